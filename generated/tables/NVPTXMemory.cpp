@@ -18,167 +18,8 @@ namespace I = llvm::Intrinsic;
 llvm::ArrayRef<Memory> memory(Intrinsic key) {
   using Row [[maybe_unused]] = Memory;
   switch (key) {
-  case I::nvvm_activemask:
-  case I::nvvm_tcgen05_relinq_alloc_permit_cg1:
-  case I::nvvm_tcgen05_relinq_alloc_permit_cg2: ROWS(
-    {VOLATILE | CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
-  case I::nvvm_applypriority_L2_evict_normal:
-  case I::nvvm_applypriority_global_L2_evict_normal: ROWS(
-    {READS, std::nullopt, std::nullopt, {Access{0, false, 128}}},
-  );
-  case I::nvvm_atomic_add_gen_f_cta:
-  case I::nvvm_atomic_add_gen_f_sys: ROWS(
-    {READS | WRITES, Type::F32, 4, {Access{0, true, 4}}},
-    {READS | WRITES, Type::F64, 8, {Access{0, true, 8}}},
-  );
-  case I::nvvm_atomic_add_gen_i_cta:
-  case I::nvvm_atomic_add_gen_i_sys:
-  case I::nvvm_atomic_and_gen_i_cta:
-  case I::nvvm_atomic_and_gen_i_sys:
-  case I::nvvm_atomic_exch_gen_i_cta:
-  case I::nvvm_atomic_exch_gen_i_sys:
-  case I::nvvm_atomic_max_gen_i_cta:
-  case I::nvvm_atomic_max_gen_i_sys:
-  case I::nvvm_atomic_min_gen_i_cta:
-  case I::nvvm_atomic_min_gen_i_sys:
-  case I::nvvm_atomic_or_gen_i_cta:
-  case I::nvvm_atomic_or_gen_i_sys:
-  case I::nvvm_atomic_xor_gen_i_cta:
-  case I::nvvm_atomic_xor_gen_i_sys: ROWS(
-    {READS | WRITES, Type::I32, 4, {Access{0, true, 4}}},
-    {READS | WRITES, Type::I64, 8, {Access{0, true, 8}}},
-  );
-  case I::nvvm_atomic_cas_gen_i_cta:
-  case I::nvvm_atomic_cas_gen_i_sys: ROWS(
-    {READS | WRITES, Type::I16, 2, {Access{0, true, 2}}},
-    {READS | WRITES, Type::I32, 4, {Access{0, true, 4}}},
-    {READS | WRITES, Type::I64, 8, {Access{0, true, 8}}},
-  );
-  case I::nvvm_atomic_dec_gen_i_cta:
-  case I::nvvm_atomic_dec_gen_i_sys:
-  case I::nvvm_atomic_inc_gen_i_cta:
-  case I::nvvm_atomic_inc_gen_i_sys: ROWS(
-    {READS | WRITES, Type::I32, 4, {Access{0, true, 4}}},
-  );
-  case I::nvvm_bar_warp_sync:
-  case I::nvvm_tcgen05_dealloc_cg1:
-  case I::nvvm_tcgen05_dealloc_cg2:
-  case I::nvvm_tcgen05_wait_ld:
-  case I::nvvm_tcgen05_wait_st: ROWS(
-    {ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
-  case I::nvvm_barrier_cluster_arrive:
-  case I::nvvm_barrier_cluster_arrive_aligned:
-  case I::nvvm_barrier_cluster_wait:
-  case I::nvvm_barrier_cluster_wait_aligned: ROWS(
-    {ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
-  case I::nvvm_barrier_cluster_arrive_relaxed:
-  case I::nvvm_barrier_cluster_arrive_relaxed_aligned: ROWS(
-    {CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
-  case I::nvvm_barrier_cta_arrive_aligned_count:
-  case I::nvvm_barrier_cta_arrive_count:
-  case I::nvvm_barrier_cta_red_and_aligned_all:
-  case I::nvvm_barrier_cta_red_and_aligned_count:
-  case I::nvvm_barrier_cta_red_and_all:
-  case I::nvvm_barrier_cta_red_and_count:
-  case I::nvvm_barrier_cta_red_or_aligned_all:
-  case I::nvvm_barrier_cta_red_or_aligned_count:
-  case I::nvvm_barrier_cta_red_or_all:
-  case I::nvvm_barrier_cta_red_or_count:
-  case I::nvvm_barrier_cta_red_popc_aligned_all:
-  case I::nvvm_barrier_cta_red_popc_aligned_count:
-  case I::nvvm_barrier_cta_red_popc_all:
-  case I::nvvm_barrier_cta_red_popc_count:
-  case I::nvvm_barrier_cta_sync_aligned_all:
-  case I::nvvm_barrier_cta_sync_aligned_count:
-  case I::nvvm_barrier_cta_sync_all:
-  case I::nvvm_barrier_cta_sync_count: ROWS(
-    {ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
-  case I::nvvm_clusterlaunchcontrol_try_cancel_async_multicast_shared:
-  case I::nvvm_clusterlaunchcontrol_try_cancel_async_shared: ROWS(
-    {READS | WRITES, Type::I128, 16, {Access{0, true, 16}, Access{1, true, 8}}},
-  );
-  case I::nvvm_cp_async_bulk_commit_group:
-  case I::nvvm_cp_async_bulk_wait_group:
-  case I::nvvm_cp_async_bulk_wait_group_read:
-  case I::nvvm_cp_async_commit_group:
-  case I::nvvm_cp_async_wait_all:
-  case I::nvvm_cp_async_wait_group:
-  case I::nvvm_fence_acquire_sync_restrict_space_cluster_scope_cluster:
-  case I::nvvm_fence_mbarrier_init_release_cluster:
-  case I::nvvm_fence_proxy_alias:
-  case I::nvvm_fence_proxy_async:
-  case I::nvvm_fence_proxy_async_global:
-  case I::nvvm_fence_proxy_async_shared_cluster:
-  case I::nvvm_fence_proxy_async_shared_cta:
-  case I::nvvm_fence_proxy_async_generic_acquire_sync_restrict_space_cluster_scope_cluster:
-  case I::nvvm_fence_proxy_async_generic_release_sync_restrict_space_cta_scope_cluster:
-  case I::nvvm_fence_proxy_tensormap_generic_release_cluster:
-  case I::nvvm_fence_proxy_tensormap_generic_release_cta:
-  case I::nvvm_fence_proxy_tensormap_generic_release_gpu:
-  case I::nvvm_fence_proxy_tensormap_generic_release_sys:
-  case I::nvvm_fence_release_sync_restrict_space_cta_scope_cluster:
-  case I::nvvm_fence_sc_cluster:
-  case I::nvvm_griddepcontrol_launch_dependents:
-  case I::nvvm_griddepcontrol_wait:
-  case I::nvvm_membar_cta:
-  case I::nvvm_membar_gl:
-  case I::nvvm_membar_sys:
-  case I::nvvm_tcgen05_fence_after_thread_sync:
-  case I::nvvm_tcgen05_fence_before_thread_sync: ROWS(
-    {ORDERS, std::nullopt, std::nullopt, {}},
-  );
-  case I::nvvm_cp_async_bulk_global_to_shared_cluster:
-  case I::nvvm_cp_async_bulk_global_to_shared_cta:
-  case I::nvvm_cp_async_bulk_shared_cta_to_cluster: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, 16}, Access{1, true, 8}, Access{2, false, 16}}},
-  );
   case I::nvvm_cp_async_bulk_prefetch_L2: ROWS(
     {READS, std::nullopt, std::nullopt, {Access{0, false, 16}}},
-  );
-  case I::nvvm_cp_async_bulk_shared_cta_to_global:
-  case I::nvvm_cp_async_bulk_shared_cta_to_global_bytemask:
-  case I::nvvm_cp_async_ca_shared_global_16:
-  case I::nvvm_cp_async_ca_shared_global_16_s:
-  case I::nvvm_cp_async_cg_shared_global_16:
-  case I::nvvm_cp_async_cg_shared_global_16_s: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, 16}, Access{1, false, 16}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_1d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_2d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_gather4_2d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_tile_1d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_tile_2d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_tile_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_tile_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_tile_gather4_2d: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, 128}, Access{1, true, 8}, Access{2, false, 64}}},
   );
   case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_3d:
   case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_4d:
@@ -196,6 +37,547 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_cp_async_bulk_tensor_prefetch_tile_5d:
   case I::nvvm_cp_async_bulk_tensor_prefetch_tile_gather4_2d: ROWS(
     {READS, std::nullopt, std::nullopt, {Access{0, false, 64}}},
+  );
+  case I::nvvm_applypriority_L2_evict_normal:
+  case I::nvvm_applypriority_global_L2_evict_normal: ROWS(
+    {READS, std::nullopt, std::nullopt, {Access{0, false, 128}}},
+  );
+  case I::nvvm_suld_1d_array_i8_clamp:
+  case I::nvvm_suld_1d_array_i8_zero:
+  case I::nvvm_suld_1d_i8_clamp:
+  case I::nvvm_suld_1d_i8_zero:
+  case I::nvvm_suld_2d_array_i8_clamp:
+  case I::nvvm_suld_2d_array_i8_zero:
+  case I::nvvm_suld_2d_i8_clamp:
+  case I::nvvm_suld_2d_i8_zero:
+  case I::nvvm_suld_3d_i8_clamp:
+  case I::nvvm_suld_3d_i8_zero: ROWS(
+    {READS, Type::I8, 1, {}},
+  );
+  case I::nvvm_suld_1d_array_v2i8_clamp:
+  case I::nvvm_suld_1d_array_v2i8_zero:
+  case I::nvvm_suld_1d_v2i8_clamp:
+  case I::nvvm_suld_1d_v2i8_zero:
+  case I::nvvm_suld_2d_array_v2i8_clamp:
+  case I::nvvm_suld_2d_array_v2i8_zero:
+  case I::nvvm_suld_2d_v2i8_clamp:
+  case I::nvvm_suld_2d_v2i8_zero:
+  case I::nvvm_suld_3d_v2i8_clamp:
+  case I::nvvm_suld_3d_v2i8_zero: ROWS(
+    {READS, Type::V2I8, 2, {}},
+  );
+  case I::nvvm_suld_1d_array_v4i8_clamp:
+  case I::nvvm_suld_1d_array_v4i8_zero:
+  case I::nvvm_suld_1d_v4i8_clamp:
+  case I::nvvm_suld_1d_v4i8_zero:
+  case I::nvvm_suld_2d_array_v4i8_clamp:
+  case I::nvvm_suld_2d_array_v4i8_zero:
+  case I::nvvm_suld_2d_v4i8_clamp:
+  case I::nvvm_suld_2d_v4i8_zero:
+  case I::nvvm_suld_3d_v4i8_clamp:
+  case I::nvvm_suld_3d_v4i8_zero: ROWS(
+    {READS, Type::V4I8, 4, {}},
+  );
+  case I::nvvm_suld_1d_array_i16_clamp:
+  case I::nvvm_suld_1d_array_i16_zero:
+  case I::nvvm_suld_1d_i16_clamp:
+  case I::nvvm_suld_1d_i16_zero:
+  case I::nvvm_suld_2d_array_i16_clamp:
+  case I::nvvm_suld_2d_array_i16_zero:
+  case I::nvvm_suld_2d_i16_clamp:
+  case I::nvvm_suld_2d_i16_zero:
+  case I::nvvm_suld_3d_i16_clamp:
+  case I::nvvm_suld_3d_i16_zero: ROWS(
+    {READS, Type::I16, 2, {}},
+  );
+  case I::nvvm_suld_1d_array_v2i16_clamp:
+  case I::nvvm_suld_1d_array_v2i16_zero:
+  case I::nvvm_suld_1d_v2i16_clamp:
+  case I::nvvm_suld_1d_v2i16_zero:
+  case I::nvvm_suld_2d_array_v2i16_clamp:
+  case I::nvvm_suld_2d_array_v2i16_zero:
+  case I::nvvm_suld_2d_v2i16_clamp:
+  case I::nvvm_suld_2d_v2i16_zero:
+  case I::nvvm_suld_3d_v2i16_clamp:
+  case I::nvvm_suld_3d_v2i16_zero: ROWS(
+    {READS, Type::V2I16, 4, {}},
+  );
+  case I::nvvm_suld_1d_array_v4i16_clamp:
+  case I::nvvm_suld_1d_array_v4i16_zero:
+  case I::nvvm_suld_1d_v4i16_clamp:
+  case I::nvvm_suld_1d_v4i16_zero:
+  case I::nvvm_suld_2d_array_v4i16_clamp:
+  case I::nvvm_suld_2d_array_v4i16_zero:
+  case I::nvvm_suld_2d_v4i16_clamp:
+  case I::nvvm_suld_2d_v4i16_zero:
+  case I::nvvm_suld_3d_v4i16_clamp:
+  case I::nvvm_suld_3d_v4i16_zero: ROWS(
+    {READS, Type::V4I16, 8, {}},
+  );
+  case I::nvvm_suld_1d_array_i32_clamp:
+  case I::nvvm_suld_1d_array_i32_zero:
+  case I::nvvm_suld_1d_i32_clamp:
+  case I::nvvm_suld_1d_i32_zero:
+  case I::nvvm_suld_2d_array_i32_clamp:
+  case I::nvvm_suld_2d_array_i32_zero:
+  case I::nvvm_suld_2d_i32_clamp:
+  case I::nvvm_suld_2d_i32_zero:
+  case I::nvvm_suld_3d_i32_clamp:
+  case I::nvvm_suld_3d_i32_zero: ROWS(
+    {READS, Type::I32, 4, {}},
+  );
+  case I::nvvm_suld_1d_array_v2i32_clamp:
+  case I::nvvm_suld_1d_array_v2i32_zero:
+  case I::nvvm_suld_1d_v2i32_clamp:
+  case I::nvvm_suld_1d_v2i32_zero:
+  case I::nvvm_suld_2d_array_v2i32_clamp:
+  case I::nvvm_suld_2d_array_v2i32_zero:
+  case I::nvvm_suld_2d_v2i32_clamp:
+  case I::nvvm_suld_2d_v2i32_zero:
+  case I::nvvm_suld_3d_v2i32_clamp:
+  case I::nvvm_suld_3d_v2i32_zero: ROWS(
+    {READS, Type::V2I32, 8, {}},
+  );
+  case I::nvvm_suld_1d_array_v4i32_clamp:
+  case I::nvvm_suld_1d_array_v4i32_zero:
+  case I::nvvm_suld_1d_v4i32_clamp:
+  case I::nvvm_suld_1d_v4i32_zero:
+  case I::nvvm_suld_2d_array_v4i32_clamp:
+  case I::nvvm_suld_2d_array_v4i32_zero:
+  case I::nvvm_suld_2d_v4i32_clamp:
+  case I::nvvm_suld_2d_v4i32_zero:
+  case I::nvvm_suld_3d_v4i32_clamp:
+  case I::nvvm_suld_3d_v4i32_zero:
+  case I::nvvm_tex_1d_array_grad_v4s32_f32:
+  case I::nvvm_tex_1d_array_grad_v4u32_f32:
+  case I::nvvm_tex_1d_array_level_v4s32_f32:
+  case I::nvvm_tex_1d_array_level_v4u32_f32:
+  case I::nvvm_tex_1d_array_v4s32_f32:
+  case I::nvvm_tex_1d_array_v4s32_s32:
+  case I::nvvm_tex_1d_array_v4u32_f32:
+  case I::nvvm_tex_1d_array_v4u32_s32:
+  case I::nvvm_tex_1d_grad_v4s32_f32:
+  case I::nvvm_tex_1d_grad_v4u32_f32:
+  case I::nvvm_tex_1d_level_v4s32_f32:
+  case I::nvvm_tex_1d_level_v4u32_f32:
+  case I::nvvm_tex_1d_v4s32_f32:
+  case I::nvvm_tex_1d_v4s32_s32:
+  case I::nvvm_tex_1d_v4u32_f32:
+  case I::nvvm_tex_1d_v4u32_s32:
+  case I::nvvm_tex_2d_array_grad_v4s32_f32:
+  case I::nvvm_tex_2d_array_grad_v4u32_f32:
+  case I::nvvm_tex_2d_array_level_v4s32_f32:
+  case I::nvvm_tex_2d_array_level_v4u32_f32:
+  case I::nvvm_tex_2d_array_v4s32_f32:
+  case I::nvvm_tex_2d_array_v4s32_s32:
+  case I::nvvm_tex_2d_array_v4u32_f32:
+  case I::nvvm_tex_2d_array_v4u32_s32:
+  case I::nvvm_tex_2d_grad_v4s32_f32:
+  case I::nvvm_tex_2d_grad_v4u32_f32:
+  case I::nvvm_tex_2d_level_v4s32_f32:
+  case I::nvvm_tex_2d_level_v4u32_f32:
+  case I::nvvm_tex_2d_v4s32_f32:
+  case I::nvvm_tex_2d_v4s32_s32:
+  case I::nvvm_tex_2d_v4u32_f32:
+  case I::nvvm_tex_2d_v4u32_s32:
+  case I::nvvm_tex_3d_grad_v4s32_f32:
+  case I::nvvm_tex_3d_grad_v4u32_f32:
+  case I::nvvm_tex_3d_level_v4s32_f32:
+  case I::nvvm_tex_3d_level_v4u32_f32:
+  case I::nvvm_tex_3d_v4s32_f32:
+  case I::nvvm_tex_3d_v4s32_s32:
+  case I::nvvm_tex_3d_v4u32_f32:
+  case I::nvvm_tex_3d_v4u32_s32:
+  case I::nvvm_tex_cube_array_level_v4s32_f32:
+  case I::nvvm_tex_cube_array_level_v4u32_f32:
+  case I::nvvm_tex_cube_array_v4s32_f32:
+  case I::nvvm_tex_cube_array_v4u32_f32:
+  case I::nvvm_tex_cube_level_v4s32_f32:
+  case I::nvvm_tex_cube_level_v4u32_f32:
+  case I::nvvm_tex_cube_v4s32_f32:
+  case I::nvvm_tex_cube_v4u32_f32:
+  case I::nvvm_tex_unified_1d_array_grad_v4s32_f32:
+  case I::nvvm_tex_unified_1d_array_grad_v4u32_f32:
+  case I::nvvm_tex_unified_1d_array_level_v4s32_f32:
+  case I::nvvm_tex_unified_1d_array_level_v4u32_f32:
+  case I::nvvm_tex_unified_1d_array_v4s32_f32:
+  case I::nvvm_tex_unified_1d_array_v4s32_s32:
+  case I::nvvm_tex_unified_1d_array_v4u32_f32:
+  case I::nvvm_tex_unified_1d_array_v4u32_s32:
+  case I::nvvm_tex_unified_1d_grad_v4s32_f32:
+  case I::nvvm_tex_unified_1d_grad_v4u32_f32:
+  case I::nvvm_tex_unified_1d_level_v4s32_f32:
+  case I::nvvm_tex_unified_1d_level_v4u32_f32:
+  case I::nvvm_tex_unified_1d_v4s32_f32:
+  case I::nvvm_tex_unified_1d_v4s32_s32:
+  case I::nvvm_tex_unified_1d_v4u32_f32:
+  case I::nvvm_tex_unified_1d_v4u32_s32:
+  case I::nvvm_tex_unified_2d_array_grad_v4s32_f32:
+  case I::nvvm_tex_unified_2d_array_grad_v4u32_f32:
+  case I::nvvm_tex_unified_2d_array_level_v4s32_f32:
+  case I::nvvm_tex_unified_2d_array_level_v4u32_f32:
+  case I::nvvm_tex_unified_2d_array_v4s32_f32:
+  case I::nvvm_tex_unified_2d_array_v4s32_s32:
+  case I::nvvm_tex_unified_2d_array_v4u32_f32:
+  case I::nvvm_tex_unified_2d_array_v4u32_s32:
+  case I::nvvm_tex_unified_2d_grad_v4s32_f32:
+  case I::nvvm_tex_unified_2d_grad_v4u32_f32:
+  case I::nvvm_tex_unified_2d_level_v4s32_f32:
+  case I::nvvm_tex_unified_2d_level_v4u32_f32:
+  case I::nvvm_tex_unified_2d_v4s32_f32:
+  case I::nvvm_tex_unified_2d_v4s32_s32:
+  case I::nvvm_tex_unified_2d_v4u32_f32:
+  case I::nvvm_tex_unified_2d_v4u32_s32:
+  case I::nvvm_tex_unified_3d_grad_v4s32_f32:
+  case I::nvvm_tex_unified_3d_grad_v4u32_f32:
+  case I::nvvm_tex_unified_3d_level_v4s32_f32:
+  case I::nvvm_tex_unified_3d_level_v4u32_f32:
+  case I::nvvm_tex_unified_3d_v4s32_f32:
+  case I::nvvm_tex_unified_3d_v4s32_s32:
+  case I::nvvm_tex_unified_3d_v4u32_f32:
+  case I::nvvm_tex_unified_3d_v4u32_s32:
+  case I::nvvm_tex_unified_cube_array_grad_v4s32_f32:
+  case I::nvvm_tex_unified_cube_array_grad_v4u32_f32:
+  case I::nvvm_tex_unified_cube_array_level_v4s32_f32:
+  case I::nvvm_tex_unified_cube_array_level_v4u32_f32:
+  case I::nvvm_tex_unified_cube_array_v4s32_f32:
+  case I::nvvm_tex_unified_cube_array_v4u32_f32:
+  case I::nvvm_tex_unified_cube_grad_v4s32_f32:
+  case I::nvvm_tex_unified_cube_grad_v4u32_f32:
+  case I::nvvm_tex_unified_cube_level_v4s32_f32:
+  case I::nvvm_tex_unified_cube_level_v4u32_f32:
+  case I::nvvm_tex_unified_cube_v4s32_f32:
+  case I::nvvm_tex_unified_cube_v4u32_f32:
+  case I::nvvm_tld4_a_2d_v4s32_f32:
+  case I::nvvm_tld4_a_2d_v4u32_f32:
+  case I::nvvm_tld4_b_2d_v4s32_f32:
+  case I::nvvm_tld4_b_2d_v4u32_f32:
+  case I::nvvm_tld4_g_2d_v4s32_f32:
+  case I::nvvm_tld4_g_2d_v4u32_f32:
+  case I::nvvm_tld4_r_2d_v4s32_f32:
+  case I::nvvm_tld4_r_2d_v4u32_f32:
+  case I::nvvm_tld4_unified_a_2d_v4s32_f32:
+  case I::nvvm_tld4_unified_a_2d_v4u32_f32:
+  case I::nvvm_tld4_unified_b_2d_v4s32_f32:
+  case I::nvvm_tld4_unified_b_2d_v4u32_f32:
+  case I::nvvm_tld4_unified_g_2d_v4s32_f32:
+  case I::nvvm_tld4_unified_g_2d_v4u32_f32:
+  case I::nvvm_tld4_unified_r_2d_v4s32_f32:
+  case I::nvvm_tld4_unified_r_2d_v4u32_f32: ROWS(
+    {READS, Type::V4I32, 16, {}},
+  );
+  case I::nvvm_suld_1d_array_i64_clamp:
+  case I::nvvm_suld_1d_array_i64_zero:
+  case I::nvvm_suld_1d_i64_clamp:
+  case I::nvvm_suld_1d_i64_zero:
+  case I::nvvm_suld_2d_array_i64_clamp:
+  case I::nvvm_suld_2d_array_i64_zero:
+  case I::nvvm_suld_2d_i64_clamp:
+  case I::nvvm_suld_2d_i64_zero:
+  case I::nvvm_suld_3d_i64_clamp:
+  case I::nvvm_suld_3d_i64_zero: ROWS(
+    {READS, Type::I64, 8, {}},
+  );
+  case I::nvvm_suld_1d_array_v2i64_clamp:
+  case I::nvvm_suld_1d_array_v2i64_zero:
+  case I::nvvm_suld_1d_v2i64_clamp:
+  case I::nvvm_suld_1d_v2i64_zero:
+  case I::nvvm_suld_2d_array_v2i64_clamp:
+  case I::nvvm_suld_2d_array_v2i64_zero:
+  case I::nvvm_suld_2d_v2i64_clamp:
+  case I::nvvm_suld_2d_v2i64_zero:
+  case I::nvvm_suld_3d_v2i64_clamp:
+  case I::nvvm_suld_3d_v2i64_zero: ROWS(
+    {READS, Type::V2I64, 16, {}},
+  );
+  case I::nvvm_tex_1d_array_grad_v4f32_f32:
+  case I::nvvm_tex_1d_array_level_v4f32_f32:
+  case I::nvvm_tex_1d_array_v4f32_f32:
+  case I::nvvm_tex_1d_array_v4f32_s32:
+  case I::nvvm_tex_1d_grad_v4f32_f32:
+  case I::nvvm_tex_1d_level_v4f32_f32:
+  case I::nvvm_tex_1d_v4f32_f32:
+  case I::nvvm_tex_1d_v4f32_s32:
+  case I::nvvm_tex_2d_array_grad_v4f32_f32:
+  case I::nvvm_tex_2d_array_level_v4f32_f32:
+  case I::nvvm_tex_2d_array_v4f32_f32:
+  case I::nvvm_tex_2d_array_v4f32_s32:
+  case I::nvvm_tex_2d_grad_v4f32_f32:
+  case I::nvvm_tex_2d_level_v4f32_f32:
+  case I::nvvm_tex_2d_v4f32_f32:
+  case I::nvvm_tex_2d_v4f32_s32:
+  case I::nvvm_tex_3d_grad_v4f32_f32:
+  case I::nvvm_tex_3d_level_v4f32_f32:
+  case I::nvvm_tex_3d_v4f32_f32:
+  case I::nvvm_tex_3d_v4f32_s32:
+  case I::nvvm_tex_cube_array_level_v4f32_f32:
+  case I::nvvm_tex_cube_array_v4f32_f32:
+  case I::nvvm_tex_cube_level_v4f32_f32:
+  case I::nvvm_tex_cube_v4f32_f32:
+  case I::nvvm_tex_unified_1d_array_grad_v4f32_f32:
+  case I::nvvm_tex_unified_1d_array_level_v4f32_f32:
+  case I::nvvm_tex_unified_1d_array_v4f32_f32:
+  case I::nvvm_tex_unified_1d_array_v4f32_s32:
+  case I::nvvm_tex_unified_1d_grad_v4f32_f32:
+  case I::nvvm_tex_unified_1d_level_v4f32_f32:
+  case I::nvvm_tex_unified_1d_v4f32_f32:
+  case I::nvvm_tex_unified_1d_v4f32_s32:
+  case I::nvvm_tex_unified_2d_array_grad_v4f32_f32:
+  case I::nvvm_tex_unified_2d_array_level_v4f32_f32:
+  case I::nvvm_tex_unified_2d_array_v4f32_f32:
+  case I::nvvm_tex_unified_2d_array_v4f32_s32:
+  case I::nvvm_tex_unified_2d_grad_v4f32_f32:
+  case I::nvvm_tex_unified_2d_level_v4f32_f32:
+  case I::nvvm_tex_unified_2d_v4f32_f32:
+  case I::nvvm_tex_unified_2d_v4f32_s32:
+  case I::nvvm_tex_unified_3d_grad_v4f32_f32:
+  case I::nvvm_tex_unified_3d_level_v4f32_f32:
+  case I::nvvm_tex_unified_3d_v4f32_f32:
+  case I::nvvm_tex_unified_3d_v4f32_s32:
+  case I::nvvm_tex_unified_cube_array_grad_v4f32_f32:
+  case I::nvvm_tex_unified_cube_array_level_v4f32_f32:
+  case I::nvvm_tex_unified_cube_array_v4f32_f32:
+  case I::nvvm_tex_unified_cube_grad_v4f32_f32:
+  case I::nvvm_tex_unified_cube_level_v4f32_f32:
+  case I::nvvm_tex_unified_cube_v4f32_f32:
+  case I::nvvm_tld4_a_2d_v4f32_f32:
+  case I::nvvm_tld4_b_2d_v4f32_f32:
+  case I::nvvm_tld4_g_2d_v4f32_f32:
+  case I::nvvm_tld4_r_2d_v4f32_f32:
+  case I::nvvm_tld4_unified_a_2d_v4f32_f32:
+  case I::nvvm_tld4_unified_b_2d_v4f32_f32:
+  case I::nvvm_tld4_unified_g_2d_v4f32_f32:
+  case I::nvvm_tld4_unified_r_2d_v4f32_f32: ROWS(
+    {READS, Type::V4F32, 16, {}},
+  );
+  case I::nvvm_st_bulk:
+  case I::nvvm_st_bulk_shared_cta: ROWS(
+    {WRITES, std::nullopt, std::nullopt, {Access{0, true, 8}}},
+  );
+  case I::nvvm_tensormap_replace_box_dim:
+  case I::nvvm_tensormap_replace_element_stride:
+  case I::nvvm_tensormap_replace_elemtype:
+  case I::nvvm_tensormap_replace_fill_mode:
+  case I::nvvm_tensormap_replace_global_address:
+  case I::nvvm_tensormap_replace_global_dim:
+  case I::nvvm_tensormap_replace_global_stride:
+  case I::nvvm_tensormap_replace_interleave_layout:
+  case I::nvvm_tensormap_replace_rank:
+  case I::nvvm_tensormap_replace_swizzle_atomicity:
+  case I::nvvm_tensormap_replace_swizzle_mode: ROWS(
+    {WRITES, std::nullopt, std::nullopt, {Access{0, true, 64}}},
+  );
+  case I::nvvm_discard_L2:
+  case I::nvvm_discard_global_L2: ROWS(
+    {WRITES, std::nullopt, std::nullopt, {Access{0, true, 128}}},
+  );
+  case I::nvvm_sust_b_1d_array_i8_clamp:
+  case I::nvvm_sust_b_1d_array_i8_trap:
+  case I::nvvm_sust_b_1d_array_i8_zero:
+  case I::nvvm_sust_b_1d_i8_clamp:
+  case I::nvvm_sust_b_1d_i8_trap:
+  case I::nvvm_sust_b_1d_i8_zero:
+  case I::nvvm_sust_b_2d_array_i8_clamp:
+  case I::nvvm_sust_b_2d_array_i8_trap:
+  case I::nvvm_sust_b_2d_array_i8_zero:
+  case I::nvvm_sust_b_2d_i8_clamp:
+  case I::nvvm_sust_b_2d_i8_trap:
+  case I::nvvm_sust_b_2d_i8_zero:
+  case I::nvvm_sust_b_3d_i8_clamp:
+  case I::nvvm_sust_b_3d_i8_trap:
+  case I::nvvm_sust_b_3d_i8_zero: ROWS(
+    {WRITES, Type::I8, 1, {}},
+  );
+  case I::nvvm_sust_b_1d_array_v2i8_clamp:
+  case I::nvvm_sust_b_1d_array_v2i8_trap:
+  case I::nvvm_sust_b_1d_array_v2i8_zero:
+  case I::nvvm_sust_b_1d_v2i8_clamp:
+  case I::nvvm_sust_b_1d_v2i8_trap:
+  case I::nvvm_sust_b_1d_v2i8_zero:
+  case I::nvvm_sust_b_2d_array_v2i8_clamp:
+  case I::nvvm_sust_b_2d_array_v2i8_trap:
+  case I::nvvm_sust_b_2d_array_v2i8_zero:
+  case I::nvvm_sust_b_2d_v2i8_clamp:
+  case I::nvvm_sust_b_2d_v2i8_trap:
+  case I::nvvm_sust_b_2d_v2i8_zero:
+  case I::nvvm_sust_b_3d_v2i8_clamp:
+  case I::nvvm_sust_b_3d_v2i8_trap:
+  case I::nvvm_sust_b_3d_v2i8_zero: ROWS(
+    {WRITES, Type::V2I8, 2, {}},
+  );
+  case I::nvvm_sust_b_1d_array_v4i8_clamp:
+  case I::nvvm_sust_b_1d_array_v4i8_trap:
+  case I::nvvm_sust_b_1d_array_v4i8_zero:
+  case I::nvvm_sust_b_1d_v4i8_clamp:
+  case I::nvvm_sust_b_1d_v4i8_trap:
+  case I::nvvm_sust_b_1d_v4i8_zero:
+  case I::nvvm_sust_b_2d_array_v4i8_clamp:
+  case I::nvvm_sust_b_2d_array_v4i8_trap:
+  case I::nvvm_sust_b_2d_array_v4i8_zero:
+  case I::nvvm_sust_b_2d_v4i8_clamp:
+  case I::nvvm_sust_b_2d_v4i8_trap:
+  case I::nvvm_sust_b_2d_v4i8_zero:
+  case I::nvvm_sust_b_3d_v4i8_clamp:
+  case I::nvvm_sust_b_3d_v4i8_trap:
+  case I::nvvm_sust_b_3d_v4i8_zero: ROWS(
+    {WRITES, Type::V4I8, 4, {}},
+  );
+  case I::nvvm_sust_b_1d_array_i16_clamp:
+  case I::nvvm_sust_b_1d_array_i16_trap:
+  case I::nvvm_sust_b_1d_array_i16_zero:
+  case I::nvvm_sust_b_1d_i16_clamp:
+  case I::nvvm_sust_b_1d_i16_trap:
+  case I::nvvm_sust_b_1d_i16_zero:
+  case I::nvvm_sust_b_2d_array_i16_clamp:
+  case I::nvvm_sust_b_2d_array_i16_trap:
+  case I::nvvm_sust_b_2d_array_i16_zero:
+  case I::nvvm_sust_b_2d_i16_clamp:
+  case I::nvvm_sust_b_2d_i16_trap:
+  case I::nvvm_sust_b_2d_i16_zero:
+  case I::nvvm_sust_b_3d_i16_clamp:
+  case I::nvvm_sust_b_3d_i16_trap:
+  case I::nvvm_sust_b_3d_i16_zero: ROWS(
+    {WRITES, Type::I16, 2, {}},
+  );
+  case I::nvvm_sust_b_1d_array_v2i16_clamp:
+  case I::nvvm_sust_b_1d_array_v2i16_trap:
+  case I::nvvm_sust_b_1d_array_v2i16_zero:
+  case I::nvvm_sust_b_1d_v2i16_clamp:
+  case I::nvvm_sust_b_1d_v2i16_trap:
+  case I::nvvm_sust_b_1d_v2i16_zero:
+  case I::nvvm_sust_b_2d_array_v2i16_clamp:
+  case I::nvvm_sust_b_2d_array_v2i16_trap:
+  case I::nvvm_sust_b_2d_array_v2i16_zero:
+  case I::nvvm_sust_b_2d_v2i16_clamp:
+  case I::nvvm_sust_b_2d_v2i16_trap:
+  case I::nvvm_sust_b_2d_v2i16_zero:
+  case I::nvvm_sust_b_3d_v2i16_clamp:
+  case I::nvvm_sust_b_3d_v2i16_trap:
+  case I::nvvm_sust_b_3d_v2i16_zero: ROWS(
+    {WRITES, Type::V2I16, 4, {}},
+  );
+  case I::nvvm_sust_b_1d_array_v4i16_clamp:
+  case I::nvvm_sust_b_1d_array_v4i16_trap:
+  case I::nvvm_sust_b_1d_array_v4i16_zero:
+  case I::nvvm_sust_b_1d_v4i16_clamp:
+  case I::nvvm_sust_b_1d_v4i16_trap:
+  case I::nvvm_sust_b_1d_v4i16_zero:
+  case I::nvvm_sust_b_2d_array_v4i16_clamp:
+  case I::nvvm_sust_b_2d_array_v4i16_trap:
+  case I::nvvm_sust_b_2d_array_v4i16_zero:
+  case I::nvvm_sust_b_2d_v4i16_clamp:
+  case I::nvvm_sust_b_2d_v4i16_trap:
+  case I::nvvm_sust_b_2d_v4i16_zero:
+  case I::nvvm_sust_b_3d_v4i16_clamp:
+  case I::nvvm_sust_b_3d_v4i16_trap:
+  case I::nvvm_sust_b_3d_v4i16_zero: ROWS(
+    {WRITES, Type::V4I16, 8, {}},
+  );
+  case I::nvvm_sust_b_1d_array_i32_clamp:
+  case I::nvvm_sust_b_1d_array_i32_trap:
+  case I::nvvm_sust_b_1d_array_i32_zero:
+  case I::nvvm_sust_b_1d_i32_clamp:
+  case I::nvvm_sust_b_1d_i32_trap:
+  case I::nvvm_sust_b_1d_i32_zero:
+  case I::nvvm_sust_b_2d_array_i32_clamp:
+  case I::nvvm_sust_b_2d_array_i32_trap:
+  case I::nvvm_sust_b_2d_array_i32_zero:
+  case I::nvvm_sust_b_2d_i32_clamp:
+  case I::nvvm_sust_b_2d_i32_trap:
+  case I::nvvm_sust_b_2d_i32_zero:
+  case I::nvvm_sust_b_3d_i32_clamp:
+  case I::nvvm_sust_b_3d_i32_trap:
+  case I::nvvm_sust_b_3d_i32_zero:
+  case I::nvvm_sust_p_1d_array_i32_trap:
+  case I::nvvm_sust_p_1d_i32_trap:
+  case I::nvvm_sust_p_2d_array_i32_trap:
+  case I::nvvm_sust_p_2d_i32_trap:
+  case I::nvvm_sust_p_3d_i32_trap: ROWS(
+    {WRITES, Type::I32, 4, {}},
+  );
+  case I::nvvm_sust_b_1d_array_v2i32_clamp:
+  case I::nvvm_sust_b_1d_array_v2i32_trap:
+  case I::nvvm_sust_b_1d_array_v2i32_zero:
+  case I::nvvm_sust_b_1d_v2i32_clamp:
+  case I::nvvm_sust_b_1d_v2i32_trap:
+  case I::nvvm_sust_b_1d_v2i32_zero:
+  case I::nvvm_sust_b_2d_array_v2i32_clamp:
+  case I::nvvm_sust_b_2d_array_v2i32_trap:
+  case I::nvvm_sust_b_2d_array_v2i32_zero:
+  case I::nvvm_sust_b_2d_v2i32_clamp:
+  case I::nvvm_sust_b_2d_v2i32_trap:
+  case I::nvvm_sust_b_2d_v2i32_zero:
+  case I::nvvm_sust_b_3d_v2i32_clamp:
+  case I::nvvm_sust_b_3d_v2i32_trap:
+  case I::nvvm_sust_b_3d_v2i32_zero:
+  case I::nvvm_sust_p_1d_array_v2i32_trap:
+  case I::nvvm_sust_p_1d_v2i32_trap:
+  case I::nvvm_sust_p_2d_array_v2i32_trap:
+  case I::nvvm_sust_p_2d_v2i32_trap:
+  case I::nvvm_sust_p_3d_v2i32_trap: ROWS(
+    {WRITES, Type::V2I32, 8, {}},
+  );
+  case I::nvvm_sust_b_1d_array_v4i32_clamp:
+  case I::nvvm_sust_b_1d_array_v4i32_trap:
+  case I::nvvm_sust_b_1d_array_v4i32_zero:
+  case I::nvvm_sust_b_1d_v4i32_clamp:
+  case I::nvvm_sust_b_1d_v4i32_trap:
+  case I::nvvm_sust_b_1d_v4i32_zero:
+  case I::nvvm_sust_b_2d_array_v4i32_clamp:
+  case I::nvvm_sust_b_2d_array_v4i32_trap:
+  case I::nvvm_sust_b_2d_array_v4i32_zero:
+  case I::nvvm_sust_b_2d_v4i32_clamp:
+  case I::nvvm_sust_b_2d_v4i32_trap:
+  case I::nvvm_sust_b_2d_v4i32_zero:
+  case I::nvvm_sust_b_3d_v4i32_clamp:
+  case I::nvvm_sust_b_3d_v4i32_trap:
+  case I::nvvm_sust_b_3d_v4i32_zero:
+  case I::nvvm_sust_p_1d_array_v4i32_trap:
+  case I::nvvm_sust_p_1d_v4i32_trap:
+  case I::nvvm_sust_p_2d_array_v4i32_trap:
+  case I::nvvm_sust_p_2d_v4i32_trap:
+  case I::nvvm_sust_p_3d_v4i32_trap: ROWS(
+    {WRITES, Type::V4I32, 16, {}},
+  );
+  case I::nvvm_sust_b_1d_array_i64_clamp:
+  case I::nvvm_sust_b_1d_array_i64_trap:
+  case I::nvvm_sust_b_1d_array_i64_zero:
+  case I::nvvm_sust_b_1d_i64_clamp:
+  case I::nvvm_sust_b_1d_i64_trap:
+  case I::nvvm_sust_b_1d_i64_zero:
+  case I::nvvm_sust_b_2d_array_i64_clamp:
+  case I::nvvm_sust_b_2d_array_i64_trap:
+  case I::nvvm_sust_b_2d_array_i64_zero:
+  case I::nvvm_sust_b_2d_i64_clamp:
+  case I::nvvm_sust_b_2d_i64_trap:
+  case I::nvvm_sust_b_2d_i64_zero:
+  case I::nvvm_sust_b_3d_i64_clamp:
+  case I::nvvm_sust_b_3d_i64_trap:
+  case I::nvvm_sust_b_3d_i64_zero: ROWS(
+    {WRITES, Type::I64, 8, {}},
+  );
+  case I::nvvm_mbarrier_init:
+  case I::nvvm_mbarrier_init_shared:
+  case I::nvvm_mbarrier_inval:
+  case I::nvvm_mbarrier_inval_shared: ROWS(
+    {WRITES, Type::I64, 8, {Access{0, true, 8}}},
+  );
+  case I::nvvm_sust_b_1d_array_v2i64_clamp:
+  case I::nvvm_sust_b_1d_array_v2i64_trap:
+  case I::nvvm_sust_b_1d_array_v2i64_zero:
+  case I::nvvm_sust_b_1d_v2i64_clamp:
+  case I::nvvm_sust_b_1d_v2i64_trap:
+  case I::nvvm_sust_b_1d_v2i64_zero:
+  case I::nvvm_sust_b_2d_array_v2i64_clamp:
+  case I::nvvm_sust_b_2d_array_v2i64_trap:
+  case I::nvvm_sust_b_2d_array_v2i64_zero:
+  case I::nvvm_sust_b_2d_v2i64_clamp:
+  case I::nvvm_sust_b_2d_v2i64_trap:
+  case I::nvvm_sust_b_2d_v2i64_zero:
+  case I::nvvm_sust_b_3d_v2i64_clamp:
+  case I::nvvm_sust_b_3d_v2i64_trap:
+  case I::nvvm_sust_b_3d_v2i64_zero: ROWS(
+    {WRITES, Type::V2I64, 16, {}},
   );
   case I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_3d:
   case I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_4d:
@@ -272,6 +654,128 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_cp_async_bulk_tensor_s2g_tile_scatter4_2d: ROWS(
     {READS | WRITES, std::nullopt, std::nullopt, {Access{0, false, 128}, Access{1, false, 64}}},
   );
+  case I::nvvm_tcgen05_cp_128x128b_b4x16_p64_cg1:
+  case I::nvvm_tcgen05_cp_128x128b_b4x16_p64_cg2:
+  case I::nvvm_tcgen05_cp_128x128b_b6x16_p32_cg1:
+  case I::nvvm_tcgen05_cp_128x128b_b6x16_p32_cg2:
+  case I::nvvm_tcgen05_cp_128x128b_cg1:
+  case I::nvvm_tcgen05_cp_128x128b_cg2:
+  case I::nvvm_tcgen05_cp_128x256b_b4x16_p64_cg1:
+  case I::nvvm_tcgen05_cp_128x256b_b4x16_p64_cg2:
+  case I::nvvm_tcgen05_cp_128x256b_b6x16_p32_cg1:
+  case I::nvvm_tcgen05_cp_128x256b_b6x16_p32_cg2:
+  case I::nvvm_tcgen05_cp_128x256b_cg1:
+  case I::nvvm_tcgen05_cp_128x256b_cg2:
+  case I::nvvm_tcgen05_cp_32x128b_warpx4_b4x16_p64_cg1:
+  case I::nvvm_tcgen05_cp_32x128b_warpx4_b4x16_p64_cg2:
+  case I::nvvm_tcgen05_cp_32x128b_warpx4_b6x16_p32_cg1:
+  case I::nvvm_tcgen05_cp_32x128b_warpx4_b6x16_p32_cg2:
+  case I::nvvm_tcgen05_cp_32x128b_warpx4_cg1:
+  case I::nvvm_tcgen05_cp_32x128b_warpx4_cg2:
+  case I::nvvm_tcgen05_cp_4x256b_b4x16_p64_cg1:
+  case I::nvvm_tcgen05_cp_4x256b_b4x16_p64_cg2:
+  case I::nvvm_tcgen05_cp_4x256b_b6x16_p32_cg1:
+  case I::nvvm_tcgen05_cp_4x256b_b6x16_p32_cg2:
+  case I::nvvm_tcgen05_cp_4x256b_cg1:
+  case I::nvvm_tcgen05_cp_4x256b_cg2:
+  case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b4x16_p64_cg1:
+  case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b4x16_p64_cg2:
+  case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b6x16_p32_cg1:
+  case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b6x16_p32_cg2:
+  case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_cg1:
+  case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_cg2:
+  case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b4x16_p64_cg1:
+  case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b4x16_p64_cg2:
+  case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b6x16_p32_cg1:
+  case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b6x16_p32_cg2:
+  case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_cg1:
+  case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_cg2:
+  case I::nvvm_tcgen05_mma_shared:
+  case I::nvvm_tcgen05_mma_shared_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_shared_disable_output_lane_cg2:
+  case I::nvvm_tcgen05_mma_shared_scale_d:
+  case I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg2:
+  case I::nvvm_tcgen05_mma_ws_shared:
+  case I::nvvm_tcgen05_mma_ws_shared_zero_col_mask:
+  case I::nvvm_tcgen05_shift_down_cg1:
+  case I::nvvm_tcgen05_shift_down_cg2: ROWS(
+    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}}},
+  );
+  case I::nvvm_tcgen05_mma_tensor:
+  case I::nvvm_tcgen05_mma_tensor_ashift:
+  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1_ashift:
+  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2:
+  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2_ashift:
+  case I::nvvm_tcgen05_mma_tensor_scale_d:
+  case I::nvvm_tcgen05_mma_tensor_scale_d_ashift:
+  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1_ashift:
+  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2:
+  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2_ashift:
+  case I::nvvm_tcgen05_mma_ws_tensor:
+  case I::nvvm_tcgen05_mma_ws_tensor_zero_col_mask: ROWS(
+    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{1, false, std::nullopt}}},
+  );
+  case I::nvvm_tcgen05_mma_sp_tensor:
+  case I::nvvm_tcgen05_mma_sp_tensor_ashift:
+  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1_ashift:
+  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2:
+  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2_ashift:
+  case I::nvvm_tcgen05_mma_sp_tensor_scale_d:
+  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_ashift:
+  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1_ashift:
+  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2:
+  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2_ashift:
+  case I::nvvm_tcgen05_mma_ws_sp_tensor:
+  case I::nvvm_tcgen05_mma_ws_sp_tensor_zero_col_mask: ROWS(
+    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{1, false, std::nullopt}, Access{5, false, std::nullopt}}},
+  );
+  case I::nvvm_tcgen05_mma_tensor_mxf4_block_scale:
+  case I::nvvm_tcgen05_mma_tensor_mxf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block16:
+  case I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale:
+  case I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale_block32: ROWS(
+    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{1, false, std::nullopt}, Access{5, false, std::nullopt}, Access{6, false, std::nullopt}}},
+  );
+  case I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale:
+  case I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block16:
+  case I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale:
+  case I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale_block32: ROWS(
+    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{1, false, std::nullopt}, Access{5, false, std::nullopt}, Access{6, false, std::nullopt}, Access{7, false, std::nullopt}}},
+  );
+  case I::nvvm_tcgen05_mma_sp_shared:
+  case I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg2:
+  case I::nvvm_tcgen05_mma_sp_shared_scale_d:
+  case I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg2:
+  case I::nvvm_tcgen05_mma_ws_sp_shared:
+  case I::nvvm_tcgen05_mma_ws_sp_shared_zero_col_mask: ROWS(
+    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{5, false, std::nullopt}}},
+  );
+  case I::nvvm_tcgen05_mma_shared_mxf4_block_scale:
+  case I::nvvm_tcgen05_mma_shared_mxf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block16:
+  case I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale:
+  case I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale_block32: ROWS(
+    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{5, false, std::nullopt}, Access{6, false, std::nullopt}}},
+  );
+  case I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale:
+  case I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block16:
+  case I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale:
+  case I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale_block32: ROWS(
+    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{5, false, std::nullopt}, Access{6, false, std::nullopt}, Access{7, false, std::nullopt}}},
+  );
   case I::nvvm_cp_async_ca_shared_global_4:
   case I::nvvm_cp_async_ca_shared_global_4_s: ROWS(
     {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, 4}, Access{1, false, 4}}},
@@ -279,6 +783,80 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_cp_async_ca_shared_global_8:
   case I::nvvm_cp_async_ca_shared_global_8_s: ROWS(
     {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, 8}, Access{1, false, 8}}},
+  );
+  case I::nvvm_cp_async_bulk_shared_cta_to_global:
+  case I::nvvm_cp_async_bulk_shared_cta_to_global_bytemask:
+  case I::nvvm_cp_async_ca_shared_global_16:
+  case I::nvvm_cp_async_ca_shared_global_16_s:
+  case I::nvvm_cp_async_cg_shared_global_16:
+  case I::nvvm_cp_async_cg_shared_global_16_s: ROWS(
+    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, 16}, Access{1, false, 16}}},
+  );
+  case I::nvvm_cp_async_bulk_global_to_shared_cluster:
+  case I::nvvm_cp_async_bulk_global_to_shared_cta:
+  case I::nvvm_cp_async_bulk_shared_cta_to_cluster: ROWS(
+    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, 16}, Access{1, true, 8}, Access{2, false, 16}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_1d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_2d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_gather4_2d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_tile_1d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_tile_2d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_tile_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_tile_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_tile_gather4_2d: ROWS(
+    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, 128}, Access{1, true, 8}, Access{2, false, 64}}},
+  );
+  case I::nvvm_atomic_cas_gen_i_cta:
+  case I::nvvm_atomic_cas_gen_i_sys: ROWS(
+    {READS | WRITES, Type::I16, 2, {Access{0, true, 2}}},
+    {READS | WRITES, Type::I32, 4, {Access{0, true, 4}}},
+    {READS | WRITES, Type::I64, 8, {Access{0, true, 8}}},
+  );
+  case I::nvvm_atomic_dec_gen_i_cta:
+  case I::nvvm_atomic_dec_gen_i_sys:
+  case I::nvvm_atomic_inc_gen_i_cta:
+  case I::nvvm_atomic_inc_gen_i_sys: ROWS(
+    {READS | WRITES, Type::I32, 4, {Access{0, true, 4}}},
+  );
+  case I::nvvm_atomic_add_gen_i_cta:
+  case I::nvvm_atomic_add_gen_i_sys:
+  case I::nvvm_atomic_and_gen_i_cta:
+  case I::nvvm_atomic_and_gen_i_sys:
+  case I::nvvm_atomic_exch_gen_i_cta:
+  case I::nvvm_atomic_exch_gen_i_sys:
+  case I::nvvm_atomic_max_gen_i_cta:
+  case I::nvvm_atomic_max_gen_i_sys:
+  case I::nvvm_atomic_min_gen_i_cta:
+  case I::nvvm_atomic_min_gen_i_sys:
+  case I::nvvm_atomic_or_gen_i_cta:
+  case I::nvvm_atomic_or_gen_i_sys:
+  case I::nvvm_atomic_xor_gen_i_cta:
+  case I::nvvm_atomic_xor_gen_i_sys: ROWS(
+    {READS | WRITES, Type::I32, 4, {Access{0, true, 4}}},
+    {READS | WRITES, Type::I64, 8, {Access{0, true, 8}}},
   );
   case I::nvvm_cp_async_mbarrier_arrive:
   case I::nvvm_cp_async_mbarrier_arrive_noinc:
@@ -310,9 +888,263 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_mbarrier_expect_tx_scope_cta_space_cta: ROWS(
     {READS | WRITES, Type::I64, 8, {Access{0, true, 8}}},
   );
-  case I::nvvm_discard_L2:
-  case I::nvvm_discard_global_L2: ROWS(
-    {WRITES, std::nullopt, std::nullopt, {Access{0, true, 128}}},
+  case I::nvvm_clusterlaunchcontrol_try_cancel_async_multicast_shared:
+  case I::nvvm_clusterlaunchcontrol_try_cancel_async_shared: ROWS(
+    {READS | WRITES, Type::I128, 16, {Access{0, true, 16}, Access{1, true, 8}}},
+  );
+  case I::nvvm_atomic_add_gen_f_cta:
+  case I::nvvm_atomic_add_gen_f_sys: ROWS(
+    {READS | WRITES, Type::F32, 4, {Access{0, true, 4}}},
+    {READS | WRITES, Type::F64, 8, {Access{0, true, 8}}},
+  );
+  case I::nvvm_prefetch_L1:
+  case I::nvvm_prefetch_L2:
+  case I::nvvm_prefetch_global_L1:
+  case I::nvvm_prefetch_global_L2:
+  case I::nvvm_prefetch_global_L2_evict_last:
+  case I::nvvm_prefetch_global_L2_evict_normal:
+  case I::nvvm_prefetch_local_L1:
+  case I::nvvm_prefetch_local_L2:
+  case I::nvvm_prefetchu_L1: ROWS(
+    {READS | INVARIANT, std::nullopt, std::nullopt, {Access{0, false, 1}}},
+  );
+  case I::nvvm_prefetch_tensormap: ROWS(
+    {READS | INVARIANT, std::nullopt, std::nullopt, {Access{0, false, 64}}},
+  );
+  case I::nvvm_ldu_global_i: ROWS(
+    {READS | INVARIANT, Type::I16, 2, {Access{0, false, 2}}},
+    {READS | INVARIANT, Type::I32, 4, {Access{0, false, 4}}},
+    {READS | INVARIANT, Type::I64, 8, {Access{0, false, 8}}},
+    {READS | INVARIANT, Type::I8, 1, {Access{0, false, 1}}},
+    {READS | INVARIANT, Type::I16, 2, {Access{0, false, 2}}},
+    {READS | INVARIANT, Type::I32, 4, {Access{0, false, 4}}},
+    {READS | INVARIANT, Type::I64, 8, {Access{0, false, 8}}},
+    {READS | INVARIANT, Type::I8, 1, {Access{0, false, 1}}},
+    {READS | INVARIANT, Type::V2I32, 8, {Access{0, false, 8}}},
+    {READS | INVARIANT, Type::V2I64, 16, {Access{0, false, 16}}},
+    {READS | INVARIANT, Type::V2I32, 8, {Access{0, false, 8}}},
+    {READS | INVARIANT, Type::V2I64, 16, {Access{0, false, 16}}},
+    {READS | INVARIANT, Type::V4I32, 16, {Access{0, false, 16}}},
+    {READS | INVARIANT, Type::V4I32, 16, {Access{0, false, 16}}},
+  );
+  case I::nvvm_suq_array_size:
+  case I::nvvm_suq_channel_data_type:
+  case I::nvvm_suq_channel_order:
+  case I::nvvm_suq_depth:
+  case I::nvvm_suq_height:
+  case I::nvvm_suq_width:
+  case I::nvvm_txq_array_size:
+  case I::nvvm_txq_channel_data_type:
+  case I::nvvm_txq_channel_order:
+  case I::nvvm_txq_depth:
+  case I::nvvm_txq_height:
+  case I::nvvm_txq_num_mipmap_levels:
+  case I::nvvm_txq_num_samples:
+  case I::nvvm_txq_width: ROWS(
+    {READS | INVARIANT, Type::I32, 4, {}},
+  );
+  case I::nvvm_ldu_global_p: ROWS(
+    {READS | INVARIANT, Type::I64, 8, {Access{0, false, 8}}},
+  );
+  case I::nvvm_ldu_global_f: ROWS(
+    {READS | INVARIANT, Type::F16, 2, {Access{0, false, 2}}},
+    {READS | INVARIANT, Type::V2F16, 4, {Access{0, false, 4}}},
+    {READS | INVARIANT, Type::F32, 4, {Access{0, false, 4}}},
+    {READS | INVARIANT, Type::F64, 8, {Access{0, false, 8}}},
+    {READS | INVARIANT, Type::V2F32, 8, {Access{0, false, 8}}},
+    {READS | INVARIANT, Type::V2F64, 16, {Access{0, false, 16}}},
+    {READS | INVARIANT, Type::V4F32, 16, {Access{0, false, 16}}},
+  );
+  case I::nvvm_nanosleep:
+  case I::nvvm_pm_event_mask:
+  case I::nvvm_read_ptx_sreg_clock:
+  case I::nvvm_read_ptx_sreg_clock64:
+  case I::nvvm_read_ptx_sreg_globaltimer:
+  case I::nvvm_read_ptx_sreg_globaltimer_lo:
+  case I::nvvm_read_ptx_sreg_pm0:
+  case I::nvvm_read_ptx_sreg_pm1:
+  case I::nvvm_read_ptx_sreg_pm2:
+  case I::nvvm_read_ptx_sreg_pm3:
+  case I::nvvm_read_ptx_sreg_smid:
+  case I::nvvm_read_ptx_sreg_warpid: ROWS(
+    {VOLATILE, std::nullopt, std::nullopt, {}},
+  );
+  case I::nvvm_suld_1d_array_i8_trap:
+  case I::nvvm_suld_1d_i8_trap:
+  case I::nvvm_suld_2d_array_i8_trap:
+  case I::nvvm_suld_2d_i8_trap:
+  case I::nvvm_suld_3d_i8_trap: ROWS(
+    {READS | VOLATILE, Type::I8, 1, {}},
+  );
+  case I::nvvm_suld_1d_array_v2i8_trap:
+  case I::nvvm_suld_1d_v2i8_trap:
+  case I::nvvm_suld_2d_array_v2i8_trap:
+  case I::nvvm_suld_2d_v2i8_trap:
+  case I::nvvm_suld_3d_v2i8_trap: ROWS(
+    {READS | VOLATILE, Type::V2I8, 2, {}},
+  );
+  case I::nvvm_suld_1d_array_v4i8_trap:
+  case I::nvvm_suld_1d_v4i8_trap:
+  case I::nvvm_suld_2d_array_v4i8_trap:
+  case I::nvvm_suld_2d_v4i8_trap:
+  case I::nvvm_suld_3d_v4i8_trap: ROWS(
+    {READS | VOLATILE, Type::V4I8, 4, {}},
+  );
+  case I::nvvm_suld_1d_array_i16_trap:
+  case I::nvvm_suld_1d_i16_trap:
+  case I::nvvm_suld_2d_array_i16_trap:
+  case I::nvvm_suld_2d_i16_trap:
+  case I::nvvm_suld_3d_i16_trap: ROWS(
+    {READS | VOLATILE, Type::I16, 2, {}},
+  );
+  case I::nvvm_suld_1d_array_v2i16_trap:
+  case I::nvvm_suld_1d_v2i16_trap:
+  case I::nvvm_suld_2d_array_v2i16_trap:
+  case I::nvvm_suld_2d_v2i16_trap:
+  case I::nvvm_suld_3d_v2i16_trap: ROWS(
+    {READS | VOLATILE, Type::V2I16, 4, {}},
+  );
+  case I::nvvm_suld_1d_array_v4i16_trap:
+  case I::nvvm_suld_1d_v4i16_trap:
+  case I::nvvm_suld_2d_array_v4i16_trap:
+  case I::nvvm_suld_2d_v4i16_trap:
+  case I::nvvm_suld_3d_v4i16_trap: ROWS(
+    {READS | VOLATILE, Type::V4I16, 8, {}},
+  );
+  case I::nvvm_suld_1d_array_i32_trap:
+  case I::nvvm_suld_1d_i32_trap:
+  case I::nvvm_suld_2d_array_i32_trap:
+  case I::nvvm_suld_2d_i32_trap:
+  case I::nvvm_suld_3d_i32_trap: ROWS(
+    {READS | VOLATILE, Type::I32, 4, {}},
+  );
+  case I::nvvm_suld_1d_array_v2i32_trap:
+  case I::nvvm_suld_1d_v2i32_trap:
+  case I::nvvm_suld_2d_array_v2i32_trap:
+  case I::nvvm_suld_2d_v2i32_trap:
+  case I::nvvm_suld_3d_v2i32_trap: ROWS(
+    {READS | VOLATILE, Type::V2I32, 8, {}},
+  );
+  case I::nvvm_suld_1d_array_v4i32_trap:
+  case I::nvvm_suld_1d_v4i32_trap:
+  case I::nvvm_suld_2d_array_v4i32_trap:
+  case I::nvvm_suld_2d_v4i32_trap:
+  case I::nvvm_suld_3d_v4i32_trap: ROWS(
+    {READS | VOLATILE, Type::V4I32, 16, {}},
+  );
+  case I::nvvm_suld_1d_array_i64_trap:
+  case I::nvvm_suld_1d_i64_trap:
+  case I::nvvm_suld_2d_array_i64_trap:
+  case I::nvvm_suld_2d_i64_trap:
+  case I::nvvm_suld_3d_i64_trap: ROWS(
+    {READS | VOLATILE, Type::I64, 8, {}},
+  );
+  case I::nvvm_mbarrier_test_wait_parity_relaxed_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_test_wait_parity_relaxed_scope_cta_space_cta:
+  case I::nvvm_mbarrier_test_wait_relaxed_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_test_wait_relaxed_scope_cta_space_cta:
+  case I::nvvm_mbarrier_try_wait_parity_relaxed_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_try_wait_parity_relaxed_scope_cta_space_cta:
+  case I::nvvm_mbarrier_try_wait_parity_tl_relaxed_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_try_wait_parity_tl_relaxed_scope_cta_space_cta:
+  case I::nvvm_mbarrier_try_wait_relaxed_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_try_wait_relaxed_scope_cta_space_cta:
+  case I::nvvm_mbarrier_try_wait_tl_relaxed_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_try_wait_tl_relaxed_scope_cta_space_cta: ROWS(
+    {READS | VOLATILE, Type::I64, 8, {Access{0, false, 8}}},
+  );
+  case I::nvvm_suld_1d_array_v2i64_trap:
+  case I::nvvm_suld_1d_v2i64_trap:
+  case I::nvvm_suld_2d_array_v2i64_trap:
+  case I::nvvm_suld_2d_v2i64_trap:
+  case I::nvvm_suld_3d_v2i64_trap: ROWS(
+    {READS | VOLATILE, Type::V2I64, 16, {}},
+  );
+  case I::nvvm_cp_async_bulk_commit_group:
+  case I::nvvm_cp_async_bulk_wait_group:
+  case I::nvvm_cp_async_bulk_wait_group_read:
+  case I::nvvm_cp_async_commit_group:
+  case I::nvvm_cp_async_wait_all:
+  case I::nvvm_cp_async_wait_group:
+  case I::nvvm_fence_acquire_sync_restrict_space_cluster_scope_cluster:
+  case I::nvvm_fence_mbarrier_init_release_cluster:
+  case I::nvvm_fence_proxy_alias:
+  case I::nvvm_fence_proxy_async:
+  case I::nvvm_fence_proxy_async_global:
+  case I::nvvm_fence_proxy_async_shared_cluster:
+  case I::nvvm_fence_proxy_async_shared_cta:
+  case I::nvvm_fence_proxy_async_generic_acquire_sync_restrict_space_cluster_scope_cluster:
+  case I::nvvm_fence_proxy_async_generic_release_sync_restrict_space_cta_scope_cluster:
+  case I::nvvm_fence_proxy_tensormap_generic_release_cluster:
+  case I::nvvm_fence_proxy_tensormap_generic_release_cta:
+  case I::nvvm_fence_proxy_tensormap_generic_release_gpu:
+  case I::nvvm_fence_proxy_tensormap_generic_release_sys:
+  case I::nvvm_fence_release_sync_restrict_space_cta_scope_cluster:
+  case I::nvvm_fence_sc_cluster:
+  case I::nvvm_griddepcontrol_launch_dependents:
+  case I::nvvm_griddepcontrol_wait:
+  case I::nvvm_membar_cta:
+  case I::nvvm_membar_gl:
+  case I::nvvm_membar_sys:
+  case I::nvvm_tcgen05_fence_after_thread_sync:
+  case I::nvvm_tcgen05_fence_before_thread_sync: ROWS(
+    {ORDERS, std::nullopt, std::nullopt, {}},
+  );
+  case I::nvvm_fence_proxy_tensormap_generic_acquire_cluster:
+  case I::nvvm_fence_proxy_tensormap_generic_acquire_cta:
+  case I::nvvm_fence_proxy_tensormap_generic_acquire_gpu:
+  case I::nvvm_fence_proxy_tensormap_generic_acquire_sys: ROWS(
+    {READS | ORDERS, std::nullopt, std::nullopt, {Access{0, false, 64}}},
+  );
+  case I::nvvm_mbarrier_arrive:
+  case I::nvvm_mbarrier_arrive_drop:
+  case I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cluster_space_cluster:
+  case I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cta_space_cluster:
+  case I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cta_space_cta:
+  case I::nvvm_mbarrier_arrive_drop_noComplete:
+  case I::nvvm_mbarrier_arrive_drop_noComplete_shared:
+  case I::nvvm_mbarrier_arrive_drop_scope_cluster_space_cluster:
+  case I::nvvm_mbarrier_arrive_drop_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_arrive_drop_scope_cta_space_cluster:
+  case I::nvvm_mbarrier_arrive_drop_scope_cta_space_cta:
+  case I::nvvm_mbarrier_arrive_drop_shared:
+  case I::nvvm_mbarrier_arrive_expect_tx_scope_cluster_space_cluster:
+  case I::nvvm_mbarrier_arrive_expect_tx_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_arrive_expect_tx_scope_cta_space_cluster:
+  case I::nvvm_mbarrier_arrive_expect_tx_scope_cta_space_cta:
+  case I::nvvm_mbarrier_arrive_noComplete:
+  case I::nvvm_mbarrier_arrive_noComplete_shared:
+  case I::nvvm_mbarrier_arrive_scope_cluster_space_cluster:
+  case I::nvvm_mbarrier_arrive_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_arrive_scope_cta_space_cluster:
+  case I::nvvm_mbarrier_arrive_scope_cta_space_cta:
+  case I::nvvm_mbarrier_arrive_shared:
+  case I::nvvm_tcgen05_commit_cg1:
+  case I::nvvm_tcgen05_commit_cg2:
+  case I::nvvm_tcgen05_commit_mc_cg1:
+  case I::nvvm_tcgen05_commit_mc_cg2:
+  case I::nvvm_tcgen05_commit_mc_shared_cg1:
+  case I::nvvm_tcgen05_commit_mc_shared_cg2:
+  case I::nvvm_tcgen05_commit_shared_cg1:
+  case I::nvvm_tcgen05_commit_shared_cg2: ROWS(
+    {READS | WRITES | ORDERS, Type::I64, 8, {Access{0, true, 8}}},
+  );
+  case I::nvvm_mbarrier_test_wait:
+  case I::nvvm_mbarrier_test_wait_parity_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_test_wait_parity_scope_cta_space_cta:
+  case I::nvvm_mbarrier_test_wait_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_test_wait_scope_cta_space_cta:
+  case I::nvvm_mbarrier_test_wait_shared:
+  case I::nvvm_mbarrier_try_wait_parity_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_try_wait_parity_scope_cta_space_cta:
+  case I::nvvm_mbarrier_try_wait_parity_tl_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_try_wait_parity_tl_scope_cta_space_cta:
+  case I::nvvm_mbarrier_try_wait_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_try_wait_scope_cta_space_cta:
+  case I::nvvm_mbarrier_try_wait_tl_scope_cluster_space_cta:
+  case I::nvvm_mbarrier_try_wait_tl_scope_cta_space_cta: ROWS(
+    {READS | VOLATILE | ORDERS, Type::I64, 8, {Access{0, false, 8}}},
   );
   case I::nvvm_elect_sync:
   case I::nvvm_match_all_sync_i32p:
@@ -953,14 +1785,52 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m8n8k4_mma_row_row_rz_f64: ROWS(
     {CONVERGENT, std::nullopt, std::nullopt, {}},
   );
-  case I::nvvm_exit: ROWS(
-    {ORDERS | DIVERGES, std::nullopt, std::nullopt, {}},
+  case I::nvvm_tcgen05_ld_16x32bx2_x1:
+  case I::nvvm_tcgen05_ld_16x64b_x1:
+  case I::nvvm_tcgen05_ld_32x32b_x1: ROWS(
+    {READS | CONVERGENT, Type::I32, 4, {Access{0, false, std::nullopt}}},
   );
-  case I::nvvm_fence_proxy_tensormap_generic_acquire_cluster:
-  case I::nvvm_fence_proxy_tensormap_generic_acquire_cta:
-  case I::nvvm_fence_proxy_tensormap_generic_acquire_gpu:
-  case I::nvvm_fence_proxy_tensormap_generic_acquire_sys: ROWS(
-    {READS | ORDERS, std::nullopt, std::nullopt, {Access{0, false, 64}}},
+  case I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64:
+  case I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32:
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x1_b16:
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x1_trans_b16: ROWS(
+    {READS | CONVERGENT, Type::I32, 4, {Access{0, false, 16}}},
+  );
+  case I::nvvm_wmma_m32n8k16_load_b_s8_col:
+  case I::nvvm_wmma_m32n8k16_load_b_s8_col_stride:
+  case I::nvvm_wmma_m32n8k16_load_b_u8_col_stride:
+  case I::nvvm_wmma_m32n8k16_load_b_u8_col:
+  case I::nvvm_wmma_m32n8k16_load_b_s8_row:
+  case I::nvvm_wmma_m32n8k16_load_b_s8_row_stride:
+  case I::nvvm_wmma_m32n8k16_load_b_u8_row_stride:
+  case I::nvvm_wmma_m32n8k16_load_b_u8_row:
+  case I::nvvm_wmma_m8n32k16_load_a_s8_col:
+  case I::nvvm_wmma_m8n32k16_load_a_s8_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_a_u8_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_a_u8_col:
+  case I::nvvm_wmma_m8n32k16_load_a_s8_row:
+  case I::nvvm_wmma_m8n32k16_load_a_s8_row_stride:
+  case I::nvvm_wmma_m8n32k16_load_a_u8_row_stride:
+  case I::nvvm_wmma_m8n32k16_load_a_u8_row:
+  case I::nvvm_wmma_m8n8k128_load_a_b1_row:
+  case I::nvvm_wmma_m8n8k128_load_a_b1_row_stride:
+  case I::nvvm_wmma_m8n8k128_load_b_b1_col:
+  case I::nvvm_wmma_m8n8k128_load_b_b1_col_stride:
+  case I::nvvm_wmma_m8n8k32_load_a_s4_row:
+  case I::nvvm_wmma_m8n8k32_load_a_s4_row_stride:
+  case I::nvvm_wmma_m8n8k32_load_a_u4_row_stride:
+  case I::nvvm_wmma_m8n8k32_load_a_u4_row:
+  case I::nvvm_wmma_m8n8k32_load_b_s4_col:
+  case I::nvvm_wmma_m8n8k32_load_b_s4_col_stride:
+  case I::nvvm_wmma_m8n8k32_load_b_u4_col_stride:
+  case I::nvvm_wmma_m8n8k32_load_b_u4_col: ROWS(
+    {READS | CONVERGENT, Type::I32, 4, {Access{0, false, 32}}},
+  );
+  case I::nvvm_tcgen05_ld_16x128b_x1:
+  case I::nvvm_tcgen05_ld_16x32bx2_x2:
+  case I::nvvm_tcgen05_ld_16x64b_x2:
+  case I::nvvm_tcgen05_ld_32x32b_x2: ROWS(
+    {READS | CONVERGENT, Type::V2I32, 8, {Access{0, false, std::nullopt}}},
   );
   case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8:
   case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b4x16_p64:
@@ -970,1085 +1840,6 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_ldmatrix_sync_aligned_m8n8_x2_b16:
   case I::nvvm_ldmatrix_sync_aligned_m8n8_x2_trans_b16: ROWS(
     {READS | CONVERGENT, Type::V2I32, 8, {Access{0, false, 16}}},
-  );
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8:
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64:
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32:
-  case I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64:
-  case I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x4_b16:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16: ROWS(
-    {READS | CONVERGENT, Type::V4I32, 16, {Access{0, false, 16}}},
-  );
-  case I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64:
-  case I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x1_b16:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x1_trans_b16: ROWS(
-    {READS | CONVERGENT, Type::I32, 4, {Access{0, false, 16}}},
-  );
-  case I::nvvm_ldu_global_f: ROWS(
-    {READS | INVARIANT, Type::F16, 2, {Access{0, false, 2}}},
-    {READS | INVARIANT, Type::V2F16, 4, {Access{0, false, 4}}},
-    {READS | INVARIANT, Type::F32, 4, {Access{0, false, 4}}},
-    {READS | INVARIANT, Type::F64, 8, {Access{0, false, 8}}},
-    {READS | INVARIANT, Type::V2F32, 8, {Access{0, false, 8}}},
-    {READS | INVARIANT, Type::V2F64, 16, {Access{0, false, 16}}},
-    {READS | INVARIANT, Type::V4F32, 16, {Access{0, false, 16}}},
-  );
-  case I::nvvm_ldu_global_i: ROWS(
-    {READS | INVARIANT, Type::I16, 2, {Access{0, false, 2}}},
-    {READS | INVARIANT, Type::I32, 4, {Access{0, false, 4}}},
-    {READS | INVARIANT, Type::I64, 8, {Access{0, false, 8}}},
-    {READS | INVARIANT, Type::I8, 1, {Access{0, false, 1}}},
-    {READS | INVARIANT, Type::I16, 2, {Access{0, false, 2}}},
-    {READS | INVARIANT, Type::I32, 4, {Access{0, false, 4}}},
-    {READS | INVARIANT, Type::I64, 8, {Access{0, false, 8}}},
-    {READS | INVARIANT, Type::I8, 1, {Access{0, false, 1}}},
-    {READS | INVARIANT, Type::V2I32, 8, {Access{0, false, 8}}},
-    {READS | INVARIANT, Type::V2I64, 16, {Access{0, false, 16}}},
-    {READS | INVARIANT, Type::V2I32, 8, {Access{0, false, 8}}},
-    {READS | INVARIANT, Type::V2I64, 16, {Access{0, false, 16}}},
-    {READS | INVARIANT, Type::V4I32, 16, {Access{0, false, 16}}},
-    {READS | INVARIANT, Type::V4I32, 16, {Access{0, false, 16}}},
-  );
-  case I::nvvm_ldu_global_p: ROWS(
-    {READS | INVARIANT, Type::I64, 8, {Access{0, false, 8}}},
-  );
-  case I::nvvm_mbarrier_arrive:
-  case I::nvvm_mbarrier_arrive_drop:
-  case I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cluster_space_cluster:
-  case I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cta_space_cluster:
-  case I::nvvm_mbarrier_arrive_drop_expect_tx_scope_cta_space_cta:
-  case I::nvvm_mbarrier_arrive_drop_noComplete:
-  case I::nvvm_mbarrier_arrive_drop_noComplete_shared:
-  case I::nvvm_mbarrier_arrive_drop_scope_cluster_space_cluster:
-  case I::nvvm_mbarrier_arrive_drop_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_arrive_drop_scope_cta_space_cluster:
-  case I::nvvm_mbarrier_arrive_drop_scope_cta_space_cta:
-  case I::nvvm_mbarrier_arrive_drop_shared:
-  case I::nvvm_mbarrier_arrive_expect_tx_scope_cluster_space_cluster:
-  case I::nvvm_mbarrier_arrive_expect_tx_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_arrive_expect_tx_scope_cta_space_cluster:
-  case I::nvvm_mbarrier_arrive_expect_tx_scope_cta_space_cta:
-  case I::nvvm_mbarrier_arrive_noComplete:
-  case I::nvvm_mbarrier_arrive_noComplete_shared:
-  case I::nvvm_mbarrier_arrive_scope_cluster_space_cluster:
-  case I::nvvm_mbarrier_arrive_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_arrive_scope_cta_space_cluster:
-  case I::nvvm_mbarrier_arrive_scope_cta_space_cta:
-  case I::nvvm_mbarrier_arrive_shared:
-  case I::nvvm_tcgen05_commit_cg1:
-  case I::nvvm_tcgen05_commit_cg2:
-  case I::nvvm_tcgen05_commit_mc_cg1:
-  case I::nvvm_tcgen05_commit_mc_cg2:
-  case I::nvvm_tcgen05_commit_mc_shared_cg1:
-  case I::nvvm_tcgen05_commit_mc_shared_cg2:
-  case I::nvvm_tcgen05_commit_shared_cg1:
-  case I::nvvm_tcgen05_commit_shared_cg2: ROWS(
-    {READS | WRITES | ORDERS, Type::I64, 8, {Access{0, true, 8}}},
-  );
-  case I::nvvm_mbarrier_init:
-  case I::nvvm_mbarrier_init_shared:
-  case I::nvvm_mbarrier_inval:
-  case I::nvvm_mbarrier_inval_shared: ROWS(
-    {WRITES, Type::I64, 8, {Access{0, true, 8}}},
-  );
-  case I::nvvm_mbarrier_test_wait:
-  case I::nvvm_mbarrier_test_wait_parity_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_test_wait_parity_scope_cta_space_cta:
-  case I::nvvm_mbarrier_test_wait_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_test_wait_scope_cta_space_cta:
-  case I::nvvm_mbarrier_test_wait_shared:
-  case I::nvvm_mbarrier_try_wait_parity_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_try_wait_parity_scope_cta_space_cta:
-  case I::nvvm_mbarrier_try_wait_parity_tl_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_try_wait_parity_tl_scope_cta_space_cta:
-  case I::nvvm_mbarrier_try_wait_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_try_wait_scope_cta_space_cta:
-  case I::nvvm_mbarrier_try_wait_tl_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_try_wait_tl_scope_cta_space_cta: ROWS(
-    {READS | VOLATILE | ORDERS, Type::I64, 8, {Access{0, false, 8}}},
-  );
-  case I::nvvm_mbarrier_test_wait_parity_relaxed_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_test_wait_parity_relaxed_scope_cta_space_cta:
-  case I::nvvm_mbarrier_test_wait_relaxed_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_test_wait_relaxed_scope_cta_space_cta:
-  case I::nvvm_mbarrier_try_wait_parity_relaxed_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_try_wait_parity_relaxed_scope_cta_space_cta:
-  case I::nvvm_mbarrier_try_wait_parity_tl_relaxed_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_try_wait_parity_tl_relaxed_scope_cta_space_cta:
-  case I::nvvm_mbarrier_try_wait_relaxed_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_try_wait_relaxed_scope_cta_space_cta:
-  case I::nvvm_mbarrier_try_wait_tl_relaxed_scope_cluster_space_cta:
-  case I::nvvm_mbarrier_try_wait_tl_relaxed_scope_cta_space_cta: ROWS(
-    {READS | VOLATILE, Type::I64, 8, {Access{0, false, 8}}},
-  );
-  case I::nvvm_nanosleep:
-  case I::nvvm_pm_event_mask:
-  case I::nvvm_read_ptx_sreg_clock:
-  case I::nvvm_read_ptx_sreg_clock64:
-  case I::nvvm_read_ptx_sreg_globaltimer:
-  case I::nvvm_read_ptx_sreg_globaltimer_lo:
-  case I::nvvm_read_ptx_sreg_pm0:
-  case I::nvvm_read_ptx_sreg_pm1:
-  case I::nvvm_read_ptx_sreg_pm2:
-  case I::nvvm_read_ptx_sreg_pm3:
-  case I::nvvm_read_ptx_sreg_smid:
-  case I::nvvm_read_ptx_sreg_warpid: ROWS(
-    {VOLATILE, std::nullopt, std::nullopt, {}},
-  );
-  case I::nvvm_prefetch_L1:
-  case I::nvvm_prefetch_L2:
-  case I::nvvm_prefetch_global_L1:
-  case I::nvvm_prefetch_global_L2:
-  case I::nvvm_prefetch_global_L2_evict_last:
-  case I::nvvm_prefetch_global_L2_evict_normal:
-  case I::nvvm_prefetch_local_L1:
-  case I::nvvm_prefetch_local_L2:
-  case I::nvvm_prefetchu_L1: ROWS(
-    {READS | INVARIANT, std::nullopt, std::nullopt, {Access{0, false, 1}}},
-  );
-  case I::nvvm_prefetch_tensormap: ROWS(
-    {READS | INVARIANT, std::nullopt, std::nullopt, {Access{0, false, 64}}},
-  );
-  case I::nvvm_setmaxnreg_dec_sync_aligned_u32:
-  case I::nvvm_setmaxnreg_inc_sync_aligned_u32: ROWS(
-    {VOLATILE | CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
-  case I::nvvm_st_bulk:
-  case I::nvvm_st_bulk_shared_cta: ROWS(
-    {WRITES, std::nullopt, std::nullopt, {Access{0, true, 8}}},
-  );
-  case I::nvvm_stmatrix_sync_aligned_m16n8_x1_trans_b8:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x1_b16:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x1_trans_b16: ROWS(
-    {WRITES | CONVERGENT, Type::I32, 4, {Access{0, true, 16}}},
-  );
-  case I::nvvm_stmatrix_sync_aligned_m16n8_x2_trans_b8:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x2_b16:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x2_trans_b16: ROWS(
-    {WRITES | CONVERGENT, Type::V2I32, 8, {Access{0, true, 16}}},
-  );
-  case I::nvvm_stmatrix_sync_aligned_m16n8_x4_trans_b8:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x4_b16:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x4_trans_b16: ROWS(
-    {WRITES | CONVERGENT, Type::V4I32, 16, {Access{0, true, 16}}},
-  );
-  case I::nvvm_suld_1d_array_i16_clamp:
-  case I::nvvm_suld_1d_array_i16_zero:
-  case I::nvvm_suld_1d_i16_clamp:
-  case I::nvvm_suld_1d_i16_zero:
-  case I::nvvm_suld_2d_array_i16_clamp:
-  case I::nvvm_suld_2d_array_i16_zero:
-  case I::nvvm_suld_2d_i16_clamp:
-  case I::nvvm_suld_2d_i16_zero:
-  case I::nvvm_suld_3d_i16_clamp:
-  case I::nvvm_suld_3d_i16_zero: ROWS(
-    {READS, Type::I16, 2, {}},
-  );
-  case I::nvvm_suld_1d_array_i16_trap:
-  case I::nvvm_suld_1d_i16_trap:
-  case I::nvvm_suld_2d_array_i16_trap:
-  case I::nvvm_suld_2d_i16_trap:
-  case I::nvvm_suld_3d_i16_trap: ROWS(
-    {READS | VOLATILE, Type::I16, 2, {}},
-  );
-  case I::nvvm_suld_1d_array_i32_clamp:
-  case I::nvvm_suld_1d_array_i32_zero:
-  case I::nvvm_suld_1d_i32_clamp:
-  case I::nvvm_suld_1d_i32_zero:
-  case I::nvvm_suld_2d_array_i32_clamp:
-  case I::nvvm_suld_2d_array_i32_zero:
-  case I::nvvm_suld_2d_i32_clamp:
-  case I::nvvm_suld_2d_i32_zero:
-  case I::nvvm_suld_3d_i32_clamp:
-  case I::nvvm_suld_3d_i32_zero: ROWS(
-    {READS, Type::I32, 4, {}},
-  );
-  case I::nvvm_suld_1d_array_i32_trap:
-  case I::nvvm_suld_1d_i32_trap:
-  case I::nvvm_suld_2d_array_i32_trap:
-  case I::nvvm_suld_2d_i32_trap:
-  case I::nvvm_suld_3d_i32_trap: ROWS(
-    {READS | VOLATILE, Type::I32, 4, {}},
-  );
-  case I::nvvm_suld_1d_array_i64_clamp:
-  case I::nvvm_suld_1d_array_i64_zero:
-  case I::nvvm_suld_1d_i64_clamp:
-  case I::nvvm_suld_1d_i64_zero:
-  case I::nvvm_suld_2d_array_i64_clamp:
-  case I::nvvm_suld_2d_array_i64_zero:
-  case I::nvvm_suld_2d_i64_clamp:
-  case I::nvvm_suld_2d_i64_zero:
-  case I::nvvm_suld_3d_i64_clamp:
-  case I::nvvm_suld_3d_i64_zero: ROWS(
-    {READS, Type::I64, 8, {}},
-  );
-  case I::nvvm_suld_1d_array_i64_trap:
-  case I::nvvm_suld_1d_i64_trap:
-  case I::nvvm_suld_2d_array_i64_trap:
-  case I::nvvm_suld_2d_i64_trap:
-  case I::nvvm_suld_3d_i64_trap: ROWS(
-    {READS | VOLATILE, Type::I64, 8, {}},
-  );
-  case I::nvvm_suld_1d_array_i8_clamp:
-  case I::nvvm_suld_1d_array_i8_zero:
-  case I::nvvm_suld_1d_i8_clamp:
-  case I::nvvm_suld_1d_i8_zero:
-  case I::nvvm_suld_2d_array_i8_clamp:
-  case I::nvvm_suld_2d_array_i8_zero:
-  case I::nvvm_suld_2d_i8_clamp:
-  case I::nvvm_suld_2d_i8_zero:
-  case I::nvvm_suld_3d_i8_clamp:
-  case I::nvvm_suld_3d_i8_zero: ROWS(
-    {READS, Type::I8, 1, {}},
-  );
-  case I::nvvm_suld_1d_array_i8_trap:
-  case I::nvvm_suld_1d_i8_trap:
-  case I::nvvm_suld_2d_array_i8_trap:
-  case I::nvvm_suld_2d_i8_trap:
-  case I::nvvm_suld_3d_i8_trap: ROWS(
-    {READS | VOLATILE, Type::I8, 1, {}},
-  );
-  case I::nvvm_suld_1d_array_v2i16_clamp:
-  case I::nvvm_suld_1d_array_v2i16_zero:
-  case I::nvvm_suld_1d_v2i16_clamp:
-  case I::nvvm_suld_1d_v2i16_zero:
-  case I::nvvm_suld_2d_array_v2i16_clamp:
-  case I::nvvm_suld_2d_array_v2i16_zero:
-  case I::nvvm_suld_2d_v2i16_clamp:
-  case I::nvvm_suld_2d_v2i16_zero:
-  case I::nvvm_suld_3d_v2i16_clamp:
-  case I::nvvm_suld_3d_v2i16_zero: ROWS(
-    {READS, Type::V2I16, 4, {}},
-  );
-  case I::nvvm_suld_1d_array_v2i16_trap:
-  case I::nvvm_suld_1d_v2i16_trap:
-  case I::nvvm_suld_2d_array_v2i16_trap:
-  case I::nvvm_suld_2d_v2i16_trap:
-  case I::nvvm_suld_3d_v2i16_trap: ROWS(
-    {READS | VOLATILE, Type::V2I16, 4, {}},
-  );
-  case I::nvvm_suld_1d_array_v2i32_clamp:
-  case I::nvvm_suld_1d_array_v2i32_zero:
-  case I::nvvm_suld_1d_v2i32_clamp:
-  case I::nvvm_suld_1d_v2i32_zero:
-  case I::nvvm_suld_2d_array_v2i32_clamp:
-  case I::nvvm_suld_2d_array_v2i32_zero:
-  case I::nvvm_suld_2d_v2i32_clamp:
-  case I::nvvm_suld_2d_v2i32_zero:
-  case I::nvvm_suld_3d_v2i32_clamp:
-  case I::nvvm_suld_3d_v2i32_zero: ROWS(
-    {READS, Type::V2I32, 8, {}},
-  );
-  case I::nvvm_suld_1d_array_v2i32_trap:
-  case I::nvvm_suld_1d_v2i32_trap:
-  case I::nvvm_suld_2d_array_v2i32_trap:
-  case I::nvvm_suld_2d_v2i32_trap:
-  case I::nvvm_suld_3d_v2i32_trap: ROWS(
-    {READS | VOLATILE, Type::V2I32, 8, {}},
-  );
-  case I::nvvm_suld_1d_array_v2i64_clamp:
-  case I::nvvm_suld_1d_array_v2i64_zero:
-  case I::nvvm_suld_1d_v2i64_clamp:
-  case I::nvvm_suld_1d_v2i64_zero:
-  case I::nvvm_suld_2d_array_v2i64_clamp:
-  case I::nvvm_suld_2d_array_v2i64_zero:
-  case I::nvvm_suld_2d_v2i64_clamp:
-  case I::nvvm_suld_2d_v2i64_zero:
-  case I::nvvm_suld_3d_v2i64_clamp:
-  case I::nvvm_suld_3d_v2i64_zero: ROWS(
-    {READS, Type::V2I64, 16, {}},
-  );
-  case I::nvvm_suld_1d_array_v2i64_trap:
-  case I::nvvm_suld_1d_v2i64_trap:
-  case I::nvvm_suld_2d_array_v2i64_trap:
-  case I::nvvm_suld_2d_v2i64_trap:
-  case I::nvvm_suld_3d_v2i64_trap: ROWS(
-    {READS | VOLATILE, Type::V2I64, 16, {}},
-  );
-  case I::nvvm_suld_1d_array_v2i8_clamp:
-  case I::nvvm_suld_1d_array_v2i8_zero:
-  case I::nvvm_suld_1d_v2i8_clamp:
-  case I::nvvm_suld_1d_v2i8_zero:
-  case I::nvvm_suld_2d_array_v2i8_clamp:
-  case I::nvvm_suld_2d_array_v2i8_zero:
-  case I::nvvm_suld_2d_v2i8_clamp:
-  case I::nvvm_suld_2d_v2i8_zero:
-  case I::nvvm_suld_3d_v2i8_clamp:
-  case I::nvvm_suld_3d_v2i8_zero: ROWS(
-    {READS, Type::V2I8, 2, {}},
-  );
-  case I::nvvm_suld_1d_array_v2i8_trap:
-  case I::nvvm_suld_1d_v2i8_trap:
-  case I::nvvm_suld_2d_array_v2i8_trap:
-  case I::nvvm_suld_2d_v2i8_trap:
-  case I::nvvm_suld_3d_v2i8_trap: ROWS(
-    {READS | VOLATILE, Type::V2I8, 2, {}},
-  );
-  case I::nvvm_suld_1d_array_v4i16_clamp:
-  case I::nvvm_suld_1d_array_v4i16_zero:
-  case I::nvvm_suld_1d_v4i16_clamp:
-  case I::nvvm_suld_1d_v4i16_zero:
-  case I::nvvm_suld_2d_array_v4i16_clamp:
-  case I::nvvm_suld_2d_array_v4i16_zero:
-  case I::nvvm_suld_2d_v4i16_clamp:
-  case I::nvvm_suld_2d_v4i16_zero:
-  case I::nvvm_suld_3d_v4i16_clamp:
-  case I::nvvm_suld_3d_v4i16_zero: ROWS(
-    {READS, Type::V4I16, 8, {}},
-  );
-  case I::nvvm_suld_1d_array_v4i16_trap:
-  case I::nvvm_suld_1d_v4i16_trap:
-  case I::nvvm_suld_2d_array_v4i16_trap:
-  case I::nvvm_suld_2d_v4i16_trap:
-  case I::nvvm_suld_3d_v4i16_trap: ROWS(
-    {READS | VOLATILE, Type::V4I16, 8, {}},
-  );
-  case I::nvvm_suld_1d_array_v4i32_clamp:
-  case I::nvvm_suld_1d_array_v4i32_zero:
-  case I::nvvm_suld_1d_v4i32_clamp:
-  case I::nvvm_suld_1d_v4i32_zero:
-  case I::nvvm_suld_2d_array_v4i32_clamp:
-  case I::nvvm_suld_2d_array_v4i32_zero:
-  case I::nvvm_suld_2d_v4i32_clamp:
-  case I::nvvm_suld_2d_v4i32_zero:
-  case I::nvvm_suld_3d_v4i32_clamp:
-  case I::nvvm_suld_3d_v4i32_zero:
-  case I::nvvm_tex_1d_array_grad_v4s32_f32:
-  case I::nvvm_tex_1d_array_grad_v4u32_f32:
-  case I::nvvm_tex_1d_array_level_v4s32_f32:
-  case I::nvvm_tex_1d_array_level_v4u32_f32:
-  case I::nvvm_tex_1d_array_v4s32_f32:
-  case I::nvvm_tex_1d_array_v4s32_s32:
-  case I::nvvm_tex_1d_array_v4u32_f32:
-  case I::nvvm_tex_1d_array_v4u32_s32:
-  case I::nvvm_tex_1d_grad_v4s32_f32:
-  case I::nvvm_tex_1d_grad_v4u32_f32:
-  case I::nvvm_tex_1d_level_v4s32_f32:
-  case I::nvvm_tex_1d_level_v4u32_f32:
-  case I::nvvm_tex_1d_v4s32_f32:
-  case I::nvvm_tex_1d_v4s32_s32:
-  case I::nvvm_tex_1d_v4u32_f32:
-  case I::nvvm_tex_1d_v4u32_s32:
-  case I::nvvm_tex_2d_array_grad_v4s32_f32:
-  case I::nvvm_tex_2d_array_grad_v4u32_f32:
-  case I::nvvm_tex_2d_array_level_v4s32_f32:
-  case I::nvvm_tex_2d_array_level_v4u32_f32:
-  case I::nvvm_tex_2d_array_v4s32_f32:
-  case I::nvvm_tex_2d_array_v4s32_s32:
-  case I::nvvm_tex_2d_array_v4u32_f32:
-  case I::nvvm_tex_2d_array_v4u32_s32:
-  case I::nvvm_tex_2d_grad_v4s32_f32:
-  case I::nvvm_tex_2d_grad_v4u32_f32:
-  case I::nvvm_tex_2d_level_v4s32_f32:
-  case I::nvvm_tex_2d_level_v4u32_f32:
-  case I::nvvm_tex_2d_v4s32_f32:
-  case I::nvvm_tex_2d_v4s32_s32:
-  case I::nvvm_tex_2d_v4u32_f32:
-  case I::nvvm_tex_2d_v4u32_s32:
-  case I::nvvm_tex_3d_grad_v4s32_f32:
-  case I::nvvm_tex_3d_grad_v4u32_f32:
-  case I::nvvm_tex_3d_level_v4s32_f32:
-  case I::nvvm_tex_3d_level_v4u32_f32:
-  case I::nvvm_tex_3d_v4s32_f32:
-  case I::nvvm_tex_3d_v4s32_s32:
-  case I::nvvm_tex_3d_v4u32_f32:
-  case I::nvvm_tex_3d_v4u32_s32:
-  case I::nvvm_tex_cube_array_level_v4s32_f32:
-  case I::nvvm_tex_cube_array_level_v4u32_f32:
-  case I::nvvm_tex_cube_array_v4s32_f32:
-  case I::nvvm_tex_cube_array_v4u32_f32:
-  case I::nvvm_tex_cube_level_v4s32_f32:
-  case I::nvvm_tex_cube_level_v4u32_f32:
-  case I::nvvm_tex_cube_v4s32_f32:
-  case I::nvvm_tex_cube_v4u32_f32:
-  case I::nvvm_tex_unified_1d_array_grad_v4s32_f32:
-  case I::nvvm_tex_unified_1d_array_grad_v4u32_f32:
-  case I::nvvm_tex_unified_1d_array_level_v4s32_f32:
-  case I::nvvm_tex_unified_1d_array_level_v4u32_f32:
-  case I::nvvm_tex_unified_1d_array_v4s32_f32:
-  case I::nvvm_tex_unified_1d_array_v4s32_s32:
-  case I::nvvm_tex_unified_1d_array_v4u32_f32:
-  case I::nvvm_tex_unified_1d_array_v4u32_s32:
-  case I::nvvm_tex_unified_1d_grad_v4s32_f32:
-  case I::nvvm_tex_unified_1d_grad_v4u32_f32:
-  case I::nvvm_tex_unified_1d_level_v4s32_f32:
-  case I::nvvm_tex_unified_1d_level_v4u32_f32:
-  case I::nvvm_tex_unified_1d_v4s32_f32:
-  case I::nvvm_tex_unified_1d_v4s32_s32:
-  case I::nvvm_tex_unified_1d_v4u32_f32:
-  case I::nvvm_tex_unified_1d_v4u32_s32:
-  case I::nvvm_tex_unified_2d_array_grad_v4s32_f32:
-  case I::nvvm_tex_unified_2d_array_grad_v4u32_f32:
-  case I::nvvm_tex_unified_2d_array_level_v4s32_f32:
-  case I::nvvm_tex_unified_2d_array_level_v4u32_f32:
-  case I::nvvm_tex_unified_2d_array_v4s32_f32:
-  case I::nvvm_tex_unified_2d_array_v4s32_s32:
-  case I::nvvm_tex_unified_2d_array_v4u32_f32:
-  case I::nvvm_tex_unified_2d_array_v4u32_s32:
-  case I::nvvm_tex_unified_2d_grad_v4s32_f32:
-  case I::nvvm_tex_unified_2d_grad_v4u32_f32:
-  case I::nvvm_tex_unified_2d_level_v4s32_f32:
-  case I::nvvm_tex_unified_2d_level_v4u32_f32:
-  case I::nvvm_tex_unified_2d_v4s32_f32:
-  case I::nvvm_tex_unified_2d_v4s32_s32:
-  case I::nvvm_tex_unified_2d_v4u32_f32:
-  case I::nvvm_tex_unified_2d_v4u32_s32:
-  case I::nvvm_tex_unified_3d_grad_v4s32_f32:
-  case I::nvvm_tex_unified_3d_grad_v4u32_f32:
-  case I::nvvm_tex_unified_3d_level_v4s32_f32:
-  case I::nvvm_tex_unified_3d_level_v4u32_f32:
-  case I::nvvm_tex_unified_3d_v4s32_f32:
-  case I::nvvm_tex_unified_3d_v4s32_s32:
-  case I::nvvm_tex_unified_3d_v4u32_f32:
-  case I::nvvm_tex_unified_3d_v4u32_s32:
-  case I::nvvm_tex_unified_cube_array_grad_v4s32_f32:
-  case I::nvvm_tex_unified_cube_array_grad_v4u32_f32:
-  case I::nvvm_tex_unified_cube_array_level_v4s32_f32:
-  case I::nvvm_tex_unified_cube_array_level_v4u32_f32:
-  case I::nvvm_tex_unified_cube_array_v4s32_f32:
-  case I::nvvm_tex_unified_cube_array_v4u32_f32:
-  case I::nvvm_tex_unified_cube_grad_v4s32_f32:
-  case I::nvvm_tex_unified_cube_grad_v4u32_f32:
-  case I::nvvm_tex_unified_cube_level_v4s32_f32:
-  case I::nvvm_tex_unified_cube_level_v4u32_f32:
-  case I::nvvm_tex_unified_cube_v4s32_f32:
-  case I::nvvm_tex_unified_cube_v4u32_f32:
-  case I::nvvm_tld4_a_2d_v4s32_f32:
-  case I::nvvm_tld4_a_2d_v4u32_f32:
-  case I::nvvm_tld4_b_2d_v4s32_f32:
-  case I::nvvm_tld4_b_2d_v4u32_f32:
-  case I::nvvm_tld4_g_2d_v4s32_f32:
-  case I::nvvm_tld4_g_2d_v4u32_f32:
-  case I::nvvm_tld4_r_2d_v4s32_f32:
-  case I::nvvm_tld4_r_2d_v4u32_f32:
-  case I::nvvm_tld4_unified_a_2d_v4s32_f32:
-  case I::nvvm_tld4_unified_a_2d_v4u32_f32:
-  case I::nvvm_tld4_unified_b_2d_v4s32_f32:
-  case I::nvvm_tld4_unified_b_2d_v4u32_f32:
-  case I::nvvm_tld4_unified_g_2d_v4s32_f32:
-  case I::nvvm_tld4_unified_g_2d_v4u32_f32:
-  case I::nvvm_tld4_unified_r_2d_v4s32_f32:
-  case I::nvvm_tld4_unified_r_2d_v4u32_f32: ROWS(
-    {READS, Type::V4I32, 16, {}},
-  );
-  case I::nvvm_suld_1d_array_v4i32_trap:
-  case I::nvvm_suld_1d_v4i32_trap:
-  case I::nvvm_suld_2d_array_v4i32_trap:
-  case I::nvvm_suld_2d_v4i32_trap:
-  case I::nvvm_suld_3d_v4i32_trap: ROWS(
-    {READS | VOLATILE, Type::V4I32, 16, {}},
-  );
-  case I::nvvm_suld_1d_array_v4i8_clamp:
-  case I::nvvm_suld_1d_array_v4i8_zero:
-  case I::nvvm_suld_1d_v4i8_clamp:
-  case I::nvvm_suld_1d_v4i8_zero:
-  case I::nvvm_suld_2d_array_v4i8_clamp:
-  case I::nvvm_suld_2d_array_v4i8_zero:
-  case I::nvvm_suld_2d_v4i8_clamp:
-  case I::nvvm_suld_2d_v4i8_zero:
-  case I::nvvm_suld_3d_v4i8_clamp:
-  case I::nvvm_suld_3d_v4i8_zero: ROWS(
-    {READS, Type::V4I8, 4, {}},
-  );
-  case I::nvvm_suld_1d_array_v4i8_trap:
-  case I::nvvm_suld_1d_v4i8_trap:
-  case I::nvvm_suld_2d_array_v4i8_trap:
-  case I::nvvm_suld_2d_v4i8_trap:
-  case I::nvvm_suld_3d_v4i8_trap: ROWS(
-    {READS | VOLATILE, Type::V4I8, 4, {}},
-  );
-  case I::nvvm_suq_array_size:
-  case I::nvvm_suq_channel_data_type:
-  case I::nvvm_suq_channel_order:
-  case I::nvvm_suq_depth:
-  case I::nvvm_suq_height:
-  case I::nvvm_suq_width:
-  case I::nvvm_txq_array_size:
-  case I::nvvm_txq_channel_data_type:
-  case I::nvvm_txq_channel_order:
-  case I::nvvm_txq_depth:
-  case I::nvvm_txq_height:
-  case I::nvvm_txq_num_mipmap_levels:
-  case I::nvvm_txq_num_samples:
-  case I::nvvm_txq_width: ROWS(
-    {READS | INVARIANT, Type::I32, 4, {}},
-  );
-  case I::nvvm_sust_b_1d_array_i16_clamp:
-  case I::nvvm_sust_b_1d_array_i16_trap:
-  case I::nvvm_sust_b_1d_array_i16_zero:
-  case I::nvvm_sust_b_1d_i16_clamp:
-  case I::nvvm_sust_b_1d_i16_trap:
-  case I::nvvm_sust_b_1d_i16_zero:
-  case I::nvvm_sust_b_2d_array_i16_clamp:
-  case I::nvvm_sust_b_2d_array_i16_trap:
-  case I::nvvm_sust_b_2d_array_i16_zero:
-  case I::nvvm_sust_b_2d_i16_clamp:
-  case I::nvvm_sust_b_2d_i16_trap:
-  case I::nvvm_sust_b_2d_i16_zero:
-  case I::nvvm_sust_b_3d_i16_clamp:
-  case I::nvvm_sust_b_3d_i16_trap:
-  case I::nvvm_sust_b_3d_i16_zero: ROWS(
-    {WRITES, Type::I16, 2, {}},
-  );
-  case I::nvvm_sust_b_1d_array_i32_clamp:
-  case I::nvvm_sust_b_1d_array_i32_trap:
-  case I::nvvm_sust_b_1d_array_i32_zero:
-  case I::nvvm_sust_b_1d_i32_clamp:
-  case I::nvvm_sust_b_1d_i32_trap:
-  case I::nvvm_sust_b_1d_i32_zero:
-  case I::nvvm_sust_b_2d_array_i32_clamp:
-  case I::nvvm_sust_b_2d_array_i32_trap:
-  case I::nvvm_sust_b_2d_array_i32_zero:
-  case I::nvvm_sust_b_2d_i32_clamp:
-  case I::nvvm_sust_b_2d_i32_trap:
-  case I::nvvm_sust_b_2d_i32_zero:
-  case I::nvvm_sust_b_3d_i32_clamp:
-  case I::nvvm_sust_b_3d_i32_trap:
-  case I::nvvm_sust_b_3d_i32_zero:
-  case I::nvvm_sust_p_1d_array_i32_trap:
-  case I::nvvm_sust_p_1d_i32_trap:
-  case I::nvvm_sust_p_2d_array_i32_trap:
-  case I::nvvm_sust_p_2d_i32_trap:
-  case I::nvvm_sust_p_3d_i32_trap: ROWS(
-    {WRITES, Type::I32, 4, {}},
-  );
-  case I::nvvm_sust_b_1d_array_i64_clamp:
-  case I::nvvm_sust_b_1d_array_i64_trap:
-  case I::nvvm_sust_b_1d_array_i64_zero:
-  case I::nvvm_sust_b_1d_i64_clamp:
-  case I::nvvm_sust_b_1d_i64_trap:
-  case I::nvvm_sust_b_1d_i64_zero:
-  case I::nvvm_sust_b_2d_array_i64_clamp:
-  case I::nvvm_sust_b_2d_array_i64_trap:
-  case I::nvvm_sust_b_2d_array_i64_zero:
-  case I::nvvm_sust_b_2d_i64_clamp:
-  case I::nvvm_sust_b_2d_i64_trap:
-  case I::nvvm_sust_b_2d_i64_zero:
-  case I::nvvm_sust_b_3d_i64_clamp:
-  case I::nvvm_sust_b_3d_i64_trap:
-  case I::nvvm_sust_b_3d_i64_zero: ROWS(
-    {WRITES, Type::I64, 8, {}},
-  );
-  case I::nvvm_sust_b_1d_array_i8_clamp:
-  case I::nvvm_sust_b_1d_array_i8_trap:
-  case I::nvvm_sust_b_1d_array_i8_zero:
-  case I::nvvm_sust_b_1d_i8_clamp:
-  case I::nvvm_sust_b_1d_i8_trap:
-  case I::nvvm_sust_b_1d_i8_zero:
-  case I::nvvm_sust_b_2d_array_i8_clamp:
-  case I::nvvm_sust_b_2d_array_i8_trap:
-  case I::nvvm_sust_b_2d_array_i8_zero:
-  case I::nvvm_sust_b_2d_i8_clamp:
-  case I::nvvm_sust_b_2d_i8_trap:
-  case I::nvvm_sust_b_2d_i8_zero:
-  case I::nvvm_sust_b_3d_i8_clamp:
-  case I::nvvm_sust_b_3d_i8_trap:
-  case I::nvvm_sust_b_3d_i8_zero: ROWS(
-    {WRITES, Type::I8, 1, {}},
-  );
-  case I::nvvm_sust_b_1d_array_v2i16_clamp:
-  case I::nvvm_sust_b_1d_array_v2i16_trap:
-  case I::nvvm_sust_b_1d_array_v2i16_zero:
-  case I::nvvm_sust_b_1d_v2i16_clamp:
-  case I::nvvm_sust_b_1d_v2i16_trap:
-  case I::nvvm_sust_b_1d_v2i16_zero:
-  case I::nvvm_sust_b_2d_array_v2i16_clamp:
-  case I::nvvm_sust_b_2d_array_v2i16_trap:
-  case I::nvvm_sust_b_2d_array_v2i16_zero:
-  case I::nvvm_sust_b_2d_v2i16_clamp:
-  case I::nvvm_sust_b_2d_v2i16_trap:
-  case I::nvvm_sust_b_2d_v2i16_zero:
-  case I::nvvm_sust_b_3d_v2i16_clamp:
-  case I::nvvm_sust_b_3d_v2i16_trap:
-  case I::nvvm_sust_b_3d_v2i16_zero: ROWS(
-    {WRITES, Type::V2I16, 4, {}},
-  );
-  case I::nvvm_sust_b_1d_array_v2i32_clamp:
-  case I::nvvm_sust_b_1d_array_v2i32_trap:
-  case I::nvvm_sust_b_1d_array_v2i32_zero:
-  case I::nvvm_sust_b_1d_v2i32_clamp:
-  case I::nvvm_sust_b_1d_v2i32_trap:
-  case I::nvvm_sust_b_1d_v2i32_zero:
-  case I::nvvm_sust_b_2d_array_v2i32_clamp:
-  case I::nvvm_sust_b_2d_array_v2i32_trap:
-  case I::nvvm_sust_b_2d_array_v2i32_zero:
-  case I::nvvm_sust_b_2d_v2i32_clamp:
-  case I::nvvm_sust_b_2d_v2i32_trap:
-  case I::nvvm_sust_b_2d_v2i32_zero:
-  case I::nvvm_sust_b_3d_v2i32_clamp:
-  case I::nvvm_sust_b_3d_v2i32_trap:
-  case I::nvvm_sust_b_3d_v2i32_zero:
-  case I::nvvm_sust_p_1d_array_v2i32_trap:
-  case I::nvvm_sust_p_1d_v2i32_trap:
-  case I::nvvm_sust_p_2d_array_v2i32_trap:
-  case I::nvvm_sust_p_2d_v2i32_trap:
-  case I::nvvm_sust_p_3d_v2i32_trap: ROWS(
-    {WRITES, Type::V2I32, 8, {}},
-  );
-  case I::nvvm_sust_b_1d_array_v2i64_clamp:
-  case I::nvvm_sust_b_1d_array_v2i64_trap:
-  case I::nvvm_sust_b_1d_array_v2i64_zero:
-  case I::nvvm_sust_b_1d_v2i64_clamp:
-  case I::nvvm_sust_b_1d_v2i64_trap:
-  case I::nvvm_sust_b_1d_v2i64_zero:
-  case I::nvvm_sust_b_2d_array_v2i64_clamp:
-  case I::nvvm_sust_b_2d_array_v2i64_trap:
-  case I::nvvm_sust_b_2d_array_v2i64_zero:
-  case I::nvvm_sust_b_2d_v2i64_clamp:
-  case I::nvvm_sust_b_2d_v2i64_trap:
-  case I::nvvm_sust_b_2d_v2i64_zero:
-  case I::nvvm_sust_b_3d_v2i64_clamp:
-  case I::nvvm_sust_b_3d_v2i64_trap:
-  case I::nvvm_sust_b_3d_v2i64_zero: ROWS(
-    {WRITES, Type::V2I64, 16, {}},
-  );
-  case I::nvvm_sust_b_1d_array_v2i8_clamp:
-  case I::nvvm_sust_b_1d_array_v2i8_trap:
-  case I::nvvm_sust_b_1d_array_v2i8_zero:
-  case I::nvvm_sust_b_1d_v2i8_clamp:
-  case I::nvvm_sust_b_1d_v2i8_trap:
-  case I::nvvm_sust_b_1d_v2i8_zero:
-  case I::nvvm_sust_b_2d_array_v2i8_clamp:
-  case I::nvvm_sust_b_2d_array_v2i8_trap:
-  case I::nvvm_sust_b_2d_array_v2i8_zero:
-  case I::nvvm_sust_b_2d_v2i8_clamp:
-  case I::nvvm_sust_b_2d_v2i8_trap:
-  case I::nvvm_sust_b_2d_v2i8_zero:
-  case I::nvvm_sust_b_3d_v2i8_clamp:
-  case I::nvvm_sust_b_3d_v2i8_trap:
-  case I::nvvm_sust_b_3d_v2i8_zero: ROWS(
-    {WRITES, Type::V2I8, 2, {}},
-  );
-  case I::nvvm_sust_b_1d_array_v4i16_clamp:
-  case I::nvvm_sust_b_1d_array_v4i16_trap:
-  case I::nvvm_sust_b_1d_array_v4i16_zero:
-  case I::nvvm_sust_b_1d_v4i16_clamp:
-  case I::nvvm_sust_b_1d_v4i16_trap:
-  case I::nvvm_sust_b_1d_v4i16_zero:
-  case I::nvvm_sust_b_2d_array_v4i16_clamp:
-  case I::nvvm_sust_b_2d_array_v4i16_trap:
-  case I::nvvm_sust_b_2d_array_v4i16_zero:
-  case I::nvvm_sust_b_2d_v4i16_clamp:
-  case I::nvvm_sust_b_2d_v4i16_trap:
-  case I::nvvm_sust_b_2d_v4i16_zero:
-  case I::nvvm_sust_b_3d_v4i16_clamp:
-  case I::nvvm_sust_b_3d_v4i16_trap:
-  case I::nvvm_sust_b_3d_v4i16_zero: ROWS(
-    {WRITES, Type::V4I16, 8, {}},
-  );
-  case I::nvvm_sust_b_1d_array_v4i32_clamp:
-  case I::nvvm_sust_b_1d_array_v4i32_trap:
-  case I::nvvm_sust_b_1d_array_v4i32_zero:
-  case I::nvvm_sust_b_1d_v4i32_clamp:
-  case I::nvvm_sust_b_1d_v4i32_trap:
-  case I::nvvm_sust_b_1d_v4i32_zero:
-  case I::nvvm_sust_b_2d_array_v4i32_clamp:
-  case I::nvvm_sust_b_2d_array_v4i32_trap:
-  case I::nvvm_sust_b_2d_array_v4i32_zero:
-  case I::nvvm_sust_b_2d_v4i32_clamp:
-  case I::nvvm_sust_b_2d_v4i32_trap:
-  case I::nvvm_sust_b_2d_v4i32_zero:
-  case I::nvvm_sust_b_3d_v4i32_clamp:
-  case I::nvvm_sust_b_3d_v4i32_trap:
-  case I::nvvm_sust_b_3d_v4i32_zero:
-  case I::nvvm_sust_p_1d_array_v4i32_trap:
-  case I::nvvm_sust_p_1d_v4i32_trap:
-  case I::nvvm_sust_p_2d_array_v4i32_trap:
-  case I::nvvm_sust_p_2d_v4i32_trap:
-  case I::nvvm_sust_p_3d_v4i32_trap: ROWS(
-    {WRITES, Type::V4I32, 16, {}},
-  );
-  case I::nvvm_sust_b_1d_array_v4i8_clamp:
-  case I::nvvm_sust_b_1d_array_v4i8_trap:
-  case I::nvvm_sust_b_1d_array_v4i8_zero:
-  case I::nvvm_sust_b_1d_v4i8_clamp:
-  case I::nvvm_sust_b_1d_v4i8_trap:
-  case I::nvvm_sust_b_1d_v4i8_zero:
-  case I::nvvm_sust_b_2d_array_v4i8_clamp:
-  case I::nvvm_sust_b_2d_array_v4i8_trap:
-  case I::nvvm_sust_b_2d_array_v4i8_zero:
-  case I::nvvm_sust_b_2d_v4i8_clamp:
-  case I::nvvm_sust_b_2d_v4i8_trap:
-  case I::nvvm_sust_b_2d_v4i8_zero:
-  case I::nvvm_sust_b_3d_v4i8_clamp:
-  case I::nvvm_sust_b_3d_v4i8_trap:
-  case I::nvvm_sust_b_3d_v4i8_zero: ROWS(
-    {WRITES, Type::V4I8, 4, {}},
-  );
-  case I::nvvm_tcgen05_alloc_cg1:
-  case I::nvvm_tcgen05_alloc_cg2:
-  case I::nvvm_tcgen05_alloc_shared_cg1:
-  case I::nvvm_tcgen05_alloc_shared_cg2: ROWS(
-    {WRITES | CONVERGENT, std::nullopt, std::nullopt, {Access{0, true, 4}}},
-  );
-  case I::nvvm_tcgen05_cp_128x128b_b4x16_p64_cg1:
-  case I::nvvm_tcgen05_cp_128x128b_b4x16_p64_cg2:
-  case I::nvvm_tcgen05_cp_128x128b_b6x16_p32_cg1:
-  case I::nvvm_tcgen05_cp_128x128b_b6x16_p32_cg2:
-  case I::nvvm_tcgen05_cp_128x128b_cg1:
-  case I::nvvm_tcgen05_cp_128x128b_cg2:
-  case I::nvvm_tcgen05_cp_128x256b_b4x16_p64_cg1:
-  case I::nvvm_tcgen05_cp_128x256b_b4x16_p64_cg2:
-  case I::nvvm_tcgen05_cp_128x256b_b6x16_p32_cg1:
-  case I::nvvm_tcgen05_cp_128x256b_b6x16_p32_cg2:
-  case I::nvvm_tcgen05_cp_128x256b_cg1:
-  case I::nvvm_tcgen05_cp_128x256b_cg2:
-  case I::nvvm_tcgen05_cp_32x128b_warpx4_b4x16_p64_cg1:
-  case I::nvvm_tcgen05_cp_32x128b_warpx4_b4x16_p64_cg2:
-  case I::nvvm_tcgen05_cp_32x128b_warpx4_b6x16_p32_cg1:
-  case I::nvvm_tcgen05_cp_32x128b_warpx4_b6x16_p32_cg2:
-  case I::nvvm_tcgen05_cp_32x128b_warpx4_cg1:
-  case I::nvvm_tcgen05_cp_32x128b_warpx4_cg2:
-  case I::nvvm_tcgen05_cp_4x256b_b4x16_p64_cg1:
-  case I::nvvm_tcgen05_cp_4x256b_b4x16_p64_cg2:
-  case I::nvvm_tcgen05_cp_4x256b_b6x16_p32_cg1:
-  case I::nvvm_tcgen05_cp_4x256b_b6x16_p32_cg2:
-  case I::nvvm_tcgen05_cp_4x256b_cg1:
-  case I::nvvm_tcgen05_cp_4x256b_cg2:
-  case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b4x16_p64_cg1:
-  case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b4x16_p64_cg2:
-  case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b6x16_p32_cg1:
-  case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_b6x16_p32_cg2:
-  case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_cg1:
-  case I::nvvm_tcgen05_cp_64x128b_warpx2_01_23_cg2:
-  case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b4x16_p64_cg1:
-  case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b4x16_p64_cg2:
-  case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b6x16_p32_cg1:
-  case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_b6x16_p32_cg2:
-  case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_cg1:
-  case I::nvvm_tcgen05_cp_64x128b_warpx2_02_13_cg2:
-  case I::nvvm_tcgen05_mma_shared:
-  case I::nvvm_tcgen05_mma_shared_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_shared_disable_output_lane_cg2:
-  case I::nvvm_tcgen05_mma_shared_scale_d:
-  case I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg2:
-  case I::nvvm_tcgen05_mma_ws_shared:
-  case I::nvvm_tcgen05_mma_ws_shared_zero_col_mask:
-  case I::nvvm_tcgen05_shift_down_cg1:
-  case I::nvvm_tcgen05_shift_down_cg2: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x1:
-  case I::nvvm_tcgen05_ld_16x32bx2_x2:
-  case I::nvvm_tcgen05_ld_16x64b_x2:
-  case I::nvvm_tcgen05_ld_32x32b_x2: ROWS(
-    {READS | CONVERGENT, Type::V2I32, 8, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x16:
-  case I::nvvm_tcgen05_ld_16x256b_x8:
-  case I::nvvm_tcgen05_ld_16x32bx2_x32:
-  case I::nvvm_tcgen05_ld_16x64b_x32:
-  case I::nvvm_tcgen05_ld_32x32b_x32: ROWS(
-    {READS | CONVERGENT, Type::V32I32, 16, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x2:
-  case I::nvvm_tcgen05_ld_16x256b_x1:
-  case I::nvvm_tcgen05_ld_16x32bx2_x4:
-  case I::nvvm_tcgen05_ld_16x64b_x4:
-  case I::nvvm_tcgen05_ld_32x32b_x4: ROWS(
-    {READS | CONVERGENT, Type::V4I32, 16, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x32:
-  case I::nvvm_tcgen05_ld_16x256b_x16:
-  case I::nvvm_tcgen05_ld_16x32bx2_x64:
-  case I::nvvm_tcgen05_ld_16x64b_x64:
-  case I::nvvm_tcgen05_ld_32x32b_x64: ROWS(
-    {READS | CONVERGENT, Type::V64I32, 16, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x4:
-  case I::nvvm_tcgen05_ld_16x256b_x2:
-  case I::nvvm_tcgen05_ld_16x32bx2_x8:
-  case I::nvvm_tcgen05_ld_16x64b_x8:
-  case I::nvvm_tcgen05_ld_32x32b_x8: ROWS(
-    {READS | CONVERGENT, Type::V8I32, 16, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x64:
-  case I::nvvm_tcgen05_ld_16x256b_x32:
-  case I::nvvm_tcgen05_ld_16x32bx2_x128:
-  case I::nvvm_tcgen05_ld_16x64b_x128:
-  case I::nvvm_tcgen05_ld_32x32b_x128: ROWS(
-    {READS | CONVERGENT, Type::V128I32, 16, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_ld_16x128b_x8:
-  case I::nvvm_tcgen05_ld_16x256b_x4:
-  case I::nvvm_tcgen05_ld_16x32bx2_x16:
-  case I::nvvm_tcgen05_ld_16x64b_x16:
-  case I::nvvm_tcgen05_ld_32x32b_x16: ROWS(
-    {READS | CONVERGENT, Type::V16I32, 16, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_ld_16x32bx2_x1:
-  case I::nvvm_tcgen05_ld_16x64b_x1:
-  case I::nvvm_tcgen05_ld_32x32b_x1: ROWS(
-    {READS | CONVERGENT, Type::I32, 4, {Access{0, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_mma_shared_mxf4_block_scale:
-  case I::nvvm_tcgen05_mma_shared_mxf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block16:
-  case I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale:
-  case I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale_block32: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{5, false, std::nullopt}, Access{6, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_mma_sp_shared:
-  case I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg2:
-  case I::nvvm_tcgen05_mma_sp_shared_scale_d:
-  case I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg2:
-  case I::nvvm_tcgen05_mma_ws_sp_shared:
-  case I::nvvm_tcgen05_mma_ws_sp_shared_zero_col_mask: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{5, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale:
-  case I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block16:
-  case I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale:
-  case I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale_block32: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{5, false, std::nullopt}, Access{6, false, std::nullopt}, Access{7, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_mma_sp_tensor:
-  case I::nvvm_tcgen05_mma_sp_tensor_ashift:
-  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1_ashift:
-  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2:
-  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2_ashift:
-  case I::nvvm_tcgen05_mma_sp_tensor_scale_d:
-  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_ashift:
-  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1_ashift:
-  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2:
-  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2_ashift:
-  case I::nvvm_tcgen05_mma_ws_sp_tensor:
-  case I::nvvm_tcgen05_mma_ws_sp_tensor_zero_col_mask: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{1, false, std::nullopt}, Access{5, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale:
-  case I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block16:
-  case I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale:
-  case I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale_block32: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{1, false, std::nullopt}, Access{5, false, std::nullopt}, Access{6, false, std::nullopt}, Access{7, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_mma_tensor:
-  case I::nvvm_tcgen05_mma_tensor_ashift:
-  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1_ashift:
-  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2:
-  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2_ashift:
-  case I::nvvm_tcgen05_mma_tensor_scale_d:
-  case I::nvvm_tcgen05_mma_tensor_scale_d_ashift:
-  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1_ashift:
-  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2:
-  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2_ashift:
-  case I::nvvm_tcgen05_mma_ws_tensor:
-  case I::nvvm_tcgen05_mma_ws_tensor_zero_col_mask: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{1, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_mma_tensor_mxf4_block_scale:
-  case I::nvvm_tcgen05_mma_tensor_mxf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block16:
-  case I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale:
-  case I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale_block32: ROWS(
-    {READS | WRITES, std::nullopt, std::nullopt, {Access{0, true, std::nullopt}, Access{1, false, std::nullopt}, Access{5, false, std::nullopt}, Access{6, false, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x1:
-  case I::nvvm_tcgen05_st_16x32bx2_x2:
-  case I::nvvm_tcgen05_st_16x64b_x2:
-  case I::nvvm_tcgen05_st_32x32b_x2: ROWS(
-    {WRITES | CONVERGENT, Type::V2I32, 8, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x16:
-  case I::nvvm_tcgen05_st_16x256b_x8:
-  case I::nvvm_tcgen05_st_16x32bx2_x32:
-  case I::nvvm_tcgen05_st_16x64b_x32:
-  case I::nvvm_tcgen05_st_32x32b_x32: ROWS(
-    {WRITES | CONVERGENT, Type::V32I32, 16, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x2:
-  case I::nvvm_tcgen05_st_16x256b_x1:
-  case I::nvvm_tcgen05_st_16x32bx2_x4:
-  case I::nvvm_tcgen05_st_16x64b_x4:
-  case I::nvvm_tcgen05_st_32x32b_x4: ROWS(
-    {WRITES | CONVERGENT, Type::V4I32, 16, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x32:
-  case I::nvvm_tcgen05_st_16x256b_x16:
-  case I::nvvm_tcgen05_st_16x32bx2_x64:
-  case I::nvvm_tcgen05_st_16x64b_x64:
-  case I::nvvm_tcgen05_st_32x32b_x64: ROWS(
-    {WRITES | CONVERGENT, Type::V64I32, 16, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x4:
-  case I::nvvm_tcgen05_st_16x256b_x2:
-  case I::nvvm_tcgen05_st_16x32bx2_x8:
-  case I::nvvm_tcgen05_st_16x64b_x8:
-  case I::nvvm_tcgen05_st_32x32b_x8: ROWS(
-    {WRITES | CONVERGENT, Type::V8I32, 16, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x64:
-  case I::nvvm_tcgen05_st_16x256b_x32:
-  case I::nvvm_tcgen05_st_16x32bx2_x128:
-  case I::nvvm_tcgen05_st_16x64b_x128:
-  case I::nvvm_tcgen05_st_32x32b_x128: ROWS(
-    {WRITES | CONVERGENT, Type::V128I32, 16, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_st_16x128b_x8:
-  case I::nvvm_tcgen05_st_16x256b_x4:
-  case I::nvvm_tcgen05_st_16x32bx2_x16:
-  case I::nvvm_tcgen05_st_16x64b_x16:
-  case I::nvvm_tcgen05_st_32x32b_x16: ROWS(
-    {WRITES | CONVERGENT, Type::V16I32, 16, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_tcgen05_st_16x32bx2_x1:
-  case I::nvvm_tcgen05_st_16x64b_x1:
-  case I::nvvm_tcgen05_st_32x32b_x1: ROWS(
-    {WRITES | CONVERGENT, Type::I32, 4, {Access{0, true, std::nullopt}}},
-  );
-  case I::nvvm_tensormap_replace_box_dim:
-  case I::nvvm_tensormap_replace_element_stride:
-  case I::nvvm_tensormap_replace_elemtype:
-  case I::nvvm_tensormap_replace_fill_mode:
-  case I::nvvm_tensormap_replace_global_address:
-  case I::nvvm_tensormap_replace_global_dim:
-  case I::nvvm_tensormap_replace_global_stride:
-  case I::nvvm_tensormap_replace_interleave_layout:
-  case I::nvvm_tensormap_replace_rank:
-  case I::nvvm_tensormap_replace_swizzle_atomicity:
-  case I::nvvm_tensormap_replace_swizzle_mode: ROWS(
-    {WRITES, std::nullopt, std::nullopt, {Access{0, true, 64}}},
-  );
-  case I::nvvm_tex_1d_array_grad_v4f32_f32:
-  case I::nvvm_tex_1d_array_level_v4f32_f32:
-  case I::nvvm_tex_1d_array_v4f32_f32:
-  case I::nvvm_tex_1d_array_v4f32_s32:
-  case I::nvvm_tex_1d_grad_v4f32_f32:
-  case I::nvvm_tex_1d_level_v4f32_f32:
-  case I::nvvm_tex_1d_v4f32_f32:
-  case I::nvvm_tex_1d_v4f32_s32:
-  case I::nvvm_tex_2d_array_grad_v4f32_f32:
-  case I::nvvm_tex_2d_array_level_v4f32_f32:
-  case I::nvvm_tex_2d_array_v4f32_f32:
-  case I::nvvm_tex_2d_array_v4f32_s32:
-  case I::nvvm_tex_2d_grad_v4f32_f32:
-  case I::nvvm_tex_2d_level_v4f32_f32:
-  case I::nvvm_tex_2d_v4f32_f32:
-  case I::nvvm_tex_2d_v4f32_s32:
-  case I::nvvm_tex_3d_grad_v4f32_f32:
-  case I::nvvm_tex_3d_level_v4f32_f32:
-  case I::nvvm_tex_3d_v4f32_f32:
-  case I::nvvm_tex_3d_v4f32_s32:
-  case I::nvvm_tex_cube_array_level_v4f32_f32:
-  case I::nvvm_tex_cube_array_v4f32_f32:
-  case I::nvvm_tex_cube_level_v4f32_f32:
-  case I::nvvm_tex_cube_v4f32_f32:
-  case I::nvvm_tex_unified_1d_array_grad_v4f32_f32:
-  case I::nvvm_tex_unified_1d_array_level_v4f32_f32:
-  case I::nvvm_tex_unified_1d_array_v4f32_f32:
-  case I::nvvm_tex_unified_1d_array_v4f32_s32:
-  case I::nvvm_tex_unified_1d_grad_v4f32_f32:
-  case I::nvvm_tex_unified_1d_level_v4f32_f32:
-  case I::nvvm_tex_unified_1d_v4f32_f32:
-  case I::nvvm_tex_unified_1d_v4f32_s32:
-  case I::nvvm_tex_unified_2d_array_grad_v4f32_f32:
-  case I::nvvm_tex_unified_2d_array_level_v4f32_f32:
-  case I::nvvm_tex_unified_2d_array_v4f32_f32:
-  case I::nvvm_tex_unified_2d_array_v4f32_s32:
-  case I::nvvm_tex_unified_2d_grad_v4f32_f32:
-  case I::nvvm_tex_unified_2d_level_v4f32_f32:
-  case I::nvvm_tex_unified_2d_v4f32_f32:
-  case I::nvvm_tex_unified_2d_v4f32_s32:
-  case I::nvvm_tex_unified_3d_grad_v4f32_f32:
-  case I::nvvm_tex_unified_3d_level_v4f32_f32:
-  case I::nvvm_tex_unified_3d_v4f32_f32:
-  case I::nvvm_tex_unified_3d_v4f32_s32:
-  case I::nvvm_tex_unified_cube_array_grad_v4f32_f32:
-  case I::nvvm_tex_unified_cube_array_level_v4f32_f32:
-  case I::nvvm_tex_unified_cube_array_v4f32_f32:
-  case I::nvvm_tex_unified_cube_grad_v4f32_f32:
-  case I::nvvm_tex_unified_cube_level_v4f32_f32:
-  case I::nvvm_tex_unified_cube_v4f32_f32:
-  case I::nvvm_tld4_a_2d_v4f32_f32:
-  case I::nvvm_tld4_b_2d_v4f32_f32:
-  case I::nvvm_tld4_g_2d_v4f32_f32:
-  case I::nvvm_tld4_r_2d_v4f32_f32:
-  case I::nvvm_tld4_unified_a_2d_v4f32_f32:
-  case I::nvvm_tld4_unified_b_2d_v4f32_f32:
-  case I::nvvm_tld4_unified_g_2d_v4f32_f32:
-  case I::nvvm_tld4_unified_r_2d_v4f32_f32: ROWS(
-    {READS, Type::V4F32, 16, {}},
-  );
-  case I::nvvm_wgmma_commit_group_sync_aligned:
-  case I::nvvm_wgmma_fence_sync_aligned:
-  case I::nvvm_wgmma_wait_group_sync_aligned: ROWS(
-    {ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}},
-  );
-  case I::nvvm_wmma_m16n16k16_load_a_bf16_col:
-  case I::nvvm_wmma_m16n16k16_load_a_bf16_col_stride:
-  case I::nvvm_wmma_m16n16k16_load_a_bf16_row:
-  case I::nvvm_wmma_m16n16k16_load_a_bf16_row_stride:
-  case I::nvvm_wmma_m16n16k16_load_b_bf16_col:
-  case I::nvvm_wmma_m16n16k16_load_b_bf16_col_stride:
-  case I::nvvm_wmma_m16n16k16_load_b_bf16_row:
-  case I::nvvm_wmma_m16n16k16_load_b_bf16_row_stride:
-  case I::nvvm_wmma_m16n16k8_load_a_tf32_col_stride:
-  case I::nvvm_wmma_m16n16k8_load_a_tf32_col:
-  case I::nvvm_wmma_m16n16k8_load_a_tf32_row_stride:
-  case I::nvvm_wmma_m16n16k8_load_a_tf32_row:
-  case I::nvvm_wmma_m16n16k8_load_b_tf32_col_stride:
-  case I::nvvm_wmma_m16n16k8_load_b_tf32_col:
-  case I::nvvm_wmma_m16n16k8_load_b_tf32_row_stride:
-  case I::nvvm_wmma_m16n16k8_load_b_tf32_row:
-  case I::nvvm_wmma_m32n8k16_load_a_s8_col:
-  case I::nvvm_wmma_m32n8k16_load_a_s8_col_stride:
-  case I::nvvm_wmma_m32n8k16_load_a_u8_col_stride:
-  case I::nvvm_wmma_m32n8k16_load_a_u8_col:
-  case I::nvvm_wmma_m32n8k16_load_a_s8_row:
-  case I::nvvm_wmma_m32n8k16_load_a_s8_row_stride:
-  case I::nvvm_wmma_m32n8k16_load_a_u8_row_stride:
-  case I::nvvm_wmma_m32n8k16_load_a_u8_row:
-  case I::nvvm_wmma_m8n32k16_load_b_s8_col:
-  case I::nvvm_wmma_m8n32k16_load_b_s8_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_u8_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_u8_col:
-  case I::nvvm_wmma_m8n32k16_load_b_s8_row:
-  case I::nvvm_wmma_m8n32k16_load_b_s8_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_u8_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_u8_row: ROWS(
-    {READS | CONVERGENT, Type::V4I32, 16, {Access{0, false, 32}}},
-  );
-  case I::nvvm_wmma_m16n16k16_load_a_f16_col:
-  case I::nvvm_wmma_m16n16k16_load_a_f16_col_stride:
-  case I::nvvm_wmma_m16n16k16_load_a_f16_row:
-  case I::nvvm_wmma_m16n16k16_load_a_f16_row_stride:
-  case I::nvvm_wmma_m16n16k16_load_b_f16_col:
-  case I::nvvm_wmma_m16n16k16_load_b_f16_col_stride:
-  case I::nvvm_wmma_m16n16k16_load_b_f16_row:
-  case I::nvvm_wmma_m16n16k16_load_b_f16_row_stride:
-  case I::nvvm_wmma_m32n8k16_load_a_f16_col:
-  case I::nvvm_wmma_m32n8k16_load_a_f16_col_stride:
-  case I::nvvm_wmma_m32n8k16_load_a_f16_row:
-  case I::nvvm_wmma_m32n8k16_load_a_f16_row_stride:
-  case I::nvvm_wmma_m32n8k16_load_b_f16_col:
-  case I::nvvm_wmma_m32n8k16_load_b_f16_col_stride:
-  case I::nvvm_wmma_m32n8k16_load_b_f16_row:
-  case I::nvvm_wmma_m32n8k16_load_b_f16_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_a_f16_col:
-  case I::nvvm_wmma_m8n32k16_load_a_f16_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_a_f16_row:
-  case I::nvvm_wmma_m8n32k16_load_a_f16_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_f16_col:
-  case I::nvvm_wmma_m8n32k16_load_b_f16_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_b_f16_row:
-  case I::nvvm_wmma_m8n32k16_load_b_f16_row_stride: ROWS(
-    {READS | CONVERGENT, Type::V16F16, 16, {Access{0, false, 32}}},
   );
   case I::nvvm_wmma_m16n16k16_load_a_s8_col:
   case I::nvvm_wmma_m16n16k16_load_a_s8_col_stride:
@@ -2084,37 +1875,62 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m8n8k32_load_c_s32_row_stride: ROWS(
     {READS | CONVERGENT, Type::V2I32, 8, {Access{0, false, 32}}},
   );
-  case I::nvvm_wmma_m16n16k16_load_c_f16_col:
-  case I::nvvm_wmma_m16n16k16_load_c_f16_col_stride:
-  case I::nvvm_wmma_m16n16k16_load_c_f16_row:
-  case I::nvvm_wmma_m16n16k16_load_c_f16_row_stride:
-  case I::nvvm_wmma_m32n8k16_load_c_f16_col:
-  case I::nvvm_wmma_m32n8k16_load_c_f16_col_stride:
-  case I::nvvm_wmma_m32n8k16_load_c_f16_row:
-  case I::nvvm_wmma_m32n8k16_load_c_f16_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_c_f16_col:
-  case I::nvvm_wmma_m8n32k16_load_c_f16_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_c_f16_row:
-  case I::nvvm_wmma_m8n32k16_load_c_f16_row_stride: ROWS(
-    {READS | CONVERGENT, Type::V8F16, 16, {Access{0, false, 32}}},
+  case I::nvvm_tcgen05_ld_16x128b_x2:
+  case I::nvvm_tcgen05_ld_16x256b_x1:
+  case I::nvvm_tcgen05_ld_16x32bx2_x4:
+  case I::nvvm_tcgen05_ld_16x64b_x4:
+  case I::nvvm_tcgen05_ld_32x32b_x4: ROWS(
+    {READS | CONVERGENT, Type::V4I32, 16, {Access{0, false, std::nullopt}}},
   );
-  case I::nvvm_wmma_m16n16k16_load_c_f32_col:
-  case I::nvvm_wmma_m16n16k16_load_c_f32_col_stride:
-  case I::nvvm_wmma_m16n16k16_load_c_f32_row:
-  case I::nvvm_wmma_m16n16k16_load_c_f32_row_stride:
-  case I::nvvm_wmma_m16n16k8_load_c_f32_col:
-  case I::nvvm_wmma_m16n16k8_load_c_f32_col_stride:
-  case I::nvvm_wmma_m16n16k8_load_c_f32_row:
-  case I::nvvm_wmma_m16n16k8_load_c_f32_row_stride:
-  case I::nvvm_wmma_m32n8k16_load_c_f32_col:
-  case I::nvvm_wmma_m32n8k16_load_c_f32_col_stride:
-  case I::nvvm_wmma_m32n8k16_load_c_f32_row:
-  case I::nvvm_wmma_m32n8k16_load_c_f32_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_c_f32_col:
-  case I::nvvm_wmma_m8n32k16_load_c_f32_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_c_f32_row:
-  case I::nvvm_wmma_m8n32k16_load_c_f32_row_stride: ROWS(
-    {READS | CONVERGENT, Type::V8F32, 16, {Access{0, false, 32}}},
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8:
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64:
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32:
+  case I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64:
+  case I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32:
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x4_b16:
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16: ROWS(
+    {READS | CONVERGENT, Type::V4I32, 16, {Access{0, false, 16}}},
+  );
+  case I::nvvm_wmma_m16n16k16_load_a_bf16_col:
+  case I::nvvm_wmma_m16n16k16_load_a_bf16_col_stride:
+  case I::nvvm_wmma_m16n16k16_load_a_bf16_row:
+  case I::nvvm_wmma_m16n16k16_load_a_bf16_row_stride:
+  case I::nvvm_wmma_m16n16k16_load_b_bf16_col:
+  case I::nvvm_wmma_m16n16k16_load_b_bf16_col_stride:
+  case I::nvvm_wmma_m16n16k16_load_b_bf16_row:
+  case I::nvvm_wmma_m16n16k16_load_b_bf16_row_stride:
+  case I::nvvm_wmma_m16n16k8_load_a_tf32_col_stride:
+  case I::nvvm_wmma_m16n16k8_load_a_tf32_col:
+  case I::nvvm_wmma_m16n16k8_load_a_tf32_row_stride:
+  case I::nvvm_wmma_m16n16k8_load_a_tf32_row:
+  case I::nvvm_wmma_m16n16k8_load_b_tf32_col_stride:
+  case I::nvvm_wmma_m16n16k8_load_b_tf32_col:
+  case I::nvvm_wmma_m16n16k8_load_b_tf32_row_stride:
+  case I::nvvm_wmma_m16n16k8_load_b_tf32_row:
+  case I::nvvm_wmma_m32n8k16_load_a_s8_col:
+  case I::nvvm_wmma_m32n8k16_load_a_s8_col_stride:
+  case I::nvvm_wmma_m32n8k16_load_a_u8_col_stride:
+  case I::nvvm_wmma_m32n8k16_load_a_u8_col:
+  case I::nvvm_wmma_m32n8k16_load_a_s8_row:
+  case I::nvvm_wmma_m32n8k16_load_a_s8_row_stride:
+  case I::nvvm_wmma_m32n8k16_load_a_u8_row_stride:
+  case I::nvvm_wmma_m32n8k16_load_a_u8_row:
+  case I::nvvm_wmma_m8n32k16_load_b_s8_col:
+  case I::nvvm_wmma_m8n32k16_load_b_s8_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_b_u8_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_b_u8_col:
+  case I::nvvm_wmma_m8n32k16_load_b_s8_row:
+  case I::nvvm_wmma_m8n32k16_load_b_s8_row_stride:
+  case I::nvvm_wmma_m8n32k16_load_b_u8_row_stride:
+  case I::nvvm_wmma_m8n32k16_load_b_u8_row: ROWS(
+    {READS | CONVERGENT, Type::V4I32, 16, {Access{0, false, 32}}},
+  );
+  case I::nvvm_tcgen05_ld_16x128b_x4:
+  case I::nvvm_tcgen05_ld_16x256b_x2:
+  case I::nvvm_tcgen05_ld_16x32bx2_x8:
+  case I::nvvm_tcgen05_ld_16x64b_x8:
+  case I::nvvm_tcgen05_ld_32x32b_x8: ROWS(
+    {READS | CONVERGENT, Type::V8I32, 16, {Access{0, false, std::nullopt}}},
   );
   case I::nvvm_wmma_m16n16k16_load_c_s32_col:
   case I::nvvm_wmma_m16n16k16_load_c_s32_col_stride:
@@ -2137,6 +1953,206 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m8n32k16_load_c_s32_row:
   case I::nvvm_wmma_m8n32k16_load_c_s32_row_stride: ROWS(
     {READS | CONVERGENT, Type::V8I32, 16, {Access{0, false, 32}}},
+  );
+  case I::nvvm_tcgen05_ld_16x128b_x8:
+  case I::nvvm_tcgen05_ld_16x256b_x4:
+  case I::nvvm_tcgen05_ld_16x32bx2_x16:
+  case I::nvvm_tcgen05_ld_16x64b_x16:
+  case I::nvvm_tcgen05_ld_32x32b_x16: ROWS(
+    {READS | CONVERGENT, Type::V16I32, 16, {Access{0, false, std::nullopt}}},
+  );
+  case I::nvvm_tcgen05_ld_16x128b_x16:
+  case I::nvvm_tcgen05_ld_16x256b_x8:
+  case I::nvvm_tcgen05_ld_16x32bx2_x32:
+  case I::nvvm_tcgen05_ld_16x64b_x32:
+  case I::nvvm_tcgen05_ld_32x32b_x32: ROWS(
+    {READS | CONVERGENT, Type::V32I32, 16, {Access{0, false, std::nullopt}}},
+  );
+  case I::nvvm_tcgen05_ld_16x128b_x32:
+  case I::nvvm_tcgen05_ld_16x256b_x16:
+  case I::nvvm_tcgen05_ld_16x32bx2_x64:
+  case I::nvvm_tcgen05_ld_16x64b_x64:
+  case I::nvvm_tcgen05_ld_32x32b_x64: ROWS(
+    {READS | CONVERGENT, Type::V64I32, 16, {Access{0, false, std::nullopt}}},
+  );
+  case I::nvvm_tcgen05_ld_16x128b_x64:
+  case I::nvvm_tcgen05_ld_16x256b_x32:
+  case I::nvvm_tcgen05_ld_16x32bx2_x128:
+  case I::nvvm_tcgen05_ld_16x64b_x128:
+  case I::nvvm_tcgen05_ld_32x32b_x128: ROWS(
+    {READS | CONVERGENT, Type::V128I32, 16, {Access{0, false, std::nullopt}}},
+  );
+  case I::nvvm_wmma_m16n16k16_load_c_f16_col:
+  case I::nvvm_wmma_m16n16k16_load_c_f16_col_stride:
+  case I::nvvm_wmma_m16n16k16_load_c_f16_row:
+  case I::nvvm_wmma_m16n16k16_load_c_f16_row_stride:
+  case I::nvvm_wmma_m32n8k16_load_c_f16_col:
+  case I::nvvm_wmma_m32n8k16_load_c_f16_col_stride:
+  case I::nvvm_wmma_m32n8k16_load_c_f16_row:
+  case I::nvvm_wmma_m32n8k16_load_c_f16_row_stride:
+  case I::nvvm_wmma_m8n32k16_load_c_f16_col:
+  case I::nvvm_wmma_m8n32k16_load_c_f16_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_c_f16_row:
+  case I::nvvm_wmma_m8n32k16_load_c_f16_row_stride: ROWS(
+    {READS | CONVERGENT, Type::V8F16, 16, {Access{0, false, 32}}},
+  );
+  case I::nvvm_wmma_m16n16k16_load_a_f16_col:
+  case I::nvvm_wmma_m16n16k16_load_a_f16_col_stride:
+  case I::nvvm_wmma_m16n16k16_load_a_f16_row:
+  case I::nvvm_wmma_m16n16k16_load_a_f16_row_stride:
+  case I::nvvm_wmma_m16n16k16_load_b_f16_col:
+  case I::nvvm_wmma_m16n16k16_load_b_f16_col_stride:
+  case I::nvvm_wmma_m16n16k16_load_b_f16_row:
+  case I::nvvm_wmma_m16n16k16_load_b_f16_row_stride:
+  case I::nvvm_wmma_m32n8k16_load_a_f16_col:
+  case I::nvvm_wmma_m32n8k16_load_a_f16_col_stride:
+  case I::nvvm_wmma_m32n8k16_load_a_f16_row:
+  case I::nvvm_wmma_m32n8k16_load_a_f16_row_stride:
+  case I::nvvm_wmma_m32n8k16_load_b_f16_col:
+  case I::nvvm_wmma_m32n8k16_load_b_f16_col_stride:
+  case I::nvvm_wmma_m32n8k16_load_b_f16_row:
+  case I::nvvm_wmma_m32n8k16_load_b_f16_row_stride:
+  case I::nvvm_wmma_m8n32k16_load_a_f16_col:
+  case I::nvvm_wmma_m8n32k16_load_a_f16_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_a_f16_row:
+  case I::nvvm_wmma_m8n32k16_load_a_f16_row_stride:
+  case I::nvvm_wmma_m8n32k16_load_b_f16_col:
+  case I::nvvm_wmma_m8n32k16_load_b_f16_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_b_f16_row:
+  case I::nvvm_wmma_m8n32k16_load_b_f16_row_stride: ROWS(
+    {READS | CONVERGENT, Type::V16F16, 16, {Access{0, false, 32}}},
+  );
+  case I::nvvm_wmma_m16n16k16_load_c_f32_col:
+  case I::nvvm_wmma_m16n16k16_load_c_f32_col_stride:
+  case I::nvvm_wmma_m16n16k16_load_c_f32_row:
+  case I::nvvm_wmma_m16n16k16_load_c_f32_row_stride:
+  case I::nvvm_wmma_m16n16k8_load_c_f32_col:
+  case I::nvvm_wmma_m16n16k8_load_c_f32_col_stride:
+  case I::nvvm_wmma_m16n16k8_load_c_f32_row:
+  case I::nvvm_wmma_m16n16k8_load_c_f32_row_stride:
+  case I::nvvm_wmma_m32n8k16_load_c_f32_col:
+  case I::nvvm_wmma_m32n8k16_load_c_f32_col_stride:
+  case I::nvvm_wmma_m32n8k16_load_c_f32_row:
+  case I::nvvm_wmma_m32n8k16_load_c_f32_row_stride:
+  case I::nvvm_wmma_m8n32k16_load_c_f32_col:
+  case I::nvvm_wmma_m8n32k16_load_c_f32_col_stride:
+  case I::nvvm_wmma_m8n32k16_load_c_f32_row:
+  case I::nvvm_wmma_m8n32k16_load_c_f32_row_stride: ROWS(
+    {READS | CONVERGENT, Type::V8F32, 16, {Access{0, false, 32}}},
+  );
+  case I::nvvm_wmma_m8n8k4_load_a_f64_col:
+  case I::nvvm_wmma_m8n8k4_load_a_f64_col_stride:
+  case I::nvvm_wmma_m8n8k4_load_a_f64_row:
+  case I::nvvm_wmma_m8n8k4_load_a_f64_row_stride:
+  case I::nvvm_wmma_m8n8k4_load_b_f64_col:
+  case I::nvvm_wmma_m8n8k4_load_b_f64_col_stride:
+  case I::nvvm_wmma_m8n8k4_load_b_f64_row:
+  case I::nvvm_wmma_m8n8k4_load_b_f64_row_stride: ROWS(
+    {READS | CONVERGENT, Type::F64, 8, {Access{0, false, 32}}},
+  );
+  case I::nvvm_wmma_m8n8k4_load_c_f64_col:
+  case I::nvvm_wmma_m8n8k4_load_c_f64_col_stride:
+  case I::nvvm_wmma_m8n8k4_load_c_f64_row:
+  case I::nvvm_wmma_m8n8k4_load_c_f64_row_stride: ROWS(
+    {READS | CONVERGENT, Type::V2F64, 16, {Access{0, false, 32}}},
+  );
+  case I::nvvm_tcgen05_alloc_cg1:
+  case I::nvvm_tcgen05_alloc_cg2:
+  case I::nvvm_tcgen05_alloc_shared_cg1:
+  case I::nvvm_tcgen05_alloc_shared_cg2: ROWS(
+    {WRITES | CONVERGENT, std::nullopt, std::nullopt, {Access{0, true, 4}}},
+  );
+  case I::nvvm_tcgen05_st_16x32bx2_x1:
+  case I::nvvm_tcgen05_st_16x64b_x1:
+  case I::nvvm_tcgen05_st_32x32b_x1: ROWS(
+    {WRITES | CONVERGENT, Type::I32, 4, {Access{0, true, std::nullopt}}},
+  );
+  case I::nvvm_stmatrix_sync_aligned_m16n8_x1_trans_b8:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x1_b16:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x1_trans_b16: ROWS(
+    {WRITES | CONVERGENT, Type::I32, 4, {Access{0, true, 16}}},
+  );
+  case I::nvvm_tcgen05_st_16x128b_x1:
+  case I::nvvm_tcgen05_st_16x32bx2_x2:
+  case I::nvvm_tcgen05_st_16x64b_x2:
+  case I::nvvm_tcgen05_st_32x32b_x2: ROWS(
+    {WRITES | CONVERGENT, Type::V2I32, 8, {Access{0, true, std::nullopt}}},
+  );
+  case I::nvvm_stmatrix_sync_aligned_m16n8_x2_trans_b8:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x2_b16:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x2_trans_b16: ROWS(
+    {WRITES | CONVERGENT, Type::V2I32, 8, {Access{0, true, 16}}},
+  );
+  case I::nvvm_wmma_m8n8k128_store_d_s32_col:
+  case I::nvvm_wmma_m8n8k128_store_d_s32_col_stride:
+  case I::nvvm_wmma_m8n8k128_store_d_s32_row:
+  case I::nvvm_wmma_m8n8k128_store_d_s32_row_stride:
+  case I::nvvm_wmma_m8n8k32_store_d_s32_col:
+  case I::nvvm_wmma_m8n8k32_store_d_s32_col_stride:
+  case I::nvvm_wmma_m8n8k32_store_d_s32_row:
+  case I::nvvm_wmma_m8n8k32_store_d_s32_row_stride: ROWS(
+    {WRITES | CONVERGENT, Type::V2I32, 8, {Access{0, true, 32}}},
+  );
+  case I::nvvm_tcgen05_st_16x128b_x2:
+  case I::nvvm_tcgen05_st_16x256b_x1:
+  case I::nvvm_tcgen05_st_16x32bx2_x4:
+  case I::nvvm_tcgen05_st_16x64b_x4:
+  case I::nvvm_tcgen05_st_32x32b_x4: ROWS(
+    {WRITES | CONVERGENT, Type::V4I32, 16, {Access{0, true, std::nullopt}}},
+  );
+  case I::nvvm_stmatrix_sync_aligned_m16n8_x4_trans_b8:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x4_b16:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x4_trans_b16: ROWS(
+    {WRITES | CONVERGENT, Type::V4I32, 16, {Access{0, true, 16}}},
+  );
+  case I::nvvm_tcgen05_st_16x128b_x4:
+  case I::nvvm_tcgen05_st_16x256b_x2:
+  case I::nvvm_tcgen05_st_16x32bx2_x8:
+  case I::nvvm_tcgen05_st_16x64b_x8:
+  case I::nvvm_tcgen05_st_32x32b_x8: ROWS(
+    {WRITES | CONVERGENT, Type::V8I32, 16, {Access{0, true, std::nullopt}}},
+  );
+  case I::nvvm_wmma_m16n16k16_store_d_s32_col:
+  case I::nvvm_wmma_m16n16k16_store_d_s32_col_stride:
+  case I::nvvm_wmma_m16n16k16_store_d_s32_row:
+  case I::nvvm_wmma_m16n16k16_store_d_s32_row_stride:
+  case I::nvvm_wmma_m32n8k16_store_d_s32_col:
+  case I::nvvm_wmma_m32n8k16_store_d_s32_col_stride:
+  case I::nvvm_wmma_m32n8k16_store_d_s32_row:
+  case I::nvvm_wmma_m32n8k16_store_d_s32_row_stride:
+  case I::nvvm_wmma_m8n32k16_store_d_s32_col:
+  case I::nvvm_wmma_m8n32k16_store_d_s32_col_stride:
+  case I::nvvm_wmma_m8n32k16_store_d_s32_row:
+  case I::nvvm_wmma_m8n32k16_store_d_s32_row_stride: ROWS(
+    {WRITES | CONVERGENT, Type::V8I32, 16, {Access{0, true, 32}}},
+  );
+  case I::nvvm_tcgen05_st_16x128b_x8:
+  case I::nvvm_tcgen05_st_16x256b_x4:
+  case I::nvvm_tcgen05_st_16x32bx2_x16:
+  case I::nvvm_tcgen05_st_16x64b_x16:
+  case I::nvvm_tcgen05_st_32x32b_x16: ROWS(
+    {WRITES | CONVERGENT, Type::V16I32, 16, {Access{0, true, std::nullopt}}},
+  );
+  case I::nvvm_tcgen05_st_16x128b_x16:
+  case I::nvvm_tcgen05_st_16x256b_x8:
+  case I::nvvm_tcgen05_st_16x32bx2_x32:
+  case I::nvvm_tcgen05_st_16x64b_x32:
+  case I::nvvm_tcgen05_st_32x32b_x32: ROWS(
+    {WRITES | CONVERGENT, Type::V32I32, 16, {Access{0, true, std::nullopt}}},
+  );
+  case I::nvvm_tcgen05_st_16x128b_x32:
+  case I::nvvm_tcgen05_st_16x256b_x16:
+  case I::nvvm_tcgen05_st_16x32bx2_x64:
+  case I::nvvm_tcgen05_st_16x64b_x64:
+  case I::nvvm_tcgen05_st_32x32b_x64: ROWS(
+    {WRITES | CONVERGENT, Type::V64I32, 16, {Access{0, true, std::nullopt}}},
+  );
+  case I::nvvm_tcgen05_st_16x128b_x64:
+  case I::nvvm_tcgen05_st_16x256b_x32:
+  case I::nvvm_tcgen05_st_16x32bx2_x128:
+  case I::nvvm_tcgen05_st_16x64b_x128:
+  case I::nvvm_tcgen05_st_32x32b_x128: ROWS(
+    {WRITES | CONVERGENT, Type::V128I32, 16, {Access{0, true, std::nullopt}}},
   );
   case I::nvvm_wmma_m16n16k16_store_d_f16_col:
   case I::nvvm_wmma_m16n16k16_store_d_f16_col_stride:
@@ -2170,81 +2186,65 @@ llvm::ArrayRef<Memory> memory(Intrinsic key) {
   case I::nvvm_wmma_m8n32k16_store_d_f32_row_stride: ROWS(
     {WRITES | CONVERGENT, Type::V8F32, 16, {Access{0, true, 32}}},
   );
-  case I::nvvm_wmma_m16n16k16_store_d_s32_col:
-  case I::nvvm_wmma_m16n16k16_store_d_s32_col_stride:
-  case I::nvvm_wmma_m16n16k16_store_d_s32_row:
-  case I::nvvm_wmma_m16n16k16_store_d_s32_row_stride:
-  case I::nvvm_wmma_m32n8k16_store_d_s32_col:
-  case I::nvvm_wmma_m32n8k16_store_d_s32_col_stride:
-  case I::nvvm_wmma_m32n8k16_store_d_s32_row:
-  case I::nvvm_wmma_m32n8k16_store_d_s32_row_stride:
-  case I::nvvm_wmma_m8n32k16_store_d_s32_col:
-  case I::nvvm_wmma_m8n32k16_store_d_s32_col_stride:
-  case I::nvvm_wmma_m8n32k16_store_d_s32_row:
-  case I::nvvm_wmma_m8n32k16_store_d_s32_row_stride: ROWS(
-    {WRITES | CONVERGENT, Type::V8I32, 16, {Access{0, true, 32}}},
-  );
-  case I::nvvm_wmma_m32n8k16_load_b_s8_col:
-  case I::nvvm_wmma_m32n8k16_load_b_s8_col_stride:
-  case I::nvvm_wmma_m32n8k16_load_b_u8_col_stride:
-  case I::nvvm_wmma_m32n8k16_load_b_u8_col:
-  case I::nvvm_wmma_m32n8k16_load_b_s8_row:
-  case I::nvvm_wmma_m32n8k16_load_b_s8_row_stride:
-  case I::nvvm_wmma_m32n8k16_load_b_u8_row_stride:
-  case I::nvvm_wmma_m32n8k16_load_b_u8_row:
-  case I::nvvm_wmma_m8n32k16_load_a_s8_col:
-  case I::nvvm_wmma_m8n32k16_load_a_s8_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_a_u8_col_stride:
-  case I::nvvm_wmma_m8n32k16_load_a_u8_col:
-  case I::nvvm_wmma_m8n32k16_load_a_s8_row:
-  case I::nvvm_wmma_m8n32k16_load_a_s8_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_a_u8_row_stride:
-  case I::nvvm_wmma_m8n32k16_load_a_u8_row:
-  case I::nvvm_wmma_m8n8k128_load_a_b1_row:
-  case I::nvvm_wmma_m8n8k128_load_a_b1_row_stride:
-  case I::nvvm_wmma_m8n8k128_load_b_b1_col:
-  case I::nvvm_wmma_m8n8k128_load_b_b1_col_stride:
-  case I::nvvm_wmma_m8n8k32_load_a_s4_row:
-  case I::nvvm_wmma_m8n8k32_load_a_s4_row_stride:
-  case I::nvvm_wmma_m8n8k32_load_a_u4_row_stride:
-  case I::nvvm_wmma_m8n8k32_load_a_u4_row:
-  case I::nvvm_wmma_m8n8k32_load_b_s4_col:
-  case I::nvvm_wmma_m8n8k32_load_b_s4_col_stride:
-  case I::nvvm_wmma_m8n8k32_load_b_u4_col_stride:
-  case I::nvvm_wmma_m8n8k32_load_b_u4_col: ROWS(
-    {READS | CONVERGENT, Type::I32, 4, {Access{0, false, 32}}},
-  );
-  case I::nvvm_wmma_m8n8k128_store_d_s32_col:
-  case I::nvvm_wmma_m8n8k128_store_d_s32_col_stride:
-  case I::nvvm_wmma_m8n8k128_store_d_s32_row:
-  case I::nvvm_wmma_m8n8k128_store_d_s32_row_stride:
-  case I::nvvm_wmma_m8n8k32_store_d_s32_col:
-  case I::nvvm_wmma_m8n8k32_store_d_s32_col_stride:
-  case I::nvvm_wmma_m8n8k32_store_d_s32_row:
-  case I::nvvm_wmma_m8n8k32_store_d_s32_row_stride: ROWS(
-    {WRITES | CONVERGENT, Type::V2I32, 8, {Access{0, true, 32}}},
-  );
-  case I::nvvm_wmma_m8n8k4_load_a_f64_col:
-  case I::nvvm_wmma_m8n8k4_load_a_f64_col_stride:
-  case I::nvvm_wmma_m8n8k4_load_a_f64_row:
-  case I::nvvm_wmma_m8n8k4_load_a_f64_row_stride:
-  case I::nvvm_wmma_m8n8k4_load_b_f64_col:
-  case I::nvvm_wmma_m8n8k4_load_b_f64_col_stride:
-  case I::nvvm_wmma_m8n8k4_load_b_f64_row:
-  case I::nvvm_wmma_m8n8k4_load_b_f64_row_stride: ROWS(
-    {READS | CONVERGENT, Type::F64, 8, {Access{0, false, 32}}},
-  );
-  case I::nvvm_wmma_m8n8k4_load_c_f64_col:
-  case I::nvvm_wmma_m8n8k4_load_c_f64_col_stride:
-  case I::nvvm_wmma_m8n8k4_load_c_f64_row:
-  case I::nvvm_wmma_m8n8k4_load_c_f64_row_stride: ROWS(
-    {READS | CONVERGENT, Type::V2F64, 16, {Access{0, false, 32}}},
-  );
   case I::nvvm_wmma_m8n8k4_store_d_f64_col:
   case I::nvvm_wmma_m8n8k4_store_d_f64_col_stride:
   case I::nvvm_wmma_m8n8k4_store_d_f64_row:
   case I::nvvm_wmma_m8n8k4_store_d_f64_row_stride: ROWS(
     {WRITES | CONVERGENT, Type::V2F64, 16, {Access{0, true, 32}}},
+  );
+  case I::nvvm_activemask:
+  case I::nvvm_tcgen05_relinq_alloc_permit_cg1:
+  case I::nvvm_tcgen05_relinq_alloc_permit_cg2: ROWS(
+    {VOLATILE | CONVERGENT, std::nullopt, std::nullopt, {}},
+  );
+  case I::nvvm_bar_warp_sync:
+  case I::nvvm_tcgen05_dealloc_cg1:
+  case I::nvvm_tcgen05_dealloc_cg2:
+  case I::nvvm_tcgen05_wait_ld:
+  case I::nvvm_tcgen05_wait_st: ROWS(
+    {ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}},
+  );
+  case I::nvvm_setmaxnreg_dec_sync_aligned_u32:
+  case I::nvvm_setmaxnreg_inc_sync_aligned_u32: ROWS(
+    {VOLATILE | CONVERGENT, std::nullopt, std::nullopt, {}},
+  );
+  case I::nvvm_wgmma_commit_group_sync_aligned:
+  case I::nvvm_wgmma_fence_sync_aligned:
+  case I::nvvm_wgmma_wait_group_sync_aligned: ROWS(
+    {ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}},
+  );
+  case I::nvvm_barrier_cta_arrive_aligned_count:
+  case I::nvvm_barrier_cta_arrive_count:
+  case I::nvvm_barrier_cta_red_and_aligned_all:
+  case I::nvvm_barrier_cta_red_and_aligned_count:
+  case I::nvvm_barrier_cta_red_and_all:
+  case I::nvvm_barrier_cta_red_and_count:
+  case I::nvvm_barrier_cta_red_or_aligned_all:
+  case I::nvvm_barrier_cta_red_or_aligned_count:
+  case I::nvvm_barrier_cta_red_or_all:
+  case I::nvvm_barrier_cta_red_or_count:
+  case I::nvvm_barrier_cta_red_popc_aligned_all:
+  case I::nvvm_barrier_cta_red_popc_aligned_count:
+  case I::nvvm_barrier_cta_red_popc_all:
+  case I::nvvm_barrier_cta_red_popc_count:
+  case I::nvvm_barrier_cta_sync_aligned_all:
+  case I::nvvm_barrier_cta_sync_aligned_count:
+  case I::nvvm_barrier_cta_sync_all:
+  case I::nvvm_barrier_cta_sync_count: ROWS(
+    {ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}},
+  );
+  case I::nvvm_barrier_cluster_arrive_relaxed:
+  case I::nvvm_barrier_cluster_arrive_relaxed_aligned: ROWS(
+    {CONVERGENT, std::nullopt, std::nullopt, {}},
+  );
+  case I::nvvm_barrier_cluster_arrive:
+  case I::nvvm_barrier_cluster_arrive_aligned:
+  case I::nvvm_barrier_cluster_wait:
+  case I::nvvm_barrier_cluster_wait_aligned: ROWS(
+    {ORDERS | CONVERGENT, std::nullopt, std::nullopt, {}},
+  );
+  case I::nvvm_exit: ROWS(
+    {ORDERS | DIVERGES, std::nullopt, std::nullopt, {}},
   );
   default: return {};
   }

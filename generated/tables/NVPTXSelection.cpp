@@ -30,486 +30,6 @@ llvm::ArrayRef<Opcode> opcodes(Intrinsic key) {
 llvm::ArrayRef<Condition> conditions(Intrinsic key) {
   using Row [[maybe_unused]] = Condition;
   switch (key) {
-  case I::nvvm_applypriority_L2_evict_normal:
-  case I::nvvm_applypriority_global_L2_evict_normal:
-  case I::nvvm_discard_L2:
-  case I::nvvm_discard_global_L2:
-  case I::nvvm_fence_proxy_tensormap_generic_acquire_cluster:
-  case I::nvvm_fence_proxy_tensormap_generic_acquire_cta:
-  case I::nvvm_fence_proxy_tensormap_generic_acquire_gpu:
-  case I::nvvm_fence_proxy_tensormap_generic_acquire_sys: ROWS(
-    {"", {Flag{1, 128}}},
-  );
-  case I::nvvm_atomic_add_gen_f_cta:
-  case I::nvvm_atomic_add_gen_f_sys: ROWS(
-    {"f32.p0", {}},
-    {"f64.p0", {}},
-  );
-  case I::nvvm_atomic_add_gen_i_cta:
-  case I::nvvm_atomic_add_gen_i_sys:
-  case I::nvvm_atomic_and_gen_i_cta:
-  case I::nvvm_atomic_and_gen_i_sys:
-  case I::nvvm_atomic_exch_gen_i_cta:
-  case I::nvvm_atomic_exch_gen_i_sys:
-  case I::nvvm_atomic_max_gen_i_cta:
-  case I::nvvm_atomic_max_gen_i_sys:
-  case I::nvvm_atomic_min_gen_i_cta:
-  case I::nvvm_atomic_min_gen_i_sys:
-  case I::nvvm_atomic_or_gen_i_cta:
-  case I::nvvm_atomic_or_gen_i_sys:
-  case I::nvvm_atomic_xor_gen_i_cta:
-  case I::nvvm_atomic_xor_gen_i_sys: ROWS(
-    {"i32.p0", {}},
-    {"i64.p0", {}},
-  );
-  case I::nvvm_atomic_cas_gen_i_cta:
-  case I::nvvm_atomic_cas_gen_i_sys: ROWS(
-    {"i16.p0", {}},
-    {"i32.p0", {}},
-    {"i64.p0", {}},
-  );
-  case I::nvvm_atomic_dec_gen_i_cta:
-  case I::nvvm_atomic_dec_gen_i_sys:
-  case I::nvvm_atomic_inc_gen_i_cta:
-  case I::nvvm_atomic_inc_gen_i_sys: ROWS(
-    {"i32.p0", {}},
-  );
-  case I::nvvm_cp_async_bulk_global_to_shared_cluster: ROWS(
-    {"", {Flag{6, 0}, Flag{7, 0}}},
-    {"", {Flag{6, 0}, Flag{7, 1}}},
-    {"", {Flag{6, 1}, Flag{7, 0}}},
-    {"", {Flag{6, 1}, Flag{7, 1}}},
-  );
-  case I::nvvm_cp_async_bulk_global_to_shared_cta:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_1d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_add_tile_2d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_and_tile_2d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_2d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_2d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_max_tile_2d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_min_tile_2d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_or_tile_2d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_2d:
-  case I::nvvm_cp_async_bulk_tensor_s2g_tile_2d: ROWS(
-    {"", {Flag{5, 0}}},
-    {"", {Flag{5, 1}}},
-  );
-  case I::nvvm_cp_async_bulk_prefetch_L2:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_1d:
-  case I::nvvm_tcgen05_st_16x32bx2_x1:
-  case I::nvvm_tcgen05_st_16x32bx2_x128:
-  case I::nvvm_tcgen05_st_16x32bx2_x16:
-  case I::nvvm_tcgen05_st_16x32bx2_x2:
-  case I::nvvm_tcgen05_st_16x32bx2_x32:
-  case I::nvvm_tcgen05_st_16x32bx2_x4:
-  case I::nvvm_tcgen05_st_16x32bx2_x64:
-  case I::nvvm_tcgen05_st_16x32bx2_x8: ROWS(
-    {"", {Flag{3, 0}}},
-    {"", {Flag{3, 1}}},
-  );
-  case I::nvvm_cp_async_bulk_shared_cta_to_global:
-  case I::nvvm_cp_async_bulk_shared_cta_to_global_bytemask:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_2d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_add_tile_1d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_and_tile_1d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_1d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_1d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_max_tile_1d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_min_tile_1d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_or_tile_1d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_1d:
-  case I::nvvm_cp_async_bulk_tensor_s2g_tile_1d: ROWS(
-    {"", {Flag{4, 0}}},
-    {"", {Flag{4, 1}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_4d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_4d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_add_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_and_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_max_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_min_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_or_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_s2g_im2col_5d:
-  case I::nvvm_cp_async_bulk_tensor_s2g_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_s2g_tile_scatter4_2d: ROWS(
-    {"", {Flag{8, 0}}},
-    {"", {Flag{8, 1}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_4d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_5d: ROWS(
-    {"", {Flag{10, 0}}},
-    {"", {Flag{10, 1}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_5d: ROWS(
-    {"", {Flag{12, 0}}},
-    {"", {Flag{12, 1}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_gather4_2d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_5d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_5d: ROWS(
-    {"", {Flag{9, 0}}},
-    {"", {Flag{9, 1}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_5d: ROWS(
-    {"", {Flag{11, 0}}},
-    {"", {Flag{11, 1}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_2d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_add_tile_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_and_tile_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_max_tile_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_min_tile_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_or_tile_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_3d:
-  case I::nvvm_cp_async_bulk_tensor_s2g_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_s2g_tile_3d: ROWS(
-    {"", {Flag{6, 0}}},
-    {"", {Flag{6, 1}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_3d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_3d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_3d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_gather4_2d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_add_tile_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_and_tile_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_max_tile_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_min_tile_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_or_tile_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_4d:
-  case I::nvvm_cp_async_bulk_tensor_s2g_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_s2g_tile_4d: ROWS(
-    {"", {Flag{7, 0}}},
-    {"", {Flag{7, 1}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_tile_4d: ROWS(
-    {"", {Flag{9, 0}, Flag{10, 0}, Flag{11, 0}}},
-    {"", {Flag{9, 0}, Flag{10, 0}, Flag{11, 1}}},
-    {"", {Flag{9, 0}, Flag{10, 1}, Flag{11, 1}}},
-    {"", {Flag{9, 0}, Flag{10, 0}, Flag{11, 2}}},
-    {"", {Flag{9, 0}, Flag{10, 1}, Flag{11, 2}}},
-    {"", {Flag{9, 0}, Flag{10, 1}, Flag{11, 0}}},
-    {"", {Flag{9, 1}, Flag{10, 0}, Flag{11, 0}}},
-    {"", {Flag{9, 1}, Flag{10, 0}, Flag{11, 1}}},
-    {"", {Flag{9, 1}, Flag{10, 1}, Flag{11, 1}}},
-    {"", {Flag{9, 1}, Flag{10, 0}, Flag{11, 2}}},
-    {"", {Flag{9, 1}, Flag{10, 1}, Flag{11, 2}}},
-    {"", {Flag{9, 1}, Flag{10, 1}, Flag{11, 0}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_4d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_4d: ROWS(
-    {"", {Flag{11, 0}, Flag{12, 0}, Flag{13, 0}}},
-    {"", {Flag{11, 0}, Flag{12, 0}, Flag{13, 1}}},
-    {"", {Flag{11, 0}, Flag{12, 1}, Flag{13, 1}}},
-    {"", {Flag{11, 0}, Flag{12, 0}, Flag{13, 2}}},
-    {"", {Flag{11, 0}, Flag{12, 1}, Flag{13, 2}}},
-    {"", {Flag{11, 0}, Flag{12, 1}, Flag{13, 0}}},
-    {"", {Flag{11, 1}, Flag{12, 0}, Flag{13, 0}}},
-    {"", {Flag{11, 1}, Flag{12, 0}, Flag{13, 1}}},
-    {"", {Flag{11, 1}, Flag{12, 1}, Flag{13, 1}}},
-    {"", {Flag{11, 1}, Flag{12, 0}, Flag{13, 2}}},
-    {"", {Flag{11, 1}, Flag{12, 1}, Flag{13, 2}}},
-    {"", {Flag{11, 1}, Flag{12, 1}, Flag{13, 0}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_5d: ROWS(
-    {"", {Flag{13, 0}, Flag{14, 0}, Flag{15, 0}}},
-    {"", {Flag{13, 0}, Flag{14, 0}, Flag{15, 1}}},
-    {"", {Flag{13, 0}, Flag{14, 1}, Flag{15, 1}}},
-    {"", {Flag{13, 0}, Flag{14, 0}, Flag{15, 2}}},
-    {"", {Flag{13, 0}, Flag{14, 1}, Flag{15, 2}}},
-    {"", {Flag{13, 0}, Flag{14, 1}, Flag{15, 0}}},
-    {"", {Flag{13, 1}, Flag{14, 0}, Flag{15, 0}}},
-    {"", {Flag{13, 1}, Flag{14, 0}, Flag{15, 1}}},
-    {"", {Flag{13, 1}, Flag{14, 1}, Flag{15, 1}}},
-    {"", {Flag{13, 1}, Flag{14, 0}, Flag{15, 2}}},
-    {"", {Flag{13, 1}, Flag{14, 1}, Flag{15, 2}}},
-    {"", {Flag{13, 1}, Flag{14, 1}, Flag{15, 0}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_3d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_tile_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_tile_gather4_2d: ROWS(
-    {"", {Flag{10, 0}, Flag{11, 0}, Flag{12, 0}}},
-    {"", {Flag{10, 0}, Flag{11, 0}, Flag{12, 1}}},
-    {"", {Flag{10, 0}, Flag{11, 1}, Flag{12, 1}}},
-    {"", {Flag{10, 0}, Flag{11, 0}, Flag{12, 2}}},
-    {"", {Flag{10, 0}, Flag{11, 1}, Flag{12, 2}}},
-    {"", {Flag{10, 0}, Flag{11, 1}, Flag{12, 0}}},
-    {"", {Flag{10, 1}, Flag{11, 0}, Flag{12, 0}}},
-    {"", {Flag{10, 1}, Flag{11, 0}, Flag{12, 1}}},
-    {"", {Flag{10, 1}, Flag{11, 1}, Flag{12, 1}}},
-    {"", {Flag{10, 1}, Flag{11, 0}, Flag{12, 2}}},
-    {"", {Flag{10, 1}, Flag{11, 1}, Flag{12, 2}}},
-    {"", {Flag{10, 1}, Flag{11, 1}, Flag{12, 0}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_5d:
-  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_5d: ROWS(
-    {"", {Flag{12, 0}, Flag{13, 0}, Flag{14, 0}}},
-    {"", {Flag{12, 0}, Flag{13, 0}, Flag{14, 1}}},
-    {"", {Flag{12, 0}, Flag{13, 1}, Flag{14, 1}}},
-    {"", {Flag{12, 0}, Flag{13, 0}, Flag{14, 2}}},
-    {"", {Flag{12, 0}, Flag{13, 1}, Flag{14, 2}}},
-    {"", {Flag{12, 0}, Flag{13, 1}, Flag{14, 0}}},
-    {"", {Flag{12, 1}, Flag{13, 0}, Flag{14, 0}}},
-    {"", {Flag{12, 1}, Flag{13, 0}, Flag{14, 1}}},
-    {"", {Flag{12, 1}, Flag{13, 1}, Flag{14, 1}}},
-    {"", {Flag{12, 1}, Flag{13, 0}, Flag{14, 2}}},
-    {"", {Flag{12, 1}, Flag{13, 1}, Flag{14, 2}}},
-    {"", {Flag{12, 1}, Flag{13, 1}, Flag{14, 0}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_tile_1d: ROWS(
-    {"", {Flag{6, 0}, Flag{7, 0}, Flag{8, 0}}},
-    {"", {Flag{6, 0}, Flag{7, 0}, Flag{8, 1}}},
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 0}, Flag{7, 0}, Flag{8, 2}}},
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 2}}},
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{6, 1}, Flag{7, 0}, Flag{8, 0}}},
-    {"", {Flag{6, 1}, Flag{7, 0}, Flag{8, 1}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 1}, Flag{7, 0}, Flag{8, 2}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 2}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 0}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_tile_2d: ROWS(
-    {"", {Flag{7, 0}, Flag{8, 0}, Flag{9, 0}}},
-    {"", {Flag{7, 0}, Flag{8, 0}, Flag{9, 1}}},
-    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 1}}},
-    {"", {Flag{7, 0}, Flag{8, 0}, Flag{9, 2}}},
-    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 2}}},
-    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 0}}},
-    {"", {Flag{7, 1}, Flag{8, 0}, Flag{9, 0}}},
-    {"", {Flag{7, 1}, Flag{8, 0}, Flag{9, 1}}},
-    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 1}}},
-    {"", {Flag{7, 1}, Flag{8, 0}, Flag{9, 2}}},
-    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 2}}},
-    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 0}}},
-  );
-  case I::nvvm_cp_async_bulk_tensor_g2s_tile_3d: ROWS(
-    {"", {Flag{8, 0}, Flag{9, 0}, Flag{10, 0}}},
-    {"", {Flag{8, 0}, Flag{9, 0}, Flag{10, 1}}},
-    {"", {Flag{8, 0}, Flag{9, 1}, Flag{10, 1}}},
-    {"", {Flag{8, 0}, Flag{9, 0}, Flag{10, 2}}},
-    {"", {Flag{8, 0}, Flag{9, 1}, Flag{10, 2}}},
-    {"", {Flag{8, 0}, Flag{9, 1}, Flag{10, 0}}},
-    {"", {Flag{8, 1}, Flag{9, 0}, Flag{10, 0}}},
-    {"", {Flag{8, 1}, Flag{9, 0}, Flag{10, 1}}},
-    {"", {Flag{8, 1}, Flag{9, 1}, Flag{10, 1}}},
-    {"", {Flag{8, 1}, Flag{9, 0}, Flag{10, 2}}},
-    {"", {Flag{8, 1}, Flag{9, 1}, Flag{10, 2}}},
-    {"", {Flag{8, 1}, Flag{9, 1}, Flag{10, 0}}},
-  );
-  case I::nvvm_ex2_approx:
-  case I::nvvm_fabs_ftz: ROWS(
-    {"f16", {}},
-    {"v2f16", {}},
-    {"f32", {}},
-  );
-  case I::nvvm_ex2_approx_ftz: ROWS(
-    {"bf16", {}},
-    {"v2bf16", {}},
-    {"f32", {}},
-  );
-  case I::nvvm_fabs: ROWS(
-    {"bf16", {}},
-    {"v2bf16", {}},
-    {"f16", {}},
-    {"v2f16", {}},
-    {"f32", {}},
-  );
-  case I::nvvm_flo_s: ROWS(
-    {"i32", {Flag{1, 0}}},
-    {"i64", {Flag{1, 0}}},
-    {"i32", {Flag{1, 1}}},
-    {"i64", {Flag{1, 1}}},
-  );
-  case I::nvvm_flo_u: ROWS(
-    {"i32", {Flag{1, 1}}},
-    {"i64", {Flag{1, 1}}},
-    {"i32", {Flag{1, 0}}},
-    {"i64", {Flag{1, 0}}},
-  );
-  case I::nvvm_fshl_clamp:
-  case I::nvvm_fshr_clamp: ROWS(
-    {"i32", {}},
-  );
-  case I::nvvm_idp2a_s_s:
-  case I::nvvm_idp2a_s_u:
-  case I::nvvm_idp2a_u_s:
-  case I::nvvm_idp2a_u_u: ROWS(
-    {"", {Flag{2, 1}}},
-    {"", {Flag{2, 0}}},
-  );
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8:
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b4x16_p64:
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32:
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8:
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64:
-  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32:
-  case I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64:
-  case I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32:
-  case I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64:
-  case I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32:
-  case I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64:
-  case I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x1_b16:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x1_trans_b16:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x2_b16:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x2_trans_b16:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x4_b16:
-  case I::nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16:
-  case I::nvvm_stmatrix_sync_aligned_m16n8_x1_trans_b8:
-  case I::nvvm_stmatrix_sync_aligned_m16n8_x2_trans_b8:
-  case I::nvvm_stmatrix_sync_aligned_m16n8_x4_trans_b8:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x1_b16:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x1_trans_b16:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x2_b16:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x2_trans_b16:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x4_b16:
-  case I::nvvm_stmatrix_sync_aligned_m8n8_x4_trans_b16: ROWS(
-    {"p0", {}},
-    {"p3", {}},
-  );
-  case I::nvvm_ldu_global_f: ROWS(
-    {"f16.p1", {Flag{1, 2}}},
-    {"v2f16.p1", {Flag{1, 4}}},
-    {"f32.p1", {Flag{1, 4}}},
-    {"f64.p1", {Flag{1, 8}}},
-    {"v2f32.p1", {Flag{1, 8}}},
-    {"v2f64.p1", {Flag{1, 16}}},
-    {"v4f32.p1", {Flag{1, 16}}},
-  );
-  case I::nvvm_ldu_global_i: ROWS(
-    {"i16.p1", {Flag{1, 2}}},
-    {"i32.p1", {Flag{1, 4}}},
-    {"i64.p1", {Flag{1, 8}}},
-    {"i8.p1", {Flag{1, 1}}},
-    {"i16.p1", {Flag{1, 2}}},
-    {"i32.p1", {Flag{1, 4}}},
-    {"i64.p1", {Flag{1, 8}}},
-    {"i8.p1", {Flag{1, 1}}},
-    {"v2i32.p1", {Flag{1, 8}}},
-    {"v2i64.p1", {Flag{1, 16}}},
-    {"v2i32.p1", {Flag{1, 8}}},
-    {"v2i64.p1", {Flag{1, 16}}},
-    {"v4i32.p1", {Flag{1, 16}}},
-    {"v4i32.p1", {Flag{1, 16}}},
-  );
-  case I::nvvm_ldu_global_p: ROWS(
-    {"p0.p1", {Flag{1, 8}}},
-  );
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_f32_e2m1_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_4x_f32_e2m1_e2m1_f32_ue4m3:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e3m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e4m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e5m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e2m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e3m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e4m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e5m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e2m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e3m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e4m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e5m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e2m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e3m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e4m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e5m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e2m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e3m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e4m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e5m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e3m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e4m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e5m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e3m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e4m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e5m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e3m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e4m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e5m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e3m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e4m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e5m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m1_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e3m2_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e4m3_f32_ue8m0:
-  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e5m2_f32_ue8m0: ROWS(
-    {"", {Flag{13, 0}}},
-  );
-  case I::nvvm_move_ptr: ROWS(
-    {"p0.p0", {}},
-  );
-  case I::nvvm_prefetch_tensormap: ROWS(
-    {"p4", {}},
-    {"p0", {}},
-  );
-  case I::nvvm_st_bulk:
-  case I::nvvm_st_bulk_shared_cta: ROWS(
-    {"", {Flag{2, 0}}},
-  );
   case I::nvvm_tcgen05_ld_16x128b_x1:
   case I::nvvm_tcgen05_ld_16x128b_x16:
   case I::nvvm_tcgen05_ld_16x128b_x2:
@@ -541,6 +61,20 @@ llvm::ArrayRef<Condition> conditions(Intrinsic key) {
   case I::nvvm_tcgen05_ld_32x32b_x8: ROWS(
     {"", {Flag{1, 0}}},
     {"", {Flag{1, 1}}},
+  );
+  case I::nvvm_applypriority_L2_evict_normal:
+  case I::nvvm_applypriority_global_L2_evict_normal:
+  case I::nvvm_discard_L2:
+  case I::nvvm_discard_global_L2:
+  case I::nvvm_fence_proxy_tensormap_generic_acquire_cluster:
+  case I::nvvm_fence_proxy_tensormap_generic_acquire_cta:
+  case I::nvvm_fence_proxy_tensormap_generic_acquire_gpu:
+  case I::nvvm_fence_proxy_tensormap_generic_acquire_sys: ROWS(
+    {"", {Flag{1, 128}}},
+  );
+  case I::nvvm_st_bulk:
+  case I::nvvm_st_bulk_shared_cta: ROWS(
+    {"", {Flag{2, 0}}},
   );
   case I::nvvm_tcgen05_ld_16x32bx2_x1:
   case I::nvvm_tcgen05_ld_16x32bx2_x128:
@@ -582,315 +116,55 @@ llvm::ArrayRef<Condition> conditions(Intrinsic key) {
     {"", {Flag{2, 0}}},
     {"", {Flag{2, 1}}},
   );
-  case I::nvvm_tcgen05_mma_shared:
-  case I::nvvm_tcgen05_mma_tensor: ROWS(
-    {"", {Flag{5, 0}, Flag{6, 1}, Flag{7, 0}}},
-    {"", {Flag{5, 0}, Flag{6, 1}, Flag{7, 2}}},
-    {"", {Flag{5, 0}, Flag{6, 1}, Flag{7, 1}}},
-    {"", {Flag{5, 0}, Flag{6, 1}, Flag{7, 3}}},
-    {"", {Flag{5, 2}, Flag{6, 1}, Flag{7, 0}}},
-    {"", {Flag{5, 2}, Flag{6, 1}, Flag{7, 2}}},
-    {"", {Flag{5, 2}, Flag{6, 1}, Flag{7, 1}}},
-    {"", {Flag{5, 2}, Flag{6, 1}, Flag{7, 3}}},
-    {"", {Flag{5, 3}, Flag{6, 1}, Flag{7, 0}}},
-    {"", {Flag{5, 3}, Flag{6, 1}, Flag{7, 2}}},
-    {"", {Flag{5, 3}, Flag{6, 1}, Flag{7, 1}}},
-    {"", {Flag{5, 3}, Flag{6, 1}, Flag{7, 3}}},
-    {"", {Flag{5, 1}, Flag{6, 1}, Flag{7, 0}}},
-    {"", {Flag{5, 1}, Flag{6, 1}, Flag{7, 2}}},
-    {"", {Flag{5, 1}, Flag{6, 1}, Flag{7, 1}}},
-    {"", {Flag{5, 1}, Flag{6, 1}, Flag{7, 3}}},
-    {"", {Flag{5, 0}, Flag{6, 2}, Flag{7, 0}}},
-    {"", {Flag{5, 0}, Flag{6, 2}, Flag{7, 2}}},
-    {"", {Flag{5, 0}, Flag{6, 2}, Flag{7, 1}}},
-    {"", {Flag{5, 0}, Flag{6, 2}, Flag{7, 3}}},
-    {"", {Flag{5, 2}, Flag{6, 2}, Flag{7, 0}}},
-    {"", {Flag{5, 2}, Flag{6, 2}, Flag{7, 2}}},
-    {"", {Flag{5, 2}, Flag{6, 2}, Flag{7, 1}}},
-    {"", {Flag{5, 2}, Flag{6, 2}, Flag{7, 3}}},
-    {"", {Flag{5, 3}, Flag{6, 2}, Flag{7, 0}}},
-    {"", {Flag{5, 3}, Flag{6, 2}, Flag{7, 2}}},
-    {"", {Flag{5, 3}, Flag{6, 2}, Flag{7, 1}}},
-    {"", {Flag{5, 3}, Flag{6, 2}, Flag{7, 3}}},
-    {"", {Flag{5, 1}, Flag{6, 2}, Flag{7, 0}}},
-    {"", {Flag{5, 1}, Flag{6, 2}, Flag{7, 2}}},
-    {"", {Flag{5, 1}, Flag{6, 2}, Flag{7, 1}}},
-    {"", {Flag{5, 1}, Flag{6, 2}, Flag{7, 3}}},
+  case I::nvvm_idp2a_s_s:
+  case I::nvvm_idp2a_s_u:
+  case I::nvvm_idp2a_u_s:
+  case I::nvvm_idp2a_u_u: ROWS(
+    {"", {Flag{2, 1}}},
+    {"", {Flag{2, 0}}},
   );
-  case I::nvvm_tcgen05_mma_shared_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_shared_disable_output_lane_cg2:
-  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2: ROWS(
-    {"", {Flag{6, 0}, Flag{7, 0}}},
-    {"", {Flag{6, 0}, Flag{7, 2}}},
-    {"", {Flag{6, 0}, Flag{7, 1}}},
-    {"", {Flag{6, 0}, Flag{7, 3}}},
-    {"", {Flag{6, 2}, Flag{7, 0}}},
-    {"", {Flag{6, 2}, Flag{7, 2}}},
-    {"", {Flag{6, 2}, Flag{7, 1}}},
-    {"", {Flag{6, 2}, Flag{7, 3}}},
-    {"", {Flag{6, 3}, Flag{7, 0}}},
-    {"", {Flag{6, 3}, Flag{7, 2}}},
-    {"", {Flag{6, 3}, Flag{7, 1}}},
-    {"", {Flag{6, 3}, Flag{7, 3}}},
-    {"", {Flag{6, 1}, Flag{7, 0}}},
-    {"", {Flag{6, 1}, Flag{7, 2}}},
-    {"", {Flag{6, 1}, Flag{7, 1}}},
-    {"", {Flag{6, 1}, Flag{7, 3}}},
+  case I::nvvm_cp_async_bulk_prefetch_L2:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_1d:
+  case I::nvvm_tcgen05_st_16x32bx2_x1:
+  case I::nvvm_tcgen05_st_16x32bx2_x128:
+  case I::nvvm_tcgen05_st_16x32bx2_x16:
+  case I::nvvm_tcgen05_st_16x32bx2_x2:
+  case I::nvvm_tcgen05_st_16x32bx2_x32:
+  case I::nvvm_tcgen05_st_16x32bx2_x4:
+  case I::nvvm_tcgen05_st_16x32bx2_x64:
+  case I::nvvm_tcgen05_st_16x32bx2_x8: ROWS(
+    {"", {Flag{3, 0}}},
+    {"", {Flag{3, 1}}},
   );
-  case I::nvvm_tcgen05_mma_shared_mxf4_block_scale:
-  case I::nvvm_tcgen05_mma_shared_mxf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block16:
-  case I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale:
-  case I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_tensor_mxf4_block_scale:
-  case I::nvvm_tcgen05_mma_tensor_mxf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block16:
-  case I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale:
-  case I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale_block32: ROWS(
-    {"", {Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{7, 1}, Flag{8, 2}}},
-    {"", {Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{7, 1}, Flag{8, 3}}},
-    {"", {Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{7, 2}, Flag{8, 2}}},
-    {"", {Flag{7, 2}, Flag{8, 1}}},
-    {"", {Flag{7, 2}, Flag{8, 3}}},
+  case I::nvvm_cp_async_bulk_shared_cta_to_global:
+  case I::nvvm_cp_async_bulk_shared_cta_to_global_bytemask:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_2d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_add_tile_1d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_and_tile_1d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_1d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_1d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_max_tile_1d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_min_tile_1d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_or_tile_1d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_1d:
+  case I::nvvm_cp_async_bulk_tensor_s2g_tile_1d: ROWS(
+    {"", {Flag{4, 0}}},
+    {"", {Flag{4, 1}}},
   );
-  case I::nvvm_tcgen05_mma_shared_scale_d:
-  case I::nvvm_tcgen05_mma_tensor_scale_d: ROWS(
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 2}}},
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 3}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 2}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 3}}},
-    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 2}}},
-    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 1}}},
-    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 3}}},
-    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 2}}},
-    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 1}}},
-    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 3}}},
-  );
-  case I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg2:
-  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2: ROWS(
-    {"", {Flag{7, 0}, Flag{8, 0}}},
-    {"", {Flag{7, 0}, Flag{8, 2}}},
-    {"", {Flag{7, 0}, Flag{8, 1}}},
-    {"", {Flag{7, 0}, Flag{8, 3}}},
-    {"", {Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{7, 1}, Flag{8, 2}}},
-    {"", {Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{7, 1}, Flag{8, 3}}},
-  );
-  case I::nvvm_tcgen05_mma_sp_shared:
-  case I::nvvm_tcgen05_mma_sp_tensor: ROWS(
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 2}}},
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 3}}},
-    {"", {Flag{6, 2}, Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{6, 2}, Flag{7, 1}, Flag{8, 2}}},
-    {"", {Flag{6, 2}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 2}, Flag{7, 1}, Flag{8, 3}}},
-    {"", {Flag{6, 3}, Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{6, 3}, Flag{7, 1}, Flag{8, 2}}},
-    {"", {Flag{6, 3}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 3}, Flag{7, 1}, Flag{8, 3}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 2}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 3}}},
-    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 2}}},
-    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 1}}},
-    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 3}}},
-    {"", {Flag{6, 2}, Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{6, 2}, Flag{7, 2}, Flag{8, 2}}},
-    {"", {Flag{6, 2}, Flag{7, 2}, Flag{8, 1}}},
-    {"", {Flag{6, 2}, Flag{7, 2}, Flag{8, 3}}},
-    {"", {Flag{6, 3}, Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{6, 3}, Flag{7, 2}, Flag{8, 2}}},
-    {"", {Flag{6, 3}, Flag{7, 2}, Flag{8, 1}}},
-    {"", {Flag{6, 3}, Flag{7, 2}, Flag{8, 3}}},
-    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 2}}},
-    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 1}}},
-    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 3}}},
-  );
-  case I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg2:
-  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2: ROWS(
-    {"", {Flag{7, 0}, Flag{8, 0}}},
-    {"", {Flag{7, 0}, Flag{8, 2}}},
-    {"", {Flag{7, 0}, Flag{8, 1}}},
-    {"", {Flag{7, 0}, Flag{8, 3}}},
-    {"", {Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{7, 2}, Flag{8, 2}}},
-    {"", {Flag{7, 2}, Flag{8, 1}}},
-    {"", {Flag{7, 2}, Flag{8, 3}}},
-    {"", {Flag{7, 3}, Flag{8, 0}}},
-    {"", {Flag{7, 3}, Flag{8, 2}}},
-    {"", {Flag{7, 3}, Flag{8, 1}}},
-    {"", {Flag{7, 3}, Flag{8, 3}}},
-    {"", {Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{7, 1}, Flag{8, 2}}},
-    {"", {Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{7, 1}, Flag{8, 3}}},
-  );
-  case I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale:
-  case I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block16:
-  case I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale:
-  case I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale:
-  case I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block16:
-  case I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block32:
-  case I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale:
-  case I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale_block32: ROWS(
-    {"", {Flag{8, 1}, Flag{9, 0}}},
-    {"", {Flag{8, 1}, Flag{9, 2}}},
-    {"", {Flag{8, 1}, Flag{9, 1}}},
-    {"", {Flag{8, 1}, Flag{9, 3}}},
-    {"", {Flag{8, 2}, Flag{9, 0}}},
-    {"", {Flag{8, 2}, Flag{9, 2}}},
-    {"", {Flag{8, 2}, Flag{9, 1}}},
-    {"", {Flag{8, 2}, Flag{9, 3}}},
-  );
-  case I::nvvm_tcgen05_mma_sp_shared_scale_d:
-  case I::nvvm_tcgen05_mma_sp_tensor_scale_d: ROWS(
-    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 0}}},
-    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 2}}},
-    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 1}}},
-    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 3}}},
-    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 0}}},
-    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 2}}},
-    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 1}}},
-    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 3}}},
-    {"", {Flag{7, 0}, Flag{8, 2}, Flag{9, 0}}},
-    {"", {Flag{7, 0}, Flag{8, 2}, Flag{9, 2}}},
-    {"", {Flag{7, 0}, Flag{8, 2}, Flag{9, 1}}},
-    {"", {Flag{7, 0}, Flag{8, 2}, Flag{9, 3}}},
-    {"", {Flag{7, 1}, Flag{8, 2}, Flag{9, 0}}},
-    {"", {Flag{7, 1}, Flag{8, 2}, Flag{9, 2}}},
-    {"", {Flag{7, 1}, Flag{8, 2}, Flag{9, 1}}},
-    {"", {Flag{7, 1}, Flag{8, 2}, Flag{9, 3}}},
-  );
-  case I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg2:
-  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1:
-  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2: ROWS(
-    {"", {Flag{8, 0}, Flag{9, 0}}},
-    {"", {Flag{8, 0}, Flag{9, 2}}},
-    {"", {Flag{8, 0}, Flag{9, 1}}},
-    {"", {Flag{8, 0}, Flag{9, 3}}},
-    {"", {Flag{8, 1}, Flag{9, 0}}},
-    {"", {Flag{8, 1}, Flag{9, 2}}},
-    {"", {Flag{8, 1}, Flag{9, 1}}},
-    {"", {Flag{8, 1}, Flag{9, 3}}},
-  );
-  case I::nvvm_tcgen05_mma_sp_tensor_ashift: ROWS(
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 2}, Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{6, 2}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 3}, Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{6, 3}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 1}}},
-    {"", {Flag{6, 2}, Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{6, 2}, Flag{7, 2}, Flag{8, 1}}},
-    {"", {Flag{6, 3}, Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{6, 3}, Flag{7, 2}, Flag{8, 1}}},
-    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 1}}},
-  );
-  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1_ashift:
-  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2_ashift: ROWS(
-    {"", {Flag{7, 0}, Flag{8, 0}}},
-    {"", {Flag{7, 0}, Flag{8, 1}}},
-    {"", {Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{7, 2}, Flag{8, 1}}},
-    {"", {Flag{7, 3}, Flag{8, 0}}},
-    {"", {Flag{7, 3}, Flag{8, 1}}},
-    {"", {Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{7, 1}, Flag{8, 1}}},
-  );
-  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_ashift: ROWS(
-    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 0}}},
-    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 1}}},
-    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 0}}},
-    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 1}}},
-    {"", {Flag{7, 0}, Flag{8, 2}, Flag{9, 0}}},
-    {"", {Flag{7, 0}, Flag{8, 2}, Flag{9, 1}}},
-    {"", {Flag{7, 1}, Flag{8, 2}, Flag{9, 0}}},
-    {"", {Flag{7, 1}, Flag{8, 2}, Flag{9, 1}}},
-  );
-  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1_ashift:
-  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2_ashift: ROWS(
-    {"", {Flag{8, 0}, Flag{9, 0}}},
-    {"", {Flag{8, 0}, Flag{9, 1}}},
-    {"", {Flag{8, 1}, Flag{9, 0}}},
-    {"", {Flag{8, 1}, Flag{9, 1}}},
-  );
-  case I::nvvm_tcgen05_mma_tensor_ashift: ROWS(
-    {"", {Flag{5, 0}, Flag{6, 1}, Flag{7, 0}}},
-    {"", {Flag{5, 0}, Flag{6, 1}, Flag{7, 1}}},
-    {"", {Flag{5, 2}, Flag{6, 1}, Flag{7, 0}}},
-    {"", {Flag{5, 2}, Flag{6, 1}, Flag{7, 1}}},
-    {"", {Flag{5, 3}, Flag{6, 1}, Flag{7, 0}}},
-    {"", {Flag{5, 3}, Flag{6, 1}, Flag{7, 1}}},
-    {"", {Flag{5, 1}, Flag{6, 1}, Flag{7, 0}}},
-    {"", {Flag{5, 1}, Flag{6, 1}, Flag{7, 1}}},
-    {"", {Flag{5, 0}, Flag{6, 2}, Flag{7, 0}}},
-    {"", {Flag{5, 0}, Flag{6, 2}, Flag{7, 1}}},
-    {"", {Flag{5, 2}, Flag{6, 2}, Flag{7, 0}}},
-    {"", {Flag{5, 2}, Flag{6, 2}, Flag{7, 1}}},
-    {"", {Flag{5, 3}, Flag{6, 2}, Flag{7, 0}}},
-    {"", {Flag{5, 3}, Flag{6, 2}, Flag{7, 1}}},
-    {"", {Flag{5, 1}, Flag{6, 2}, Flag{7, 0}}},
-    {"", {Flag{5, 1}, Flag{6, 2}, Flag{7, 1}}},
-  );
-  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1_ashift:
-  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2_ashift: ROWS(
-    {"", {Flag{6, 0}, Flag{7, 0}}},
-    {"", {Flag{6, 0}, Flag{7, 1}}},
-    {"", {Flag{6, 2}, Flag{7, 0}}},
-    {"", {Flag{6, 2}, Flag{7, 1}}},
-    {"", {Flag{6, 3}, Flag{7, 0}}},
-    {"", {Flag{6, 3}, Flag{7, 1}}},
-    {"", {Flag{6, 1}, Flag{7, 0}}},
-    {"", {Flag{6, 1}, Flag{7, 1}}},
-  );
-  case I::nvvm_tcgen05_mma_tensor_scale_d_ashift: ROWS(
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 1}}},
-    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 1}}},
-    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 0}}},
-    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 1}}},
-  );
-  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1_ashift:
-  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2_ashift: ROWS(
-    {"", {Flag{7, 0}, Flag{8, 0}}},
-    {"", {Flag{7, 0}, Flag{8, 1}}},
-    {"", {Flag{7, 1}, Flag{8, 0}}},
-    {"", {Flag{7, 1}, Flag{8, 1}}},
+  case I::nvvm_cp_async_bulk_global_to_shared_cta:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_1d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_add_tile_2d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_and_tile_2d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_2d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_2d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_max_tile_2d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_min_tile_2d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_or_tile_2d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_2d:
+  case I::nvvm_cp_async_bulk_tensor_s2g_tile_2d: ROWS(
+    {"", {Flag{5, 0}}},
+    {"", {Flag{5, 1}}},
   );
   case I::nvvm_tcgen05_mma_ws_shared:
   case I::nvvm_tcgen05_mma_ws_tensor: ROWS(
@@ -958,6 +232,135 @@ llvm::ArrayRef<Condition> conditions(Intrinsic key) {
     {"", {Flag{5, 1}, Flag{6, 3}, Flag{7, 2}}},
     {"", {Flag{5, 1}, Flag{6, 3}, Flag{7, 1}}},
     {"", {Flag{5, 1}, Flag{6, 3}, Flag{7, 3}}},
+  );
+  case I::nvvm_tcgen05_mma_tensor_ashift: ROWS(
+    {"", {Flag{5, 0}, Flag{6, 1}, Flag{7, 0}}},
+    {"", {Flag{5, 0}, Flag{6, 1}, Flag{7, 1}}},
+    {"", {Flag{5, 2}, Flag{6, 1}, Flag{7, 0}}},
+    {"", {Flag{5, 2}, Flag{6, 1}, Flag{7, 1}}},
+    {"", {Flag{5, 3}, Flag{6, 1}, Flag{7, 0}}},
+    {"", {Flag{5, 3}, Flag{6, 1}, Flag{7, 1}}},
+    {"", {Flag{5, 1}, Flag{6, 1}, Flag{7, 0}}},
+    {"", {Flag{5, 1}, Flag{6, 1}, Flag{7, 1}}},
+    {"", {Flag{5, 0}, Flag{6, 2}, Flag{7, 0}}},
+    {"", {Flag{5, 0}, Flag{6, 2}, Flag{7, 1}}},
+    {"", {Flag{5, 2}, Flag{6, 2}, Flag{7, 0}}},
+    {"", {Flag{5, 2}, Flag{6, 2}, Flag{7, 1}}},
+    {"", {Flag{5, 3}, Flag{6, 2}, Flag{7, 0}}},
+    {"", {Flag{5, 3}, Flag{6, 2}, Flag{7, 1}}},
+    {"", {Flag{5, 1}, Flag{6, 2}, Flag{7, 0}}},
+    {"", {Flag{5, 1}, Flag{6, 2}, Flag{7, 1}}},
+  );
+  case I::nvvm_tcgen05_mma_shared:
+  case I::nvvm_tcgen05_mma_tensor: ROWS(
+    {"", {Flag{5, 0}, Flag{6, 1}, Flag{7, 0}}},
+    {"", {Flag{5, 0}, Flag{6, 1}, Flag{7, 2}}},
+    {"", {Flag{5, 0}, Flag{6, 1}, Flag{7, 1}}},
+    {"", {Flag{5, 0}, Flag{6, 1}, Flag{7, 3}}},
+    {"", {Flag{5, 2}, Flag{6, 1}, Flag{7, 0}}},
+    {"", {Flag{5, 2}, Flag{6, 1}, Flag{7, 2}}},
+    {"", {Flag{5, 2}, Flag{6, 1}, Flag{7, 1}}},
+    {"", {Flag{5, 2}, Flag{6, 1}, Flag{7, 3}}},
+    {"", {Flag{5, 3}, Flag{6, 1}, Flag{7, 0}}},
+    {"", {Flag{5, 3}, Flag{6, 1}, Flag{7, 2}}},
+    {"", {Flag{5, 3}, Flag{6, 1}, Flag{7, 1}}},
+    {"", {Flag{5, 3}, Flag{6, 1}, Flag{7, 3}}},
+    {"", {Flag{5, 1}, Flag{6, 1}, Flag{7, 0}}},
+    {"", {Flag{5, 1}, Flag{6, 1}, Flag{7, 2}}},
+    {"", {Flag{5, 1}, Flag{6, 1}, Flag{7, 1}}},
+    {"", {Flag{5, 1}, Flag{6, 1}, Flag{7, 3}}},
+    {"", {Flag{5, 0}, Flag{6, 2}, Flag{7, 0}}},
+    {"", {Flag{5, 0}, Flag{6, 2}, Flag{7, 2}}},
+    {"", {Flag{5, 0}, Flag{6, 2}, Flag{7, 1}}},
+    {"", {Flag{5, 0}, Flag{6, 2}, Flag{7, 3}}},
+    {"", {Flag{5, 2}, Flag{6, 2}, Flag{7, 0}}},
+    {"", {Flag{5, 2}, Flag{6, 2}, Flag{7, 2}}},
+    {"", {Flag{5, 2}, Flag{6, 2}, Flag{7, 1}}},
+    {"", {Flag{5, 2}, Flag{6, 2}, Flag{7, 3}}},
+    {"", {Flag{5, 3}, Flag{6, 2}, Flag{7, 0}}},
+    {"", {Flag{5, 3}, Flag{6, 2}, Flag{7, 2}}},
+    {"", {Flag{5, 3}, Flag{6, 2}, Flag{7, 1}}},
+    {"", {Flag{5, 3}, Flag{6, 2}, Flag{7, 3}}},
+    {"", {Flag{5, 1}, Flag{6, 2}, Flag{7, 0}}},
+    {"", {Flag{5, 1}, Flag{6, 2}, Flag{7, 2}}},
+    {"", {Flag{5, 1}, Flag{6, 2}, Flag{7, 1}}},
+    {"", {Flag{5, 1}, Flag{6, 2}, Flag{7, 3}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_2d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_add_tile_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_and_tile_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_max_tile_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_min_tile_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_or_tile_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_3d:
+  case I::nvvm_cp_async_bulk_tensor_s2g_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_s2g_tile_3d: ROWS(
+    {"", {Flag{6, 0}}},
+    {"", {Flag{6, 1}}},
+  );
+  case I::nvvm_cp_async_bulk_global_to_shared_cluster: ROWS(
+    {"", {Flag{6, 0}, Flag{7, 0}}},
+    {"", {Flag{6, 0}, Flag{7, 1}}},
+    {"", {Flag{6, 1}, Flag{7, 0}}},
+    {"", {Flag{6, 1}, Flag{7, 1}}},
+  );
+  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1_ashift:
+  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2_ashift: ROWS(
+    {"", {Flag{6, 0}, Flag{7, 0}}},
+    {"", {Flag{6, 0}, Flag{7, 1}}},
+    {"", {Flag{6, 2}, Flag{7, 0}}},
+    {"", {Flag{6, 2}, Flag{7, 1}}},
+    {"", {Flag{6, 3}, Flag{7, 0}}},
+    {"", {Flag{6, 3}, Flag{7, 1}}},
+    {"", {Flag{6, 1}, Flag{7, 0}}},
+    {"", {Flag{6, 1}, Flag{7, 1}}},
+  );
+  case I::nvvm_tcgen05_mma_shared_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_shared_disable_output_lane_cg2:
+  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2: ROWS(
+    {"", {Flag{6, 0}, Flag{7, 0}}},
+    {"", {Flag{6, 0}, Flag{7, 2}}},
+    {"", {Flag{6, 0}, Flag{7, 1}}},
+    {"", {Flag{6, 0}, Flag{7, 3}}},
+    {"", {Flag{6, 2}, Flag{7, 0}}},
+    {"", {Flag{6, 2}, Flag{7, 2}}},
+    {"", {Flag{6, 2}, Flag{7, 1}}},
+    {"", {Flag{6, 2}, Flag{7, 3}}},
+    {"", {Flag{6, 3}, Flag{7, 0}}},
+    {"", {Flag{6, 3}, Flag{7, 2}}},
+    {"", {Flag{6, 3}, Flag{7, 1}}},
+    {"", {Flag{6, 3}, Flag{7, 3}}},
+    {"", {Flag{6, 1}, Flag{7, 0}}},
+    {"", {Flag{6, 1}, Flag{7, 2}}},
+    {"", {Flag{6, 1}, Flag{7, 1}}},
+    {"", {Flag{6, 1}, Flag{7, 3}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_tile_1d: ROWS(
+    {"", {Flag{6, 0}, Flag{7, 0}, Flag{8, 0}}},
+    {"", {Flag{6, 0}, Flag{7, 0}, Flag{8, 1}}},
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 0}, Flag{7, 0}, Flag{8, 2}}},
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 2}}},
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{6, 1}, Flag{7, 0}, Flag{8, 0}}},
+    {"", {Flag{6, 1}, Flag{7, 0}, Flag{8, 1}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 1}, Flag{7, 0}, Flag{8, 2}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 2}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 0}}},
   );
   case I::nvvm_tcgen05_mma_ws_shared_zero_col_mask:
   case I::nvvm_tcgen05_mma_ws_sp_shared:
@@ -1028,6 +431,180 @@ llvm::ArrayRef<Condition> conditions(Intrinsic key) {
     {"", {Flag{6, 1}, Flag{7, 3}, Flag{8, 1}}},
     {"", {Flag{6, 1}, Flag{7, 3}, Flag{8, 3}}},
   );
+  case I::nvvm_tcgen05_mma_tensor_scale_d_ashift: ROWS(
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 1}}},
+    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 1}}},
+  );
+  case I::nvvm_tcgen05_mma_sp_tensor_ashift: ROWS(
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 2}, Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{6, 2}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 3}, Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{6, 3}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 1}}},
+    {"", {Flag{6, 2}, Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{6, 2}, Flag{7, 2}, Flag{8, 1}}},
+    {"", {Flag{6, 3}, Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{6, 3}, Flag{7, 2}, Flag{8, 1}}},
+    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 1}}},
+  );
+  case I::nvvm_tcgen05_mma_shared_scale_d:
+  case I::nvvm_tcgen05_mma_tensor_scale_d: ROWS(
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 2}}},
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 3}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 2}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 3}}},
+    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 2}}},
+    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 1}}},
+    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 3}}},
+    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 2}}},
+    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 1}}},
+    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 3}}},
+  );
+  case I::nvvm_tcgen05_mma_sp_shared:
+  case I::nvvm_tcgen05_mma_sp_tensor: ROWS(
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 2}}},
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 0}, Flag{7, 1}, Flag{8, 3}}},
+    {"", {Flag{6, 2}, Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{6, 2}, Flag{7, 1}, Flag{8, 2}}},
+    {"", {Flag{6, 2}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 2}, Flag{7, 1}, Flag{8, 3}}},
+    {"", {Flag{6, 3}, Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{6, 3}, Flag{7, 1}, Flag{8, 2}}},
+    {"", {Flag{6, 3}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 3}, Flag{7, 1}, Flag{8, 3}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 2}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{6, 1}, Flag{7, 1}, Flag{8, 3}}},
+    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 2}}},
+    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 1}}},
+    {"", {Flag{6, 0}, Flag{7, 2}, Flag{8, 3}}},
+    {"", {Flag{6, 2}, Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{6, 2}, Flag{7, 2}, Flag{8, 2}}},
+    {"", {Flag{6, 2}, Flag{7, 2}, Flag{8, 1}}},
+    {"", {Flag{6, 2}, Flag{7, 2}, Flag{8, 3}}},
+    {"", {Flag{6, 3}, Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{6, 3}, Flag{7, 2}, Flag{8, 2}}},
+    {"", {Flag{6, 3}, Flag{7, 2}, Flag{8, 1}}},
+    {"", {Flag{6, 3}, Flag{7, 2}, Flag{8, 3}}},
+    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 2}}},
+    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 1}}},
+    {"", {Flag{6, 1}, Flag{7, 2}, Flag{8, 3}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_3d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_3d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_3d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_tile_gather4_2d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_add_tile_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_and_tile_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_max_tile_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_min_tile_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_or_tile_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_4d:
+  case I::nvvm_cp_async_bulk_tensor_s2g_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_s2g_tile_4d: ROWS(
+    {"", {Flag{7, 0}}},
+    {"", {Flag{7, 1}}},
+  );
+  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1_ashift:
+  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2_ashift: ROWS(
+    {"", {Flag{7, 0}, Flag{8, 0}}},
+    {"", {Flag{7, 0}, Flag{8, 1}}},
+    {"", {Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{7, 1}, Flag{8, 1}}},
+  );
+  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1_ashift:
+  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2_ashift: ROWS(
+    {"", {Flag{7, 0}, Flag{8, 0}}},
+    {"", {Flag{7, 0}, Flag{8, 1}}},
+    {"", {Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{7, 2}, Flag{8, 1}}},
+    {"", {Flag{7, 3}, Flag{8, 0}}},
+    {"", {Flag{7, 3}, Flag{8, 1}}},
+    {"", {Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{7, 1}, Flag{8, 1}}},
+  );
+  case I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg2:
+  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2: ROWS(
+    {"", {Flag{7, 0}, Flag{8, 0}}},
+    {"", {Flag{7, 0}, Flag{8, 2}}},
+    {"", {Flag{7, 0}, Flag{8, 1}}},
+    {"", {Flag{7, 0}, Flag{8, 3}}},
+    {"", {Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{7, 1}, Flag{8, 2}}},
+    {"", {Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{7, 1}, Flag{8, 3}}},
+  );
+  case I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg2:
+  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2: ROWS(
+    {"", {Flag{7, 0}, Flag{8, 0}}},
+    {"", {Flag{7, 0}, Flag{8, 2}}},
+    {"", {Flag{7, 0}, Flag{8, 1}}},
+    {"", {Flag{7, 0}, Flag{8, 3}}},
+    {"", {Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{7, 2}, Flag{8, 2}}},
+    {"", {Flag{7, 2}, Flag{8, 1}}},
+    {"", {Flag{7, 2}, Flag{8, 3}}},
+    {"", {Flag{7, 3}, Flag{8, 0}}},
+    {"", {Flag{7, 3}, Flag{8, 2}}},
+    {"", {Flag{7, 3}, Flag{8, 1}}},
+    {"", {Flag{7, 3}, Flag{8, 3}}},
+    {"", {Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{7, 1}, Flag{8, 2}}},
+    {"", {Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{7, 1}, Flag{8, 3}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_tile_2d: ROWS(
+    {"", {Flag{7, 0}, Flag{8, 0}, Flag{9, 0}}},
+    {"", {Flag{7, 0}, Flag{8, 0}, Flag{9, 1}}},
+    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 1}}},
+    {"", {Flag{7, 0}, Flag{8, 0}, Flag{9, 2}}},
+    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 2}}},
+    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 0}}},
+    {"", {Flag{7, 1}, Flag{8, 0}, Flag{9, 0}}},
+    {"", {Flag{7, 1}, Flag{8, 0}, Flag{9, 1}}},
+    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 1}}},
+    {"", {Flag{7, 1}, Flag{8, 0}, Flag{9, 2}}},
+    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 2}}},
+    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 0}}},
+  );
   case I::nvvm_tcgen05_mma_ws_sp_shared_zero_col_mask:
   case I::nvvm_tcgen05_mma_ws_sp_tensor_zero_col_mask: ROWS(
     {"", {Flag{7, 0}, Flag{8, 0}, Flag{9, 0}}},
@@ -1095,24 +672,388 @@ llvm::ArrayRef<Condition> conditions(Intrinsic key) {
     {"", {Flag{7, 1}, Flag{8, 3}, Flag{9, 1}}},
     {"", {Flag{7, 1}, Flag{8, 3}, Flag{9, 3}}},
   );
-  case I::nvvm_tensormap_replace_box_dim:
-  case I::nvvm_tensormap_replace_element_stride:
-  case I::nvvm_tensormap_replace_fill_mode:
-  case I::nvvm_tensormap_replace_global_address:
-  case I::nvvm_tensormap_replace_global_dim:
-  case I::nvvm_tensormap_replace_global_stride:
-  case I::nvvm_tensormap_replace_interleave_layout:
-  case I::nvvm_tensormap_replace_rank:
-  case I::nvvm_tensormap_replace_swizzle_atomicity: ROWS(
-    {"p1", {}},
-    {"p3", {}},
+  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_ashift: ROWS(
+    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 0}}},
+    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 1}}},
+    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 0}}},
+    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 1}}},
+    {"", {Flag{7, 0}, Flag{8, 2}, Flag{9, 0}}},
+    {"", {Flag{7, 0}, Flag{8, 2}, Flag{9, 1}}},
+    {"", {Flag{7, 1}, Flag{8, 2}, Flag{9, 0}}},
+    {"", {Flag{7, 1}, Flag{8, 2}, Flag{9, 1}}},
   );
-  case I::nvvm_tensormap_replace_elemtype:
-  case I::nvvm_tensormap_replace_swizzle_mode: ROWS(
-    {"p1", {}},
-    {"p1", {}},
-    {"p3", {}},
-    {"p3", {}},
+  case I::nvvm_tcgen05_mma_sp_shared_scale_d:
+  case I::nvvm_tcgen05_mma_sp_tensor_scale_d: ROWS(
+    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 0}}},
+    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 2}}},
+    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 1}}},
+    {"", {Flag{7, 0}, Flag{8, 1}, Flag{9, 3}}},
+    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 0}}},
+    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 2}}},
+    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 1}}},
+    {"", {Flag{7, 1}, Flag{8, 1}, Flag{9, 3}}},
+    {"", {Flag{7, 0}, Flag{8, 2}, Flag{9, 0}}},
+    {"", {Flag{7, 0}, Flag{8, 2}, Flag{9, 2}}},
+    {"", {Flag{7, 0}, Flag{8, 2}, Flag{9, 1}}},
+    {"", {Flag{7, 0}, Flag{8, 2}, Flag{9, 3}}},
+    {"", {Flag{7, 1}, Flag{8, 2}, Flag{9, 0}}},
+    {"", {Flag{7, 1}, Flag{8, 2}, Flag{9, 2}}},
+    {"", {Flag{7, 1}, Flag{8, 2}, Flag{9, 1}}},
+    {"", {Flag{7, 1}, Flag{8, 2}, Flag{9, 3}}},
+  );
+  case I::nvvm_tcgen05_mma_shared_mxf4_block_scale:
+  case I::nvvm_tcgen05_mma_shared_mxf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block16:
+  case I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale:
+  case I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_tensor_mxf4_block_scale:
+  case I::nvvm_tcgen05_mma_tensor_mxf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block16:
+  case I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale:
+  case I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale_block32: ROWS(
+    {"", {Flag{7, 1}, Flag{8, 0}}},
+    {"", {Flag{7, 1}, Flag{8, 2}}},
+    {"", {Flag{7, 1}, Flag{8, 1}}},
+    {"", {Flag{7, 1}, Flag{8, 3}}},
+    {"", {Flag{7, 2}, Flag{8, 0}}},
+    {"", {Flag{7, 2}, Flag{8, 2}}},
+    {"", {Flag{7, 2}, Flag{8, 1}}},
+    {"", {Flag{7, 2}, Flag{8, 3}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_4d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_4d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_4d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_add_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_and_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_max_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_min_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_or_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_5d:
+  case I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_s2g_im2col_5d:
+  case I::nvvm_cp_async_bulk_tensor_s2g_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_s2g_tile_scatter4_2d: ROWS(
+    {"", {Flag{8, 0}}},
+    {"", {Flag{8, 1}}},
+  );
+  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1_ashift:
+  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2_ashift: ROWS(
+    {"", {Flag{8, 0}, Flag{9, 0}}},
+    {"", {Flag{8, 0}, Flag{9, 1}}},
+    {"", {Flag{8, 1}, Flag{9, 0}}},
+    {"", {Flag{8, 1}, Flag{9, 1}}},
+  );
+  case I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg2:
+  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1:
+  case I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2: ROWS(
+    {"", {Flag{8, 0}, Flag{9, 0}}},
+    {"", {Flag{8, 0}, Flag{9, 2}}},
+    {"", {Flag{8, 0}, Flag{9, 1}}},
+    {"", {Flag{8, 0}, Flag{9, 3}}},
+    {"", {Flag{8, 1}, Flag{9, 0}}},
+    {"", {Flag{8, 1}, Flag{9, 2}}},
+    {"", {Flag{8, 1}, Flag{9, 1}}},
+    {"", {Flag{8, 1}, Flag{9, 3}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_tile_3d: ROWS(
+    {"", {Flag{8, 0}, Flag{9, 0}, Flag{10, 0}}},
+    {"", {Flag{8, 0}, Flag{9, 0}, Flag{10, 1}}},
+    {"", {Flag{8, 0}, Flag{9, 1}, Flag{10, 1}}},
+    {"", {Flag{8, 0}, Flag{9, 0}, Flag{10, 2}}},
+    {"", {Flag{8, 0}, Flag{9, 1}, Flag{10, 2}}},
+    {"", {Flag{8, 0}, Flag{9, 1}, Flag{10, 0}}},
+    {"", {Flag{8, 1}, Flag{9, 0}, Flag{10, 0}}},
+    {"", {Flag{8, 1}, Flag{9, 0}, Flag{10, 1}}},
+    {"", {Flag{8, 1}, Flag{9, 1}, Flag{10, 1}}},
+    {"", {Flag{8, 1}, Flag{9, 0}, Flag{10, 2}}},
+    {"", {Flag{8, 1}, Flag{9, 1}, Flag{10, 2}}},
+    {"", {Flag{8, 1}, Flag{9, 1}, Flag{10, 0}}},
+  );
+  case I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale:
+  case I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block16:
+  case I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale:
+  case I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale:
+  case I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block16:
+  case I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block32:
+  case I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale:
+  case I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale_block32: ROWS(
+    {"", {Flag{8, 1}, Flag{9, 0}}},
+    {"", {Flag{8, 1}, Flag{9, 2}}},
+    {"", {Flag{8, 1}, Flag{9, 1}}},
+    {"", {Flag{8, 1}, Flag{9, 3}}},
+    {"", {Flag{8, 2}, Flag{9, 0}}},
+    {"", {Flag{8, 2}, Flag{9, 2}}},
+    {"", {Flag{8, 2}, Flag{9, 1}}},
+    {"", {Flag{8, 2}, Flag{9, 3}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_gather4_2d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_5d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_5d: ROWS(
+    {"", {Flag{9, 0}}},
+    {"", {Flag{9, 1}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_tile_4d: ROWS(
+    {"", {Flag{9, 0}, Flag{10, 0}, Flag{11, 0}}},
+    {"", {Flag{9, 0}, Flag{10, 0}, Flag{11, 1}}},
+    {"", {Flag{9, 0}, Flag{10, 1}, Flag{11, 1}}},
+    {"", {Flag{9, 0}, Flag{10, 0}, Flag{11, 2}}},
+    {"", {Flag{9, 0}, Flag{10, 1}, Flag{11, 2}}},
+    {"", {Flag{9, 0}, Flag{10, 1}, Flag{11, 0}}},
+    {"", {Flag{9, 1}, Flag{10, 0}, Flag{11, 0}}},
+    {"", {Flag{9, 1}, Flag{10, 0}, Flag{11, 1}}},
+    {"", {Flag{9, 1}, Flag{10, 1}, Flag{11, 1}}},
+    {"", {Flag{9, 1}, Flag{10, 0}, Flag{11, 2}}},
+    {"", {Flag{9, 1}, Flag{10, 1}, Flag{11, 2}}},
+    {"", {Flag{9, 1}, Flag{10, 1}, Flag{11, 0}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_4d:
+  case I::nvvm_cp_async_bulk_tensor_prefetch_im2col_5d: ROWS(
+    {"", {Flag{10, 0}}},
+    {"", {Flag{10, 1}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_3d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_tile_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_tile_gather4_2d: ROWS(
+    {"", {Flag{10, 0}, Flag{11, 0}, Flag{12, 0}}},
+    {"", {Flag{10, 0}, Flag{11, 0}, Flag{12, 1}}},
+    {"", {Flag{10, 0}, Flag{11, 1}, Flag{12, 1}}},
+    {"", {Flag{10, 0}, Flag{11, 0}, Flag{12, 2}}},
+    {"", {Flag{10, 0}, Flag{11, 1}, Flag{12, 2}}},
+    {"", {Flag{10, 0}, Flag{11, 1}, Flag{12, 0}}},
+    {"", {Flag{10, 1}, Flag{11, 0}, Flag{12, 0}}},
+    {"", {Flag{10, 1}, Flag{11, 0}, Flag{12, 1}}},
+    {"", {Flag{10, 1}, Flag{11, 1}, Flag{12, 1}}},
+    {"", {Flag{10, 1}, Flag{11, 0}, Flag{12, 2}}},
+    {"", {Flag{10, 1}, Flag{11, 1}, Flag{12, 2}}},
+    {"", {Flag{10, 1}, Flag{11, 1}, Flag{12, 0}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_5d: ROWS(
+    {"", {Flag{11, 0}}},
+    {"", {Flag{11, 1}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_4d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_4d: ROWS(
+    {"", {Flag{11, 0}, Flag{12, 0}, Flag{13, 0}}},
+    {"", {Flag{11, 0}, Flag{12, 0}, Flag{13, 1}}},
+    {"", {Flag{11, 0}, Flag{12, 1}, Flag{13, 1}}},
+    {"", {Flag{11, 0}, Flag{12, 0}, Flag{13, 2}}},
+    {"", {Flag{11, 0}, Flag{12, 1}, Flag{13, 2}}},
+    {"", {Flag{11, 0}, Flag{12, 1}, Flag{13, 0}}},
+    {"", {Flag{11, 1}, Flag{12, 0}, Flag{13, 0}}},
+    {"", {Flag{11, 1}, Flag{12, 0}, Flag{13, 1}}},
+    {"", {Flag{11, 1}, Flag{12, 1}, Flag{13, 1}}},
+    {"", {Flag{11, 1}, Flag{12, 0}, Flag{13, 2}}},
+    {"", {Flag{11, 1}, Flag{12, 1}, Flag{13, 2}}},
+    {"", {Flag{11, 1}, Flag{12, 1}, Flag{13, 0}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_5d: ROWS(
+    {"", {Flag{12, 0}}},
+    {"", {Flag{12, 1}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_5d:
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_5d: ROWS(
+    {"", {Flag{12, 0}, Flag{13, 0}, Flag{14, 0}}},
+    {"", {Flag{12, 0}, Flag{13, 0}, Flag{14, 1}}},
+    {"", {Flag{12, 0}, Flag{13, 1}, Flag{14, 1}}},
+    {"", {Flag{12, 0}, Flag{13, 0}, Flag{14, 2}}},
+    {"", {Flag{12, 0}, Flag{13, 1}, Flag{14, 2}}},
+    {"", {Flag{12, 0}, Flag{13, 1}, Flag{14, 0}}},
+    {"", {Flag{12, 1}, Flag{13, 0}, Flag{14, 0}}},
+    {"", {Flag{12, 1}, Flag{13, 0}, Flag{14, 1}}},
+    {"", {Flag{12, 1}, Flag{13, 1}, Flag{14, 1}}},
+    {"", {Flag{12, 1}, Flag{13, 0}, Flag{14, 2}}},
+    {"", {Flag{12, 1}, Flag{13, 1}, Flag{14, 2}}},
+    {"", {Flag{12, 1}, Flag{13, 1}, Flag{14, 0}}},
+  );
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_f32_e2m1_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_4x_f32_e2m1_e2m1_f32_ue4m3:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e3m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e4m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e5m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e2m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e3m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e4m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e5m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e2m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e3m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e4m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e5m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e2m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e3m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e4m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e5m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e2m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e3m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e4m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e5m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e3m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e4m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e5m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e3m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e4m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e5m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e3m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e4m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e5m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e3m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e4m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e5m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m1_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e3m2_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e4m3_f32_ue8m0:
+  case I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e5m2_f32_ue8m0: ROWS(
+    {"", {Flag{13, 0}}},
+  );
+  case I::nvvm_cp_async_bulk_tensor_g2s_im2col_5d: ROWS(
+    {"", {Flag{13, 0}, Flag{14, 0}, Flag{15, 0}}},
+    {"", {Flag{13, 0}, Flag{14, 0}, Flag{15, 1}}},
+    {"", {Flag{13, 0}, Flag{14, 1}, Flag{15, 1}}},
+    {"", {Flag{13, 0}, Flag{14, 0}, Flag{15, 2}}},
+    {"", {Flag{13, 0}, Flag{14, 1}, Flag{15, 2}}},
+    {"", {Flag{13, 0}, Flag{14, 1}, Flag{15, 0}}},
+    {"", {Flag{13, 1}, Flag{14, 0}, Flag{15, 0}}},
+    {"", {Flag{13, 1}, Flag{14, 0}, Flag{15, 1}}},
+    {"", {Flag{13, 1}, Flag{14, 1}, Flag{15, 1}}},
+    {"", {Flag{13, 1}, Flag{14, 0}, Flag{15, 2}}},
+    {"", {Flag{13, 1}, Flag{14, 1}, Flag{15, 2}}},
+    {"", {Flag{13, 1}, Flag{14, 1}, Flag{15, 0}}},
+  );
+  case I::nvvm_fabs: ROWS(
+    {"bf16", {}},
+    {"v2bf16", {}},
+    {"f16", {}},
+    {"v2f16", {}},
+    {"f32", {}},
+  );
+  case I::nvvm_ex2_approx_ftz: ROWS(
+    {"bf16", {}},
+    {"v2bf16", {}},
+    {"f32", {}},
+  );
+  case I::nvvm_ex2_approx:
+  case I::nvvm_fabs_ftz: ROWS(
+    {"f16", {}},
+    {"v2f16", {}},
+    {"f32", {}},
+  );
+  case I::nvvm_ldu_global_f: ROWS(
+    {"f16.p1", {Flag{1, 2}}},
+    {"v2f16.p1", {Flag{1, 4}}},
+    {"f32.p1", {Flag{1, 4}}},
+    {"f64.p1", {Flag{1, 8}}},
+    {"v2f32.p1", {Flag{1, 8}}},
+    {"v2f64.p1", {Flag{1, 16}}},
+    {"v4f32.p1", {Flag{1, 16}}},
+  );
+  case I::nvvm_atomic_add_gen_f_cta:
+  case I::nvvm_atomic_add_gen_f_sys: ROWS(
+    {"f32.p0", {}},
+    {"f64.p0", {}},
+  );
+  case I::nvvm_atomic_cas_gen_i_cta:
+  case I::nvvm_atomic_cas_gen_i_sys: ROWS(
+    {"i16.p0", {}},
+    {"i32.p0", {}},
+    {"i64.p0", {}},
+  );
+  case I::nvvm_ldu_global_i: ROWS(
+    {"i16.p1", {Flag{1, 2}}},
+    {"i32.p1", {Flag{1, 4}}},
+    {"i64.p1", {Flag{1, 8}}},
+    {"i8.p1", {Flag{1, 1}}},
+    {"i16.p1", {Flag{1, 2}}},
+    {"i32.p1", {Flag{1, 4}}},
+    {"i64.p1", {Flag{1, 8}}},
+    {"i8.p1", {Flag{1, 1}}},
+    {"v2i32.p1", {Flag{1, 8}}},
+    {"v2i64.p1", {Flag{1, 16}}},
+    {"v2i32.p1", {Flag{1, 8}}},
+    {"v2i64.p1", {Flag{1, 16}}},
+    {"v4i32.p1", {Flag{1, 16}}},
+    {"v4i32.p1", {Flag{1, 16}}},
+  );
+  case I::nvvm_fshl_clamp:
+  case I::nvvm_fshr_clamp: ROWS(
+    {"i32", {}},
+  );
+  case I::nvvm_flo_s: ROWS(
+    {"i32", {Flag{1, 0}}},
+    {"i64", {Flag{1, 0}}},
+    {"i32", {Flag{1, 1}}},
+    {"i64", {Flag{1, 1}}},
+  );
+  case I::nvvm_flo_u: ROWS(
+    {"i32", {Flag{1, 1}}},
+    {"i64", {Flag{1, 1}}},
+    {"i32", {Flag{1, 0}}},
+    {"i64", {Flag{1, 0}}},
+  );
+  case I::nvvm_atomic_dec_gen_i_cta:
+  case I::nvvm_atomic_dec_gen_i_sys:
+  case I::nvvm_atomic_inc_gen_i_cta:
+  case I::nvvm_atomic_inc_gen_i_sys: ROWS(
+    {"i32.p0", {}},
+  );
+  case I::nvvm_atomic_add_gen_i_cta:
+  case I::nvvm_atomic_add_gen_i_sys:
+  case I::nvvm_atomic_and_gen_i_cta:
+  case I::nvvm_atomic_and_gen_i_sys:
+  case I::nvvm_atomic_exch_gen_i_cta:
+  case I::nvvm_atomic_exch_gen_i_sys:
+  case I::nvvm_atomic_max_gen_i_cta:
+  case I::nvvm_atomic_max_gen_i_sys:
+  case I::nvvm_atomic_min_gen_i_cta:
+  case I::nvvm_atomic_min_gen_i_sys:
+  case I::nvvm_atomic_or_gen_i_cta:
+  case I::nvvm_atomic_or_gen_i_sys:
+  case I::nvvm_atomic_xor_gen_i_cta:
+  case I::nvvm_atomic_xor_gen_i_sys: ROWS(
+    {"i32.p0", {}},
+    {"i64.p0", {}},
   );
   case I::nvvm_wmma_m16n16k16_load_a_bf16_col:
   case I::nvvm_wmma_m16n16k16_load_a_f16_col:
@@ -1242,6 +1183,42 @@ llvm::ArrayRef<Condition> conditions(Intrinsic key) {
     {"p1", {}},
     {"p3", {}},
   );
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8:
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b4x16_p64:
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32:
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8:
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64:
+  case I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32:
+  case I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64:
+  case I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32:
+  case I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64:
+  case I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32:
+  case I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64:
+  case I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32:
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x1_b16:
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x1_trans_b16:
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x2_b16:
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x2_trans_b16:
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x4_b16:
+  case I::nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16:
+  case I::nvvm_stmatrix_sync_aligned_m16n8_x1_trans_b8:
+  case I::nvvm_stmatrix_sync_aligned_m16n8_x2_trans_b8:
+  case I::nvvm_stmatrix_sync_aligned_m16n8_x4_trans_b8:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x1_b16:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x1_trans_b16:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x2_b16:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x2_trans_b16:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x4_b16:
+  case I::nvvm_stmatrix_sync_aligned_m8n8_x4_trans_b16: ROWS(
+    {"p0", {}},
+    {"p3", {}},
+  );
+  case I::nvvm_move_ptr: ROWS(
+    {"p0.p0", {}},
+  );
+  case I::nvvm_ldu_global_p: ROWS(
+    {"p0.p1", {Flag{1, 8}}},
+  );
   case I::nvvm_wmma_m16n16k16_load_a_s8_col:
   case I::nvvm_wmma_m16n16k16_load_a_s8_col_stride:
   case I::nvvm_wmma_m16n16k16_load_a_s8_row:
@@ -1314,6 +1291,25 @@ llvm::ArrayRef<Condition> conditions(Intrinsic key) {
     {"p0", {}},
     {"p3", {}},
   );
+  case I::nvvm_tensormap_replace_elemtype:
+  case I::nvvm_tensormap_replace_swizzle_mode: ROWS(
+    {"p1", {}},
+    {"p1", {}},
+    {"p3", {}},
+    {"p3", {}},
+  );
+  case I::nvvm_tensormap_replace_box_dim:
+  case I::nvvm_tensormap_replace_element_stride:
+  case I::nvvm_tensormap_replace_fill_mode:
+  case I::nvvm_tensormap_replace_global_address:
+  case I::nvvm_tensormap_replace_global_dim:
+  case I::nvvm_tensormap_replace_global_stride:
+  case I::nvvm_tensormap_replace_interleave_layout:
+  case I::nvvm_tensormap_replace_rank:
+  case I::nvvm_tensormap_replace_swizzle_atomicity: ROWS(
+    {"p1", {}},
+    {"p3", {}},
+  );
   case I::nvvm_wmma_m16n16k16_load_a_u8_col_stride:
   case I::nvvm_wmma_m16n16k16_load_a_u8_col:
   case I::nvvm_wmma_m16n16k16_load_a_u8_row_stride:
@@ -1352,6 +1348,10 @@ llvm::ArrayRef<Condition> conditions(Intrinsic key) {
   case I::nvvm_wmma_m8n8k32_load_b_u4_col: ROWS(
     {"p1", {}},
     {"p3", {}},
+    {"p0", {}},
+  );
+  case I::nvvm_prefetch_tensormap: ROWS(
+    {"p4", {}},
     {"p0", {}},
   );
   default: return {};

@@ -12,25 +12,36 @@
 
 ;--- sm_20-ptx32.ll
 
-; CHECK-LABEL: .visible .func atom_add_f32(
-define void @atom_add_f32(ptr %addr, float %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, float %value)
-  ; CHECK: atom.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw fadd ptr %addr, float %value monotonic
+; CHECK-LABEL: .visible .func atom_dec_u32(
+define void @atom_dec_u32(ptr %addr, i32 %limit) {
+  ; CHECK: // addr=[[addr:.+]] limit=[[limit:.+]]
+  call void asm sideeffect "// addr=$0 limit=$1", "l,r"(ptr %addr, i32 %limit)
+  ; CHECK: atom.dec.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
+  atomicrmw udec_wrap ptr %addr, i32 %limit monotonic
+  ; CHECK: atom.inc.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
+  atomicrmw uinc_wrap ptr %addr, i32 %limit monotonic
   ret void
 }
 
-; CHECK-LABEL: .visible .func atom_add_u32(
-define void @atom_add_u32(ptr %addr, i32 %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, i32 %value)
-  ; CHECK: atom.add.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw add ptr %addr, i32 %value monotonic
-  ; CHECK: atom.max.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umax ptr %addr, i32 %value monotonic
-  ; CHECK: atom.min.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umin ptr %addr, i32 %value monotonic
+; CHECK-LABEL: .visible .func atom_global_dec_u32(
+define void @atom_global_dec_u32(ptr addrspace(1) %addr, i32 %limit) {
+  ; CHECK: // addr=[[addr:.+]] limit=[[limit:.+]]
+  call void asm sideeffect "// addr=$0 limit=$1", "l,r"(ptr addrspace(1) %addr, i32 %limit)
+  ; CHECK: atom.global.dec.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
+  atomicrmw udec_wrap ptr addrspace(1) %addr, i32 %limit monotonic
+  ; CHECK: atom.global.inc.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
+  atomicrmw uinc_wrap ptr addrspace(1) %addr, i32 %limit monotonic
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_shared_dec_u32(
+define void @atom_shared_dec_u32(ptr addrspace(3) %addr, i32 %limit) {
+  ; CHECK: // addr=[[addr:.+]] limit=[[limit:.+]]
+  call void asm sideeffect "// addr=$0 limit=$1", "l,r"(ptr addrspace(3) %addr, i32 %limit)
+  ; CHECK: atom.shared.dec.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
+  atomicrmw udec_wrap ptr addrspace(3) %addr, i32 %limit monotonic
+  ; CHECK: atom.shared.inc.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
+  atomicrmw uinc_wrap ptr addrspace(3) %addr, i32 %limit monotonic
   ret void
 }
 
@@ -49,39 +60,6 @@ define void @atom_and_b32(ptr %addr, i32 %value) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func atom_dec_u32(
-define void @atom_dec_u32(ptr %addr, i32 %limit) {
-  ; CHECK: // addr=[[addr:.+]] limit=[[limit:.+]]
-  call void asm sideeffect "// addr=$0 limit=$1", "l,r"(ptr %addr, i32 %limit)
-  ; CHECK: atom.dec.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  atomicrmw udec_wrap ptr %addr, i32 %limit monotonic
-  ; CHECK: atom.inc.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  atomicrmw uinc_wrap ptr %addr, i32 %limit monotonic
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_global_add_f32(
-define void @atom_global_add_f32(ptr addrspace(1) %addr, float %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(1) %addr, float %value)
-  ; CHECK: atom.global.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw fadd ptr addrspace(1) %addr, float %value monotonic
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_global_add_u32(
-define void @atom_global_add_u32(ptr addrspace(1) %addr, i32 %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(1) %addr, i32 %value)
-  ; CHECK: atom.global.add.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw add ptr addrspace(1) %addr, i32 %value monotonic
-  ; CHECK: atom.global.max.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umax ptr addrspace(1) %addr, i32 %value monotonic
-  ; CHECK: atom.global.min.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umin ptr addrspace(1) %addr, i32 %value monotonic
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func atom_global_and_b32(
 define void @atom_global_and_b32(ptr addrspace(1) %addr, i32 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
@@ -94,61 +72,6 @@ define void @atom_global_and_b32(ptr addrspace(1) %addr, i32 %value) {
   atomicrmw or ptr addrspace(1) %addr, i32 %value monotonic
   ; CHECK: atom.global.xor.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
   atomicrmw xor ptr addrspace(1) %addr, i32 %value monotonic
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_global_dec_u32(
-define void @atom_global_dec_u32(ptr addrspace(1) %addr, i32 %limit) {
-  ; CHECK: // addr=[[addr:.+]] limit=[[limit:.+]]
-  call void asm sideeffect "// addr=$0 limit=$1", "l,r"(ptr addrspace(1) %addr, i32 %limit)
-  ; CHECK: atom.global.dec.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  atomicrmw udec_wrap ptr addrspace(1) %addr, i32 %limit monotonic
-  ; CHECK: atom.global.inc.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  atomicrmw uinc_wrap ptr addrspace(1) %addr, i32 %limit monotonic
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_global_max_s32(
-define void @atom_global_max_s32(ptr addrspace(1) %addr, i32 %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(1) %addr, i32 %value)
-  ; CHECK: atom.global.max.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw max ptr addrspace(1) %addr, i32 %value monotonic
-  ; CHECK: atom.global.min.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw min ptr addrspace(1) %addr, i32 %value monotonic
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_max_s32(
-define void @atom_max_s32(ptr %addr, i32 %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, i32 %value)
-  ; CHECK: atom.max.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw max ptr %addr, i32 %value monotonic
-  ; CHECK: atom.min.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw min ptr %addr, i32 %value monotonic
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_shared_add_f32(
-define void @atom_shared_add_f32(ptr addrspace(3) %addr, float %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(3) %addr, float %value)
-  ; CHECK: atom.shared.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw fadd ptr addrspace(3) %addr, float %value monotonic
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_shared_add_u32(
-define void @atom_shared_add_u32(ptr addrspace(3) %addr, i32 %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(3) %addr, i32 %value)
-  ; CHECK: atom.shared.add.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw add ptr addrspace(3) %addr, i32 %value monotonic
-  ; CHECK: atom.shared.max.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umax ptr addrspace(3) %addr, i32 %value monotonic
-  ; CHECK: atom.shared.min.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umin ptr addrspace(3) %addr, i32 %value monotonic
   ret void
 }
 
@@ -167,14 +90,52 @@ define void @atom_shared_and_b32(ptr addrspace(3) %addr, i32 %value) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func atom_shared_dec_u32(
-define void @atom_shared_dec_u32(ptr addrspace(3) %addr, i32 %limit) {
-  ; CHECK: // addr=[[addr:.+]] limit=[[limit:.+]]
-  call void asm sideeffect "// addr=$0 limit=$1", "l,r"(ptr addrspace(3) %addr, i32 %limit)
-  ; CHECK: atom.shared.dec.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  atomicrmw udec_wrap ptr addrspace(3) %addr, i32 %limit monotonic
-  ; CHECK: atom.shared.inc.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  atomicrmw uinc_wrap ptr addrspace(3) %addr, i32 %limit monotonic
+; CHECK-LABEL: .visible .func atom_add_f32(
+define void @atom_add_f32(ptr %addr, float %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, float %value)
+  ; CHECK: atom.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw fadd ptr %addr, float %value monotonic
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_global_add_f32(
+define void @atom_global_add_f32(ptr addrspace(1) %addr, float %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(1) %addr, float %value)
+  ; CHECK: atom.global.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw fadd ptr addrspace(1) %addr, float %value monotonic
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_shared_add_f32(
+define void @atom_shared_add_f32(ptr addrspace(3) %addr, float %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(3) %addr, float %value)
+  ; CHECK: atom.shared.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw fadd ptr addrspace(3) %addr, float %value monotonic
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_max_s32(
+define void @atom_max_s32(ptr %addr, i32 %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, i32 %value)
+  ; CHECK: atom.max.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw max ptr %addr, i32 %value monotonic
+  ; CHECK: atom.min.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw min ptr %addr, i32 %value monotonic
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_global_max_s32(
+define void @atom_global_max_s32(ptr addrspace(1) %addr, i32 %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(1) %addr, i32 %value)
+  ; CHECK: atom.global.max.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw max ptr addrspace(1) %addr, i32 %value monotonic
+  ; CHECK: atom.global.min.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw min ptr addrspace(1) %addr, i32 %value monotonic
   ret void
 }
 
@@ -189,20 +150,46 @@ define void @atom_shared_max_s32(ptr addrspace(3) %addr, i32 %value) {
   ret void
 }
 
-;--- sm_32-ptx40.ll
-
-; CHECK-LABEL: .visible .func atom_add_u64(
-define void @atom_add_u64(ptr %addr, i64 %value) {
+; CHECK-LABEL: .visible .func atom_add_u32(
+define void @atom_add_u32(ptr %addr, i32 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr %addr, i64 %value)
-  ; CHECK: atom.add.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw add ptr %addr, i64 %value monotonic
-  ; CHECK: atom.max.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umax ptr %addr, i64 %value monotonic
-  ; CHECK: atom.min.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umin ptr %addr, i64 %value monotonic
+  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, i32 %value)
+  ; CHECK: atom.add.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw add ptr %addr, i32 %value monotonic
+  ; CHECK: atom.max.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw umax ptr %addr, i32 %value monotonic
+  ; CHECK: atom.min.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw umin ptr %addr, i32 %value monotonic
   ret void
 }
+
+; CHECK-LABEL: .visible .func atom_global_add_u32(
+define void @atom_global_add_u32(ptr addrspace(1) %addr, i32 %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(1) %addr, i32 %value)
+  ; CHECK: atom.global.add.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw add ptr addrspace(1) %addr, i32 %value monotonic
+  ; CHECK: atom.global.max.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw umax ptr addrspace(1) %addr, i32 %value monotonic
+  ; CHECK: atom.global.min.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw umin ptr addrspace(1) %addr, i32 %value monotonic
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_shared_add_u32(
+define void @atom_shared_add_u32(ptr addrspace(3) %addr, i32 %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr addrspace(3) %addr, i32 %value)
+  ; CHECK: atom.shared.add.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw add ptr addrspace(3) %addr, i32 %value monotonic
+  ; CHECK: atom.shared.max.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw umax ptr addrspace(3) %addr, i32 %value monotonic
+  ; CHECK: atom.shared.min.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw umin ptr addrspace(3) %addr, i32 %value monotonic
+  ret void
+}
+
+;--- sm_32-ptx40.ll
 
 ; CHECK-LABEL: .visible .func atom_and_b64(
 define void @atom_and_b64(ptr %addr, i64 %value) {
@@ -216,19 +203,6 @@ define void @atom_and_b64(ptr %addr, i64 %value) {
   atomicrmw or ptr %addr, i64 %value monotonic
   ; CHECK: atom.xor.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
   atomicrmw xor ptr %addr, i64 %value monotonic
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_global_add_u64(
-define void @atom_global_add_u64(ptr addrspace(1) %addr, i64 %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(1) %addr, i64 %value)
-  ; CHECK: atom.global.add.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw add ptr addrspace(1) %addr, i64 %value monotonic
-  ; CHECK: atom.global.max.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umax ptr addrspace(1) %addr, i64 %value monotonic
-  ; CHECK: atom.global.min.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw umin ptr addrspace(1) %addr, i64 %value monotonic
   ret void
 }
 
@@ -247,14 +221,18 @@ define void @atom_global_and_b64(ptr addrspace(1) %addr, i64 %value) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func atom_global_max_s64(
-define void @atom_global_max_s64(ptr addrspace(1) %addr, i64 %value) {
+; CHECK-LABEL: .visible .func atom_shared_and_b64(
+define void @atom_shared_and_b64(ptr addrspace(3) %addr, i64 %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(1) %addr, i64 %value)
-  ; CHECK: atom.global.max.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw max ptr addrspace(1) %addr, i64 %value monotonic
-  ; CHECK: atom.global.min.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw min ptr addrspace(1) %addr, i64 %value monotonic
+  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(3) %addr, i64 %value)
+  ; CHECK: atom.shared.and.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw and ptr addrspace(3) %addr, i64 %value monotonic
+  ; CHECK: atom.shared.exch.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw xchg ptr addrspace(3) %addr, i64 %value monotonic
+  ; CHECK: atom.shared.or.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw or ptr addrspace(3) %addr, i64 %value monotonic
+  ; CHECK: atom.shared.xor.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw xor ptr addrspace(3) %addr, i64 %value monotonic
   ret void
 }
 
@@ -266,6 +244,54 @@ define void @atom_max_s64(ptr %addr, i64 %value) {
   atomicrmw max ptr %addr, i64 %value monotonic
   ; CHECK: atom.min.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
   atomicrmw min ptr %addr, i64 %value monotonic
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_global_max_s64(
+define void @atom_global_max_s64(ptr addrspace(1) %addr, i64 %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(1) %addr, i64 %value)
+  ; CHECK: atom.global.max.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw max ptr addrspace(1) %addr, i64 %value monotonic
+  ; CHECK: atom.global.min.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw min ptr addrspace(1) %addr, i64 %value monotonic
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_shared_max_s64(
+define void @atom_shared_max_s64(ptr addrspace(3) %addr, i64 %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(3) %addr, i64 %value)
+  ; CHECK: atom.shared.max.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw max ptr addrspace(3) %addr, i64 %value monotonic
+  ; CHECK: atom.shared.min.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw min ptr addrspace(3) %addr, i64 %value monotonic
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_add_u64(
+define void @atom_add_u64(ptr %addr, i64 %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr %addr, i64 %value)
+  ; CHECK: atom.add.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw add ptr %addr, i64 %value monotonic
+  ; CHECK: atom.max.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw umax ptr %addr, i64 %value monotonic
+  ; CHECK: atom.min.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw umin ptr %addr, i64 %value monotonic
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_global_add_u64(
+define void @atom_global_add_u64(ptr addrspace(1) %addr, i64 %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(1) %addr, i64 %value)
+  ; CHECK: atom.global.add.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw add ptr addrspace(1) %addr, i64 %value monotonic
+  ; CHECK: atom.global.max.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw umax ptr addrspace(1) %addr, i64 %value monotonic
+  ; CHECK: atom.global.min.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw umin ptr addrspace(1) %addr, i64 %value monotonic
   ret void
 }
 
@@ -282,85 +308,42 @@ define void @atom_shared_add_u64(ptr addrspace(3) %addr, i64 %value) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func atom_shared_and_b64(
-define void @atom_shared_and_b64(ptr addrspace(3) %addr, i64 %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(3) %addr, i64 %value)
-  ; CHECK: atom.shared.and.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw and ptr addrspace(3) %addr, i64 %value monotonic
-  ; CHECK: atom.shared.exch.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xchg ptr addrspace(3) %addr, i64 %value monotonic
-  ; CHECK: atom.shared.or.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw or ptr addrspace(3) %addr, i64 %value monotonic
-  ; CHECK: atom.shared.xor.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw xor ptr addrspace(3) %addr, i64 %value monotonic
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_shared_max_s64(
-define void @atom_shared_max_s64(ptr addrspace(3) %addr, i64 %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr addrspace(3) %addr, i64 %value)
-  ; CHECK: atom.shared.max.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw max ptr addrspace(3) %addr, i64 %value monotonic
-  ; CHECK: atom.shared.min.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw min ptr addrspace(3) %addr, i64 %value monotonic
-  ret void
-}
-
 ;--- sm_60-ptx50.ll
 
-; CHECK-LABEL: .visible .func atom_add_f64(
-define void @atom_add_f64(ptr %addr, double %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,d"(ptr %addr, double %value)
-  ; CHECK: atom.add.f64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  atomicrmw fadd ptr %addr, double %value monotonic
-  ; CHECK: atom.cta.add.f64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call double @llvm.nvvm.atomic.add.gen.f.cta.f64.p0(ptr %addr, double %value)
-  ; CHECK: atom.sys.add.f64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call double @llvm.nvvm.atomic.add.gen.f.sys.f64.p0(ptr %addr, double %value)
+; CHECK-LABEL: .visible .func atom_cta_cas_b32(
+define void @atom_cta_cas_b32(ptr %addr, i32 %expected, i32 %value) {
+  ; CHECK: // addr=[[addr:.+]] expected=[[expected:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 expected=$1 value=$2", "l,r,r"(ptr %addr, i32 %expected, i32 %value)
+  ; CHECK: atom.cta.cas.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
+  call i32 @llvm.nvvm.atomic.cas.gen.i.cta.i32.p0(ptr %addr, i32 %expected, i32 %value)
+  ; CHECK: atom.sys.cas.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
+  call i32 @llvm.nvvm.atomic.cas.gen.i.sys.i32.p0(ptr %addr, i32 %expected, i32 %value)
   ret void
 }
 
-; CHECK-LABEL: .visible .func atom_cta_add_f32(
-define void @atom_cta_add_f32(ptr %addr, float %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, float %value)
-  ; CHECK: atom.cta.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call float @llvm.nvvm.atomic.add.gen.f.cta.f32.p0(ptr %addr, float %value)
-  ; CHECK: atom.sys.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call float @llvm.nvvm.atomic.add.gen.f.sys.f32.p0(ptr %addr, float %value)
+; CHECK-LABEL: .visible .func atom_cta_cas_b64(
+define void @atom_cta_cas_b64(ptr %addr, i64 %expected, i64 %value) {
+  ; CHECK: // addr=[[addr:.+]] expected=[[expected:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 expected=$1 value=$2", "l,l,l"(ptr %addr, i64 %expected, i64 %value)
+  ; CHECK: atom.cta.cas.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
+  call i64 @llvm.nvvm.atomic.cas.gen.i.cta.i64.p0(ptr %addr, i64 %expected, i64 %value)
+  ; CHECK: atom.sys.cas.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
+  call i64 @llvm.nvvm.atomic.cas.gen.i.sys.i64.p0(ptr %addr, i64 %expected, i64 %value)
   ret void
 }
 
-; CHECK-LABEL: .visible .func atom_cta_add_s32(
-define void @atom_cta_add_s32(ptr %addr, i32 %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, i32 %value)
-  ; CHECK: atom.cta.add.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call i32 @llvm.nvvm.atomic.add.gen.i.cta.i32.p0(ptr %addr, i32 %value)
-  ; CHECK: atom.cta.max.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call i32 @llvm.nvvm.atomic.max.gen.i.cta.i32.p0(ptr %addr, i32 %value)
-  ; CHECK: atom.cta.min.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call i32 @llvm.nvvm.atomic.min.gen.i.cta.i32.p0(ptr %addr, i32 %value)
-  ; CHECK: atom.sys.add.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call i32 @llvm.nvvm.atomic.add.gen.i.sys.i32.p0(ptr %addr, i32 %value)
-  ; CHECK: atom.sys.max.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call i32 @llvm.nvvm.atomic.max.gen.i.sys.i32.p0(ptr %addr, i32 %value)
-  ; CHECK: atom.sys.min.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call i32 @llvm.nvvm.atomic.min.gen.i.sys.i32.p0(ptr %addr, i32 %value)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_cta_add_u64(
-define void @atom_cta_add_u64(ptr %addr, i64 %value) {
-  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr %addr, i64 %value)
-  ; CHECK: atom.cta.add.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call i64 @llvm.nvvm.atomic.add.gen.i.cta.i64.p0(ptr %addr, i64 %value)
-  ; CHECK: atom.sys.add.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call i64 @llvm.nvvm.atomic.add.gen.i.sys.i64.p0(ptr %addr, i64 %value)
+; CHECK-LABEL: .visible .func atom_cta_dec_u32(
+define void @atom_cta_dec_u32(ptr %addr, i32 %limit) {
+  ; CHECK: // addr=[[addr:.+]] limit=[[limit:.+]]
+  call void asm sideeffect "// addr=$0 limit=$1", "l,r"(ptr %addr, i32 %limit)
+  ; CHECK: atom.cta.dec.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
+  call i32 @llvm.nvvm.atomic.dec.gen.i.cta.i32.p0(ptr %addr, i32 %limit)
+  ; CHECK: atom.cta.inc.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
+  call i32 @llvm.nvvm.atomic.inc.gen.i.cta.i32.p0(ptr %addr, i32 %limit)
+  ; CHECK: atom.sys.dec.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
+  call i32 @llvm.nvvm.atomic.dec.gen.i.sys.i32.p0(ptr %addr, i32 %limit)
+  ; CHECK: atom.sys.inc.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
+  call i32 @llvm.nvvm.atomic.inc.gen.i.sys.i32.p0(ptr %addr, i32 %limit)
   ret void
 }
 
@@ -410,55 +393,27 @@ define void @atom_cta_and_b64(ptr %addr, i64 %value) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func atom_cta_cas_b32(
-define void @atom_cta_cas_b32(ptr %addr, i32 %expected, i32 %value) {
-  ; CHECK: // addr=[[addr:.+]] expected=[[expected:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 expected=$1 value=$2", "l,r,r"(ptr %addr, i32 %expected, i32 %value)
-  ; CHECK: atom.cta.cas.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
-  call i32 @llvm.nvvm.atomic.cas.gen.i.cta.i32.p0(ptr %addr, i32 %expected, i32 %value)
-  ; CHECK: atom.sys.cas.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
-  call i32 @llvm.nvvm.atomic.cas.gen.i.sys.i32.p0(ptr %addr, i32 %expected, i32 %value)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_cta_cas_b64(
-define void @atom_cta_cas_b64(ptr %addr, i64 %expected, i64 %value) {
-  ; CHECK: // addr=[[addr:.+]] expected=[[expected:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 expected=$1 value=$2", "l,l,l"(ptr %addr, i64 %expected, i64 %value)
-  ; CHECK: atom.cta.cas.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
-  call i64 @llvm.nvvm.atomic.cas.gen.i.cta.i64.p0(ptr %addr, i64 %expected, i64 %value)
-  ; CHECK: atom.sys.cas.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
-  call i64 @llvm.nvvm.atomic.cas.gen.i.sys.i64.p0(ptr %addr, i64 %expected, i64 %value)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_cta_dec_u32(
-define void @atom_cta_dec_u32(ptr %addr, i32 %limit) {
-  ; CHECK: // addr=[[addr:.+]] limit=[[limit:.+]]
-  call void asm sideeffect "// addr=$0 limit=$1", "l,r"(ptr %addr, i32 %limit)
-  ; CHECK: atom.cta.dec.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  call i32 @llvm.nvvm.atomic.dec.gen.i.cta.i32.p0(ptr %addr, i32 %limit)
-  ; CHECK: atom.cta.inc.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  call i32 @llvm.nvvm.atomic.inc.gen.i.cta.i32.p0(ptr %addr, i32 %limit)
-  ; CHECK: atom.sys.dec.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  call i32 @llvm.nvvm.atomic.dec.gen.i.sys.i32.p0(ptr %addr, i32 %limit)
-  ; CHECK: atom.sys.inc.u32 [[old:%[a-z_0-9]+]], [[[addr]]], [[limit]];
-  call i32 @llvm.nvvm.atomic.inc.gen.i.sys.i32.p0(ptr %addr, i32 %limit)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_cta_max_s64(
-define void @atom_cta_max_s64(ptr %addr, i64 %value) {
+; CHECK-LABEL: .visible .func atom_cta_add_f32(
+define void @atom_cta_add_f32(ptr %addr, float %value) {
   ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr %addr, i64 %value)
-  ; CHECK: atom.cta.max.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call i64 @llvm.nvvm.atomic.max.gen.i.cta.i64.p0(ptr %addr, i64 %value)
-  ; CHECK: atom.cta.min.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call i64 @llvm.nvvm.atomic.min.gen.i.cta.i64.p0(ptr %addr, i64 %value)
-  ; CHECK: atom.sys.max.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call i64 @llvm.nvvm.atomic.max.gen.i.sys.i64.p0(ptr %addr, i64 %value)
-  ; CHECK: atom.sys.min.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
-  call i64 @llvm.nvvm.atomic.min.gen.i.sys.i64.p0(ptr %addr, i64 %value)
+  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, float %value)
+  ; CHECK: atom.cta.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call float @llvm.nvvm.atomic.add.gen.f.cta.f32.p0(ptr %addr, float %value)
+  ; CHECK: atom.sys.add.f32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call float @llvm.nvvm.atomic.add.gen.f.sys.f32.p0(ptr %addr, float %value)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_add_f64(
+define void @atom_add_f64(ptr %addr, double %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,d"(ptr %addr, double %value)
+  ; CHECK: atom.add.f64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  atomicrmw fadd ptr %addr, double %value monotonic
+  ; CHECK: atom.cta.add.f64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call double @llvm.nvvm.atomic.add.gen.f.cta.f64.p0(ptr %addr, double %value)
+  ; CHECK: atom.sys.add.f64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call double @llvm.nvvm.atomic.add.gen.f.sys.f64.p0(ptr %addr, double %value)
   ret void
 }
 
@@ -480,6 +435,51 @@ define void @atom_shared_add_f64(ptr addrspace(3) %addr, double %value) {
   ret void
 }
 
+; CHECK-LABEL: .visible .func atom_cta_add_s32(
+define void @atom_cta_add_s32(ptr %addr, i32 %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,r"(ptr %addr, i32 %value)
+  ; CHECK: atom.cta.add.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call i32 @llvm.nvvm.atomic.add.gen.i.cta.i32.p0(ptr %addr, i32 %value)
+  ; CHECK: atom.cta.max.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call i32 @llvm.nvvm.atomic.max.gen.i.cta.i32.p0(ptr %addr, i32 %value)
+  ; CHECK: atom.cta.min.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call i32 @llvm.nvvm.atomic.min.gen.i.cta.i32.p0(ptr %addr, i32 %value)
+  ; CHECK: atom.sys.add.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call i32 @llvm.nvvm.atomic.add.gen.i.sys.i32.p0(ptr %addr, i32 %value)
+  ; CHECK: atom.sys.max.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call i32 @llvm.nvvm.atomic.max.gen.i.sys.i32.p0(ptr %addr, i32 %value)
+  ; CHECK: atom.sys.min.s32 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call i32 @llvm.nvvm.atomic.min.gen.i.sys.i32.p0(ptr %addr, i32 %value)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_cta_max_s64(
+define void @atom_cta_max_s64(ptr %addr, i64 %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr %addr, i64 %value)
+  ; CHECK: atom.cta.max.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call i64 @llvm.nvvm.atomic.max.gen.i.cta.i64.p0(ptr %addr, i64 %value)
+  ; CHECK: atom.cta.min.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call i64 @llvm.nvvm.atomic.min.gen.i.cta.i64.p0(ptr %addr, i64 %value)
+  ; CHECK: atom.sys.max.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call i64 @llvm.nvvm.atomic.max.gen.i.sys.i64.p0(ptr %addr, i64 %value)
+  ; CHECK: atom.sys.min.s64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call i64 @llvm.nvvm.atomic.min.gen.i.sys.i64.p0(ptr %addr, i64 %value)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_cta_add_u64(
+define void @atom_cta_add_u64(ptr %addr, i64 %value) {
+  ; CHECK: // addr=[[addr:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 value=$1", "l,l"(ptr %addr, i64 %value)
+  ; CHECK: atom.cta.add.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call i64 @llvm.nvvm.atomic.add.gen.i.cta.i64.p0(ptr %addr, i64 %value)
+  ; CHECK: atom.sys.add.u64 [[old:%[a-z_0-9]+]], [[[addr]]], [[value]];
+  call i64 @llvm.nvvm.atomic.add.gen.i.sys.i64.p0(ptr %addr, i64 %value)
+  ret void
+}
+
 ;--- sm_70-ptx60.ll
 
 ; CHECK-LABEL: .visible .func atom_relaxed_gpu_cas_b32(
@@ -488,15 +488,6 @@ define void @atom_relaxed_gpu_cas_b32(ptr %addr, i32 %expected, i32 %value) {
   call void asm sideeffect "// addr=$0 expected=$1 value=$2", "l,r,r"(ptr %addr, i32 %expected, i32 %value)
   ; CHECK: atom.relaxed.gpu.cas.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
   cmpxchg ptr %addr, i32 %expected, i32 %value syncscope("device") monotonic monotonic
-  ret void
-}
-
-; CHECK-LABEL: .visible .func atom_relaxed_gpu_cas_b64(
-define void @atom_relaxed_gpu_cas_b64(ptr %addr, i64 %expected, i64 %value) {
-  ; CHECK: // addr=[[addr:.+]] expected=[[expected:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 expected=$1 value=$2", "l,l,l"(ptr %addr, i64 %expected, i64 %value)
-  ; CHECK: atom.relaxed.gpu.cas.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
-  cmpxchg ptr %addr, i64 %expected, i64 %value syncscope("device") monotonic monotonic
   ret void
 }
 
@@ -509,21 +500,30 @@ define void @atom_relaxed_gpu_global_cas_b32(ptr addrspace(1) %addr, i32 %expect
   ret void
 }
 
-; CHECK-LABEL: .visible .func atom_relaxed_gpu_global_cas_b64(
-define void @atom_relaxed_gpu_global_cas_b64(ptr addrspace(1) %addr, i64 %expected, i64 %value) {
-  ; CHECK: // addr=[[addr:.+]] expected=[[expected:.+]] value=[[value:.+]]
-  call void asm sideeffect "// addr=$0 expected=$1 value=$2", "l,l,l"(ptr addrspace(1) %addr, i64 %expected, i64 %value)
-  ; CHECK: atom.relaxed.gpu.global.cas.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
-  cmpxchg ptr addrspace(1) %addr, i64 %expected, i64 %value syncscope("device") monotonic monotonic
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func atom_relaxed_gpu_shared_cas_b32(
 define void @atom_relaxed_gpu_shared_cas_b32(ptr addrspace(3) %addr, i32 %expected, i32 %value) {
   ; CHECK: // addr=[[addr:.+]] expected=[[expected:.+]] value=[[value:.+]]
   call void asm sideeffect "// addr=$0 expected=$1 value=$2", "l,r,r"(ptr addrspace(3) %addr, i32 %expected, i32 %value)
   ; CHECK: atom.relaxed.gpu.shared.cas.b32 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
   cmpxchg ptr addrspace(3) %addr, i32 %expected, i32 %value syncscope("device") monotonic monotonic
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_relaxed_gpu_cas_b64(
+define void @atom_relaxed_gpu_cas_b64(ptr %addr, i64 %expected, i64 %value) {
+  ; CHECK: // addr=[[addr:.+]] expected=[[expected:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 expected=$1 value=$2", "l,l,l"(ptr %addr, i64 %expected, i64 %value)
+  ; CHECK: atom.relaxed.gpu.cas.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
+  cmpxchg ptr %addr, i64 %expected, i64 %value syncscope("device") monotonic monotonic
+  ret void
+}
+
+; CHECK-LABEL: .visible .func atom_relaxed_gpu_global_cas_b64(
+define void @atom_relaxed_gpu_global_cas_b64(ptr addrspace(1) %addr, i64 %expected, i64 %value) {
+  ; CHECK: // addr=[[addr:.+]] expected=[[expected:.+]] value=[[value:.+]]
+  call void asm sideeffect "// addr=$0 expected=$1 value=$2", "l,l,l"(ptr addrspace(1) %addr, i64 %expected, i64 %value)
+  ; CHECK: atom.relaxed.gpu.global.cas.b64 [[old:%[a-z_0-9]+]], [[[addr]]], [[expected]], [[value]];
+  cmpxchg ptr addrspace(1) %addr, i64 %expected, i64 %value syncscope("device") monotonic monotonic
   ret void
 }
 

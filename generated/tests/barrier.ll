@@ -20,16 +20,12 @@ define void @bar_arrive(i32 %id, i32 %threads) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func bar_red_and_pred(
-define void @bar_red_and_pred(i32 %id, i1 %vote, ptr %.out) {
-  ; CHECK: // id=[[id:.+]] vote=[[vote:.+]]
-  call void asm sideeffect "// id=$0 vote=$1", "r,b"(i32 %id, i1 %vote)
-  ; CHECK: bar.red.and.pred [[result:%[a-z_0-9]+]], [[id]], [[vote]];
-  %bar_red_and_pred = call i1 @llvm.nvvm.barrier.cta.red.and.aligned.all(i32 %id, i1 %vote)
-  store volatile i1 %bar_red_and_pred, ptr %.out
-  ; CHECK: bar.red.or.pred [[result:%[a-z_0-9]+]], [[id]], [[vote]];
-  %bar_red_or_pred = call i1 @llvm.nvvm.barrier.cta.red.or.aligned.all(i32 %id, i1 %vote)
-  store volatile i1 %bar_red_or_pred, ptr %.out
+; CHECK-LABEL: .visible .func bar_sync(
+define void @bar_sync(i32 %id) {
+  ; CHECK: // id=[[id:.+]]
+  call void asm sideeffect "// id=$0", "r"(i32 %id)
+  ; CHECK: bar.sync [[id]];
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 %id)
   ret void
 }
 
@@ -46,16 +42,6 @@ define void @bar_red_and_pred_count(i32 %id, i32 %threads, i1 %vote, ptr %.out) 
   ret void
 }
 
-; CHECK-LABEL: .visible .func bar_red_popc_u32(
-define void @bar_red_popc_u32(i32 %id, i1 %vote, ptr %.out) {
-  ; CHECK: // id=[[id:.+]] vote=[[vote:.+]]
-  call void asm sideeffect "// id=$0 vote=$1", "r,b"(i32 %id, i1 %vote)
-  ; CHECK: bar.red.popc.u32 [[result:%[a-z_0-9]+]], [[id]], [[vote]];
-  %bar_red_popc_u32 = call i32 @llvm.nvvm.barrier.cta.red.popc.aligned.all(i32 %id, i1 %vote)
-  store volatile i32 %bar_red_popc_u32, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func bar_red_popc_u32_count(
 define void @bar_red_popc_u32_count(i32 %id, i32 %threads, i1 %vote, ptr %.out) {
   ; CHECK: // id=[[id:.+]] threads=[[threads:.+]] vote=[[vote:.+]]
@@ -66,12 +52,26 @@ define void @bar_red_popc_u32_count(i32 %id, i32 %threads, i1 %vote, ptr %.out) 
   ret void
 }
 
-; CHECK-LABEL: .visible .func bar_sync(
-define void @bar_sync(i32 %id) {
-  ; CHECK: // id=[[id:.+]]
-  call void asm sideeffect "// id=$0", "r"(i32 %id)
-  ; CHECK: bar.sync [[id]];
-  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 %id)
+; CHECK-LABEL: .visible .func bar_red_and_pred(
+define void @bar_red_and_pred(i32 %id, i1 %vote, ptr %.out) {
+  ; CHECK: // id=[[id:.+]] vote=[[vote:.+]]
+  call void asm sideeffect "// id=$0 vote=$1", "r,b"(i32 %id, i1 %vote)
+  ; CHECK: bar.red.and.pred [[result:%[a-z_0-9]+]], [[id]], [[vote]];
+  %bar_red_and_pred = call i1 @llvm.nvvm.barrier.cta.red.and.aligned.all(i32 %id, i1 %vote)
+  store volatile i1 %bar_red_and_pred, ptr %.out
+  ; CHECK: bar.red.or.pred [[result:%[a-z_0-9]+]], [[id]], [[vote]];
+  %bar_red_or_pred = call i1 @llvm.nvvm.barrier.cta.red.or.aligned.all(i32 %id, i1 %vote)
+  store volatile i1 %bar_red_or_pred, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func bar_red_popc_u32(
+define void @bar_red_popc_u32(i32 %id, i1 %vote, ptr %.out) {
+  ; CHECK: // id=[[id:.+]] vote=[[vote:.+]]
+  call void asm sideeffect "// id=$0 vote=$1", "r,b"(i32 %id, i1 %vote)
+  ; CHECK: bar.red.popc.u32 [[result:%[a-z_0-9]+]], [[id]], [[vote]];
+  %bar_red_popc_u32 = call i32 @llvm.nvvm.barrier.cta.red.popc.aligned.all(i32 %id, i1 %vote)
+  store volatile i32 %bar_red_popc_u32, ptr %.out
   ret void
 }
 
@@ -88,16 +88,12 @@ define void @barrier_arrive(i32 %id, i32 %threads) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func barrier_red_and_pred(
-define void @barrier_red_and_pred(i32 %id, i1 %vote, ptr %.out) {
-  ; CHECK: // id=[[id:.+]] vote=[[vote:.+]]
-  call void asm sideeffect "// id=$0 vote=$1", "r,b"(i32 %id, i1 %vote)
-  ; CHECK: barrier.red.and.pred [[result:%[a-z_0-9]+]], [[id]], [[vote]];
-  %barrier_red_and_pred = call i1 @llvm.nvvm.barrier.cta.red.and.all(i32 %id, i1 %vote)
-  store volatile i1 %barrier_red_and_pred, ptr %.out
-  ; CHECK: barrier.red.or.pred [[result:%[a-z_0-9]+]], [[id]], [[vote]];
-  %barrier_red_or_pred = call i1 @llvm.nvvm.barrier.cta.red.or.all(i32 %id, i1 %vote)
-  store volatile i1 %barrier_red_or_pred, ptr %.out
+; CHECK-LABEL: .visible .func barrier_sync(
+define void @barrier_sync(i32 %id) {
+  ; CHECK: // id=[[id:.+]]
+  call void asm sideeffect "// id=$0", "r"(i32 %id)
+  ; CHECK: barrier.sync [[id]];
+  call void @llvm.nvvm.barrier.cta.sync.all(i32 %id)
   ret void
 }
 
@@ -114,16 +110,6 @@ define void @barrier_red_and_pred_count(i32 %id, i32 %threads, i1 %vote, ptr %.o
   ret void
 }
 
-; CHECK-LABEL: .visible .func barrier_red_popc_u32(
-define void @barrier_red_popc_u32(i32 %id, i1 %vote, ptr %.out) {
-  ; CHECK: // id=[[id:.+]] vote=[[vote:.+]]
-  call void asm sideeffect "// id=$0 vote=$1", "r,b"(i32 %id, i1 %vote)
-  ; CHECK: barrier.red.popc.u32 [[result:%[a-z_0-9]+]], [[id]], [[vote]];
-  %barrier_red_popc_u32 = call i32 @llvm.nvvm.barrier.cta.red.popc.all(i32 %id, i1 %vote)
-  store volatile i32 %barrier_red_popc_u32, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func barrier_red_popc_u32_count(
 define void @barrier_red_popc_u32_count(i32 %id, i32 %threads, i1 %vote, ptr %.out) {
   ; CHECK: // id=[[id:.+]] threads=[[threads:.+]] vote=[[vote:.+]]
@@ -134,11 +120,25 @@ define void @barrier_red_popc_u32_count(i32 %id, i32 %threads, i1 %vote, ptr %.o
   ret void
 }
 
-; CHECK-LABEL: .visible .func barrier_sync(
-define void @barrier_sync(i32 %id) {
-  ; CHECK: // id=[[id:.+]]
-  call void asm sideeffect "// id=$0", "r"(i32 %id)
-  ; CHECK: barrier.sync [[id]];
-  call void @llvm.nvvm.barrier.cta.sync.all(i32 %id)
+; CHECK-LABEL: .visible .func barrier_red_and_pred(
+define void @barrier_red_and_pred(i32 %id, i1 %vote, ptr %.out) {
+  ; CHECK: // id=[[id:.+]] vote=[[vote:.+]]
+  call void asm sideeffect "// id=$0 vote=$1", "r,b"(i32 %id, i1 %vote)
+  ; CHECK: barrier.red.and.pred [[result:%[a-z_0-9]+]], [[id]], [[vote]];
+  %barrier_red_and_pred = call i1 @llvm.nvvm.barrier.cta.red.and.all(i32 %id, i1 %vote)
+  store volatile i1 %barrier_red_and_pred, ptr %.out
+  ; CHECK: barrier.red.or.pred [[result:%[a-z_0-9]+]], [[id]], [[vote]];
+  %barrier_red_or_pred = call i1 @llvm.nvvm.barrier.cta.red.or.all(i32 %id, i1 %vote)
+  store volatile i1 %barrier_red_or_pred, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func barrier_red_popc_u32(
+define void @barrier_red_popc_u32(i32 %id, i1 %vote, ptr %.out) {
+  ; CHECK: // id=[[id:.+]] vote=[[vote:.+]]
+  call void asm sideeffect "// id=$0 vote=$1", "r,b"(i32 %id, i1 %vote)
+  ; CHECK: barrier.red.popc.u32 [[result:%[a-z_0-9]+]], [[id]], [[vote]];
+  %barrier_red_popc_u32 = call i32 @llvm.nvvm.barrier.cta.red.popc.all(i32 %id, i1 %vote)
+  store volatile i32 %barrier_red_popc_u32, ptr %.out
   ret void
 }

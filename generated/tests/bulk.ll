@@ -10,19 +10,12 @@
 
 ;--- sm_90-ptx80.ll
 
-; CHECK-LABEL: .visible .func cp_async_bulk_commit_group()
-define void @cp_async_bulk_commit_group() {
-  ; CHECK: cp.async.bulk.commit_group;
-  call void @llvm.nvvm.cp.async.bulk.commit.group()
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_global_shared_cta_bulk_group(
-define void @cp_async_bulk_global_shared_cta_bulk_group(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size) {
-  ; CHECK: // dst=[[dst:.+]] src=[[src:.+]] size=[[size:.+]]
-  call void asm sideeffect "// dst=$0 src=$1 size=$2", "l,l,r"(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size)
-  ; CHECK: cp.async.bulk.global.shared::cta.bulk_group [[[dst]]], [[[src]]], [[size]];
-  call void @llvm.nvvm.cp.async.bulk.shared.cta.to.global(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size, i64 0, i1 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_wait_group()
+define void @cp_async_bulk_wait_group() {
+  ; CHECK: cp.async.bulk.wait_group 1;
+  call void @llvm.nvvm.cp.async.bulk.wait.group(i32 1)
+  ; CHECK: cp.async.bulk.wait_group.read 1;
+  call void @llvm.nvvm.cp.async.bulk.wait.group.read(i32 1)
   ret void
 }
 
@@ -35,39 +28,12 @@ define void @cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint(ptr addrsp
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_l2_global(
-define void @cp_async_bulk_prefetch_l2_global(ptr addrspace(1) %src, i32 %size) {
-  ; CHECK: // src=[[src:.+]] size=[[size:.+]]
-  call void asm sideeffect "// src=$0 size=$1", "l,r"(ptr addrspace(1) %src, i32 %size)
-  ; CHECK: cp.async.bulk.prefetch.L2.global [[[src]]], [[size]];
-  call void @llvm.nvvm.cp.async.bulk.prefetch.L2(ptr addrspace(1) %src, i32 %size, i64 0, i1 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_l2_global_l2_cache_hint(
-define void @cp_async_bulk_prefetch_l2_global_l2_cache_hint(ptr addrspace(1) %src, i32 %size, i64 %policy) {
-  ; CHECK: // src=[[src:.+]] size=[[size:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// src=$0 size=$1 policy=$2", "l,r,l"(ptr addrspace(1) %src, i32 %size, i64 %policy)
-  ; CHECK: cp.async.bulk.prefetch.L2.global.L2::cache_hint [[[src]]], [[size]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.prefetch.L2(ptr addrspace(1) %src, i32 %size, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] src=[[src:.+]] size=[[size:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 src=$2 size=$3", "l,l,l,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size)
-  ; CHECK: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [[[dst]]], [[[src]]], [[size]], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 0, i64 0, i1 0, i1 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] src=[[src:.+]] size=[[size:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 src=$2 size=$3 policy=$4", "l,l,l,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i64 %policy)
-  ; CHECK: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[src]]], [[size]], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 0, i64 %policy, i1 0, i1 1)
+; CHECK-LABEL: .visible .func cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
+define void @cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] src=[[src:.+]] size=[[size:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 src=$2 size=$3 blocks=$4 policy=$5", "l,l,l,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[src]]], [[size]], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 %blocks, i64 %policy, i1 1, i1 1)
   ret void
 }
 
@@ -80,12 +46,21 @@ define void @cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_mult
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
-define void @cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 %blocks, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] src=[[src:.+]] size=[[size:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 src=$2 size=$3 blocks=$4 policy=$5", "l,l,l,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 %blocks, i64 %policy)
-  ; CHECK: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[src]]], [[size]], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 %blocks, i64 %policy, i1 1, i1 1)
+; CHECK-LABEL: .visible .func cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] src=[[src:.+]] size=[[size:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 src=$2 size=$3 policy=$4", "l,l,l,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i64 %policy)
+  ; CHECK: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[src]]], [[size]], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 0, i64 %policy, i1 0, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] src=[[src:.+]] size=[[size:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 src=$2 size=$3", "l,l,l,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size)
+  ; CHECK: cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [[[dst]]], [[[src]]], [[size]], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.global.to.shared.cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i16 0, i64 0, i1 0, i1 0)
   ret void
 }
 
@@ -98,25 +73,41 @@ define void @cp_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes(
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_wait_group()
-define void @cp_async_bulk_wait_group() {
-  ; CHECK: cp.async.bulk.wait_group 1;
-  call void @llvm.nvvm.cp.async.bulk.wait.group(i32 1)
-  ; CHECK: cp.async.bulk.wait_group.read 1;
-  call void @llvm.nvvm.cp.async.bulk.wait.group.read(i32 1)
+; CHECK-LABEL: .visible .func cp_async_bulk_global_shared_cta_bulk_group(
+define void @cp_async_bulk_global_shared_cta_bulk_group(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size) {
+  ; CHECK: // dst=[[dst:.+]] src=[[src:.+]] size=[[size:.+]]
+  call void asm sideeffect "// dst=$0 src=$1 size=$2", "l,l,r"(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size)
+  ; CHECK: cp.async.bulk.global.shared::cta.bulk_group [[[dst]]], [[[src]]], [[size]];
+  call void @llvm.nvvm.cp.async.bulk.shared.cta.to.global(ptr addrspace(1) %dst, ptr addrspace(3) %src, i32 %size, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_l2_global_l2_cache_hint(
+define void @cp_async_bulk_prefetch_l2_global_l2_cache_hint(ptr addrspace(1) %src, i32 %size, i64 %policy) {
+  ; CHECK: // src=[[src:.+]] size=[[size:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// src=$0 size=$1 policy=$2", "l,r,l"(ptr addrspace(1) %src, i32 %size, i64 %policy)
+  ; CHECK: cp.async.bulk.prefetch.L2.global.L2::cache_hint [[[src]]], [[size]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.prefetch.L2(ptr addrspace(1) %src, i32 %size, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_l2_global(
+define void @cp_async_bulk_prefetch_l2_global(ptr addrspace(1) %src, i32 %size) {
+  ; CHECK: // src=[[src:.+]] size=[[size:.+]]
+  call void asm sideeffect "// src=$0 size=$1", "l,r"(ptr addrspace(1) %src, i32 %size)
+  ; CHECK: cp.async.bulk.prefetch.L2.global [[[src]]], [[size]];
+  call void @llvm.nvvm.cp.async.bulk.prefetch.L2(ptr addrspace(1) %src, i32 %size, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_commit_group()
+define void @cp_async_bulk_commit_group() {
+  ; CHECK: cp.async.bulk.commit_group;
+  call void @llvm.nvvm.cp.async.bulk.commit.group()
   ret void
 }
 
 ;--- sm_90-ptx86.ll
-
-; CHECK-LABEL: .visible .func cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] src=[[src:.+]] size=[[size:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 src=$2 size=$3", "l,l,l,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size)
-  ; CHECK: cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [[[dst]]], [[[src]]], [[size]], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.global.to.shared.cta(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i64 0, i1 0)
-  ret void
-}
 
 ; CHECK-LABEL: .visible .func cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint(
 define void @cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i64 %policy) {
@@ -124,6 +115,15 @@ define void @cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache
   call void asm sideeffect "// dst=$0 mbarrier=$1 src=$2 size=$3 policy=$4", "l,l,l,r,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i64 %policy)
   ; CHECK: cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[src]]], [[size]], [[[mbarrier]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.global.to.shared.cta(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] src=[[src:.+]] size=[[size:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 src=$2 size=$3", "l,l,l,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size)
+  ; CHECK: cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [[[dst]]], [[[src]]], [[size]], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.global.to.shared.cta(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr addrspace(1) %src, i32 %size, i64 0, i1 0)
   ret void
 }
 

@@ -9,30 +9,12 @@
 
 ;--- sm_80-ptx74.ll
 
-; CHECK-LABEL: .visible .func applypriority_global_l2_evict_normal(
-define void @applypriority_global_l2_evict_normal(ptr addrspace(1) %addr) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: applypriority.global.L2::evict_normal [[[addr]]], 128;
-  call void @llvm.nvvm.applypriority.global.L2.evict.normal(ptr addrspace(1) %addr, i64 128)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func applypriority_l2_evict_normal(
 define void @applypriority_l2_evict_normal(ptr %addr) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr %addr)
   ; CHECK: applypriority.L2::evict_normal [[[addr]]], 128;
   call void @llvm.nvvm.applypriority.L2.evict.normal(ptr %addr, i64 128)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func discard_global_l2(
-define void @discard_global_l2(ptr addrspace(1) %addr) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: discard.global.L2 [[[addr]]], 128;
-  call void @llvm.nvvm.discard.global.L2(ptr addrspace(1) %addr, i64 128)
   ret void
 }
 
@@ -45,14 +27,36 @@ define void @discard_l2(ptr %addr) {
   ret void
 }
 
+; CHECK-LABEL: .visible .func applypriority_global_l2_evict_normal(
+define void @applypriority_global_l2_evict_normal(ptr addrspace(1) %addr) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: applypriority.global.L2::evict_normal [[[addr]]], 128;
+  call void @llvm.nvvm.applypriority.global.L2.evict.normal(ptr addrspace(1) %addr, i64 128)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func discard_global_l2(
+define void @discard_global_l2(ptr addrspace(1) %addr) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: discard.global.L2 [[[addr]]], 128;
+  call void @llvm.nvvm.discard.global.L2(ptr addrspace(1) %addr, i64 128)
+  ret void
+}
+
 ;--- sm_90-ptx80.ll
 
-; CHECK-LABEL: .visible .func prefetch_const_tensormap(
-define void @prefetch_const_tensormap(ptr addrspace(4) %tensor_map) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]]
-  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(4) %tensor_map)
-  ; CHECK: prefetch.const.tensormap [[[tensor_map]]];
-  call void @llvm.nvvm.prefetch.tensormap.p4(ptr addrspace(4) %tensor_map)
+; CHECK-LABEL: .visible .func prefetch_l1(
+define void @prefetch_l1(ptr %addr) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: prefetch.L1 [[[addr]]];
+  call void @llvm.nvvm.prefetch.L1(ptr %addr)
+  ; CHECK: prefetch.L2 [[[addr]]];
+  call void @llvm.nvvm.prefetch.L2(ptr %addr)
+  ; CHECK: prefetchu.L1 [[[addr]]];
+  call void @llvm.nvvm.prefetchu.L1(ptr %addr)
   ret void
 }
 
@@ -71,19 +75,6 @@ define void @prefetch_global_l1(ptr addrspace(1) %addr) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func prefetch_l1(
-define void @prefetch_l1(ptr %addr) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: prefetch.L1 [[[addr]]];
-  call void @llvm.nvvm.prefetch.L1(ptr %addr)
-  ; CHECK: prefetch.L2 [[[addr]]];
-  call void @llvm.nvvm.prefetch.L2(ptr %addr)
-  ; CHECK: prefetchu.L1 [[[addr]]];
-  call void @llvm.nvvm.prefetchu.L1(ptr %addr)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func prefetch_local_l1(
 define void @prefetch_local_l1(ptr addrspace(5) %addr) {
   ; CHECK: // addr=[[addr:.+]]
@@ -92,6 +83,15 @@ define void @prefetch_local_l1(ptr addrspace(5) %addr) {
   call void @llvm.nvvm.prefetch.local.L1(ptr addrspace(5) %addr)
   ; CHECK: prefetch.local.L2 [[[addr]]];
   call void @llvm.nvvm.prefetch.local.L2(ptr addrspace(5) %addr)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func prefetch_const_tensormap(
+define void @prefetch_const_tensormap(ptr addrspace(4) %tensor_map) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]]
+  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(4) %tensor_map)
+  ; CHECK: prefetch.const.tensormap [[[tensor_map]]];
+  call void @llvm.nvvm.prefetch.tensormap.p4(ptr addrspace(4) %tensor_map)
   ret void
 }
 

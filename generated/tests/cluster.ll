@@ -11,16 +11,13 @@
 
 ;--- sm_90-ptx78.ll
 
-; CHECK-LABEL: .visible .func barrier_cluster_arrive()
-define void @barrier_cluster_arrive() {
-  ; CHECK: barrier.cluster.arrive;
-  call void @llvm.nvvm.barrier.cluster.arrive()
-  ; CHECK: barrier.cluster.arrive.aligned;
-  call void @llvm.nvvm.barrier.cluster.arrive.aligned()
-  ; CHECK: barrier.cluster.wait;
-  call void @llvm.nvvm.barrier.cluster.wait()
-  ; CHECK: barrier.cluster.wait.aligned;
-  call void @llvm.nvvm.barrier.cluster.wait.aligned()
+; CHECK-LABEL: .visible .func getctarank_u64(
+define void @getctarank_u64(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: getctarank.u64 [[rank:%[a-z_0-9]+]], [[addr]];
+  %getctarank_u64 = call i32 @llvm.nvvm.getctarank(ptr %addr)
+  store volatile i32 %getctarank_u64, ptr %.out
   ret void
 }
 
@@ -34,13 +31,13 @@ define void @getctarank_shared_cluster_u32(ptr addrspace(3) %addr, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func getctarank_u64(
-define void @getctarank_u64(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: getctarank.u64 [[rank:%[a-z_0-9]+]], [[addr]];
-  %getctarank_u64 = call i32 @llvm.nvvm.getctarank(ptr %addr)
-  store volatile i32 %getctarank_u64, ptr %.out
+; CHECK-LABEL: .visible .func mapa_u64(
+define void @mapa_u64(ptr %addr, i32 %rank, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] rank=[[rank:.+]]
+  call void asm sideeffect "// addr=$0 rank=$1", "l,r"(ptr %addr, i32 %rank)
+  ; CHECK: mapa.u64 [[remote:%[a-z_0-9]+]], [[addr]], [[rank]];
+  %mapa_u64 = call ptr @llvm.nvvm.mapa(ptr %addr, i32 %rank)
+  store volatile ptr %mapa_u64, ptr %.out
   ret void
 }
 
@@ -54,13 +51,16 @@ define void @mapa_shared_cluster_u32(ptr addrspace(3) %addr, i32 %rank, ptr %.ou
   ret void
 }
 
-; CHECK-LABEL: .visible .func mapa_u64(
-define void @mapa_u64(ptr %addr, i32 %rank, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] rank=[[rank:.+]]
-  call void asm sideeffect "// addr=$0 rank=$1", "l,r"(ptr %addr, i32 %rank)
-  ; CHECK: mapa.u64 [[remote:%[a-z_0-9]+]], [[addr]], [[rank]];
-  %mapa_u64 = call ptr @llvm.nvvm.mapa(ptr %addr, i32 %rank)
-  store volatile ptr %mapa_u64, ptr %.out
+; CHECK-LABEL: .visible .func barrier_cluster_arrive()
+define void @barrier_cluster_arrive() {
+  ; CHECK: barrier.cluster.arrive;
+  call void @llvm.nvvm.barrier.cluster.arrive()
+  ; CHECK: barrier.cluster.arrive.aligned;
+  call void @llvm.nvvm.barrier.cluster.arrive.aligned()
+  ; CHECK: barrier.cluster.wait;
+  call void @llvm.nvvm.barrier.cluster.wait()
+  ; CHECK: barrier.cluster.wait.aligned;
+  call void @llvm.nvvm.barrier.cluster.wait.aligned()
   ret void
 }
 
@@ -77,6 +77,14 @@ define void @barrier_cluster_arrive_relaxed() {
 
 ;--- sm_100-ptx86.ll
 
+; CHECK-LABEL: .visible .func clusterlaunchcontrol_query_cancel_is_canceled_pred_b128(
+define void @clusterlaunchcontrol_query_cancel_is_canceled_pred_b128(i128 %response, ptr %.out) {
+  ; CHECK: clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 [[granted:%[a-z_0-9]+]], [[response:%[a-z_0-9]+]];
+  %clusterlaunchcontrol_query_cancel_is_canceled_pred_b128 = call i1 @llvm.nvvm.clusterlaunchcontrol.query_cancel.is_canceled(i128 %response)
+  store volatile i1 %clusterlaunchcontrol_query_cancel_is_canceled_pred_b128, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func clusterlaunchcontrol_query_cancel_get_first_ctaid_x_b32_b128(
 define void @clusterlaunchcontrol_query_cancel_get_first_ctaid_x_b32_b128(i128 %response, ptr %.out) {
   ; CHECK: clusterlaunchcontrol.query_cancel.get_first_ctaid::x.b32.b128 [[index:%[a-z_0-9]+]], [[response:%[a-z_0-9]+]];
@@ -88,14 +96,6 @@ define void @clusterlaunchcontrol_query_cancel_get_first_ctaid_x_b32_b128(i128 %
   ; CHECK: clusterlaunchcontrol.query_cancel.get_first_ctaid::z.b32.b128 [[index:%[a-z_0-9]+]], [[response:%[a-z_0-9]+]];
   %clusterlaunchcontrol_query_cancel_get_first_ctaid_z_b32_b128 = call i32 @llvm.nvvm.clusterlaunchcontrol.query_cancel.get_first_ctaid.z(i128 %response)
   store volatile i32 %clusterlaunchcontrol_query_cancel_get_first_ctaid_z_b32_b128, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func clusterlaunchcontrol_query_cancel_is_canceled_pred_b128(
-define void @clusterlaunchcontrol_query_cancel_is_canceled_pred_b128(i128 %response, ptr %.out) {
-  ; CHECK: clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 [[granted:%[a-z_0-9]+]], [[response:%[a-z_0-9]+]];
-  %clusterlaunchcontrol_query_cancel_is_canceled_pred_b128 = call i1 @llvm.nvvm.clusterlaunchcontrol.query_cancel.is_canceled(i128 %response)
-  store volatile i1 %clusterlaunchcontrol_query_cancel_is_canceled_pred_b128, ptr %.out
   ret void
 }
 

@@ -11,17 +11,17 @@
 
 ;--- sm_20-ptx32.ll
 
-; CHECK-LABEL: .visible .func exit()
-define void @exit() {
-  ; CHECK: exit;
-  call void @llvm.nvvm.exit()
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func pmevent_mask()
 define void @pmevent_mask() {
   ; CHECK: pmevent.mask 1;
   call void @llvm.nvvm.pm.event.mask(i16 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func exit()
+define void @exit() {
+  ; CHECK: exit;
+  call void @llvm.nvvm.exit()
   ret void
 }
 

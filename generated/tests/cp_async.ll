@@ -8,14 +8,10 @@
 
 ;--- sm_80-ptx70.ll
 
-; CHECK-LABEL: .visible .func cp_async_ca_shared_global_16(
-define void @cp_async_ca_shared_global_16(ptr addrspace(3) %dst, ptr addrspace(1) %src) {
-  ; CHECK: // dst=[[dst:.+]] src=[[src:.+]]
-  call void asm sideeffect "// dst=$0 src=$1", "l,l"(ptr addrspace(3) %dst, ptr addrspace(1) %src)
-  ; CHECK: cp.async.ca.shared.global [[[dst]]], [[[src]]], 16;
-  call void @llvm.nvvm.cp.async.ca.shared.global.16(ptr addrspace(3) %dst, ptr addrspace(1) %src)
-  ; CHECK: cp.async.cg.shared.global [[[dst]]], [[[src]]], 16;
-  call void @llvm.nvvm.cp.async.cg.shared.global.16(ptr addrspace(3) %dst, ptr addrspace(1) %src)
+; CHECK-LABEL: .visible .func cp_async_wait_group()
+define void @cp_async_wait_group() {
+  ; CHECK: cp.async.wait_group 1;
+  call void @llvm.nvvm.cp.async.wait.group(i32 1)
   ret void
 }
 
@@ -30,12 +26,14 @@ define void @cp_async_ca_shared_global_16_partial(ptr addrspace(3) %dst, ptr add
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_ca_shared_global_4(
-define void @cp_async_ca_shared_global_4(ptr addrspace(3) %dst, ptr addrspace(1) %src) {
+; CHECK-LABEL: .visible .func cp_async_ca_shared_global_16(
+define void @cp_async_ca_shared_global_16(ptr addrspace(3) %dst, ptr addrspace(1) %src) {
   ; CHECK: // dst=[[dst:.+]] src=[[src:.+]]
   call void asm sideeffect "// dst=$0 src=$1", "l,l"(ptr addrspace(3) %dst, ptr addrspace(1) %src)
-  ; CHECK: cp.async.ca.shared.global [[[dst]]], [[[src]]], 4;
-  call void @llvm.nvvm.cp.async.ca.shared.global.4(ptr addrspace(3) %dst, ptr addrspace(1) %src)
+  ; CHECK: cp.async.ca.shared.global [[[dst]]], [[[src]]], 16;
+  call void @llvm.nvvm.cp.async.ca.shared.global.16(ptr addrspace(3) %dst, ptr addrspace(1) %src)
+  ; CHECK: cp.async.cg.shared.global [[[dst]]], [[[src]]], 16;
+  call void @llvm.nvvm.cp.async.cg.shared.global.16(ptr addrspace(3) %dst, ptr addrspace(1) %src)
   ret void
 }
 
@@ -48,12 +46,12 @@ define void @cp_async_ca_shared_global_4_partial(ptr addrspace(3) %dst, ptr addr
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_ca_shared_global_8(
-define void @cp_async_ca_shared_global_8(ptr addrspace(3) %dst, ptr addrspace(1) %src) {
+; CHECK-LABEL: .visible .func cp_async_ca_shared_global_4(
+define void @cp_async_ca_shared_global_4(ptr addrspace(3) %dst, ptr addrspace(1) %src) {
   ; CHECK: // dst=[[dst:.+]] src=[[src:.+]]
   call void asm sideeffect "// dst=$0 src=$1", "l,l"(ptr addrspace(3) %dst, ptr addrspace(1) %src)
-  ; CHECK: cp.async.ca.shared.global [[[dst]]], [[[src]]], 8;
-  call void @llvm.nvvm.cp.async.ca.shared.global.8(ptr addrspace(3) %dst, ptr addrspace(1) %src)
+  ; CHECK: cp.async.ca.shared.global [[[dst]]], [[[src]]], 4;
+  call void @llvm.nvvm.cp.async.ca.shared.global.4(ptr addrspace(3) %dst, ptr addrspace(1) %src)
   ret void
 }
 
@@ -66,12 +64,12 @@ define void @cp_async_ca_shared_global_8_partial(ptr addrspace(3) %dst, ptr addr
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_commit_group()
-define void @cp_async_commit_group() {
-  ; CHECK: cp.async.commit_group;
-  call void @llvm.nvvm.cp.async.commit.group()
-  ; CHECK: cp.async.wait_all;
-  call void @llvm.nvvm.cp.async.wait.all()
+; CHECK-LABEL: .visible .func cp_async_ca_shared_global_8(
+define void @cp_async_ca_shared_global_8(ptr addrspace(3) %dst, ptr addrspace(1) %src) {
+  ; CHECK: // dst=[[dst:.+]] src=[[src:.+]]
+  call void asm sideeffect "// dst=$0 src=$1", "l,l"(ptr addrspace(3) %dst, ptr addrspace(1) %src)
+  ; CHECK: cp.async.ca.shared.global [[[dst]]], [[[src]]], 8;
+  call void @llvm.nvvm.cp.async.ca.shared.global.8(ptr addrspace(3) %dst, ptr addrspace(1) %src)
   ret void
 }
 
@@ -97,9 +95,11 @@ define void @cp_async_mbarrier_arrive_noinc_shared_b64(ptr addrspace(3) %mbarrie
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_wait_group()
-define void @cp_async_wait_group() {
-  ; CHECK: cp.async.wait_group 1;
-  call void @llvm.nvvm.cp.async.wait.group(i32 1)
+; CHECK-LABEL: .visible .func cp_async_commit_group()
+define void @cp_async_commit_group() {
+  ; CHECK: cp.async.commit_group;
+  call void @llvm.nvvm.cp.async.commit.group()
+  ; CHECK: cp.async.wait_all;
+  call void @llvm.nvvm.cp.async.wait.all()
   ret void
 }

@@ -15,6 +15,39 @@
 
 ;--- sm_20-ptx32.ll
 
+; CHECK-LABEL: .visible .func cvt_rn_f16_f32(
+define void @cvt_rn_f16_f32(float %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "r"(float %value)
+  ; CHECK: cvt.rn.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_f16_f32 = call half @llvm.nvvm.f2f16.rn(float %value)
+  store volatile half %cvt_rn_f16_f32, ptr %.out
+  ; CHECK: cvt.rz.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rz_f16_f32 = call half @llvm.nvvm.f2f16.rz(float %value)
+  store volatile half %cvt_rz_f16_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cvt_rn_ftz_f16_f32(
+define void @cvt_rn_ftz_f16_f32(float %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "r"(float %value)
+  ; CHECK: cvt.rn.ftz.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_ftz_f16_f32 = call i16 @llvm.nvvm.f2h.rn.ftz(float %value)
+  store volatile i16 %cvt_rn_ftz_f16_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cvt_rn_f16_f32_again(
+define void @cvt_rn_f16_f32_again(float %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "r"(float %value)
+  ; CHECK: cvt.rn.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_f16_f32 = call i16 @llvm.nvvm.f2h.rn(float %value)
+  store volatile i16 %cvt_rn_f16_f32, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func cvt_ftz_sat_f32_f32(
 define void @cvt_ftz_sat_f32_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
@@ -159,6 +192,28 @@ define void @cvt_rm_f32_u64(i64 %value, ptr %.out) {
   ret void
 }
 
+; CHECK-LABEL: .visible .func cvt_rmi_f64_f64(
+define void @cvt_rmi_f64_f64(double %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "d"(double %value)
+  ; CHECK: cvt.rmi.f64.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rmi_f64_f64 = call double @llvm.nvvm.floor.d(double %value)
+  store volatile double %cvt_rmi_f64_f64, ptr %.out
+  ; CHECK: cvt.rni.f64.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rni_f64_f64 = call double @llvm.nvvm.round.d(double %value)
+  store volatile double %cvt_rni_f64_f64, ptr %.out
+  ; CHECK: cvt.rpi.f64.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rpi_f64_f64 = call double @llvm.nvvm.ceil.d(double %value)
+  store volatile double %cvt_rpi_f64_f64, ptr %.out
+  ; CHECK: cvt.rzi.f64.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rzi_f64_f64 = call double @llvm.nvvm.trunc.d(double %value)
+  store volatile double %cvt_rzi_f64_f64, ptr %.out
+  ; CHECK: cvt.sat.f64.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_sat_f64_f64 = call double @llvm.nvvm.saturate.d(double %value)
+  store volatile double %cvt_sat_f64_f64, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func cvt_rm_f64_s32(
 define void @cvt_rm_f64_s32(i32 %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
@@ -235,28 +290,6 @@ define void @cvt_rm_f64_u64(i64 %value, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func cvt_rmi_f64_f64(
-define void @cvt_rmi_f64_f64(double %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "d"(double %value)
-  ; CHECK: cvt.rmi.f64.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rmi_f64_f64 = call double @llvm.nvvm.floor.d(double %value)
-  store volatile double %cvt_rmi_f64_f64, ptr %.out
-  ; CHECK: cvt.rni.f64.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rni_f64_f64 = call double @llvm.nvvm.round.d(double %value)
-  store volatile double %cvt_rni_f64_f64, ptr %.out
-  ; CHECK: cvt.rpi.f64.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rpi_f64_f64 = call double @llvm.nvvm.ceil.d(double %value)
-  store volatile double %cvt_rpi_f64_f64, ptr %.out
-  ; CHECK: cvt.rzi.f64.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rzi_f64_f64 = call double @llvm.nvvm.trunc.d(double %value)
-  store volatile double %cvt_rzi_f64_f64, ptr %.out
-  ; CHECK: cvt.sat.f64.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_sat_f64_f64 = call double @llvm.nvvm.saturate.d(double %value)
-  store volatile double %cvt_sat_f64_f64, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func cvt_rmi_ftz_s32_f32(
 define void @cvt_rmi_ftz_s32_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
@@ -285,6 +318,25 @@ define void @cvt_rmi_ftz_s32_f32(float %value, ptr %.out) {
   ; CHECK: cvt.rzi.s32.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rzi_s32_f32 = call i32 @llvm.nvvm.f2i.rz(float %value)
   store volatile i32 %cvt_rzi_s32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cvt_rmi_s32_f64(
+define void @cvt_rmi_s32_f64(double %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "d"(double %value)
+  ; CHECK: cvt.rmi.s32.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rmi_s32_f64 = call i32 @llvm.nvvm.d2i.rm(double %value)
+  store volatile i32 %cvt_rmi_s32_f64, ptr %.out
+  ; CHECK: cvt.rni.s32.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rni_s32_f64 = call i32 @llvm.nvvm.d2i.rn(double %value)
+  store volatile i32 %cvt_rni_s32_f64, ptr %.out
+  ; CHECK: cvt.rpi.s32.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rpi_s32_f64 = call i32 @llvm.nvvm.d2i.rp(double %value)
+  store volatile i32 %cvt_rpi_s32_f64, ptr %.out
+  ; CHECK: cvt.rzi.s32.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rzi_s32_f64 = call i32 @llvm.nvvm.d2i.rz(double %value)
+  store volatile i32 %cvt_rzi_s32_f64, ptr %.out
   ret void
 }
 
@@ -319,6 +371,25 @@ define void @cvt_rmi_ftz_s64_f32(float %value, ptr %.out) {
   ret void
 }
 
+; CHECK-LABEL: .visible .func cvt_rmi_s64_f64(
+define void @cvt_rmi_s64_f64(double %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "d"(double %value)
+  ; CHECK: cvt.rmi.s64.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rmi_s64_f64 = call i64 @llvm.nvvm.d2ll.rm(double %value)
+  store volatile i64 %cvt_rmi_s64_f64, ptr %.out
+  ; CHECK: cvt.rni.s64.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rni_s64_f64 = call i64 @llvm.nvvm.d2ll.rn(double %value)
+  store volatile i64 %cvt_rni_s64_f64, ptr %.out
+  ; CHECK: cvt.rpi.s64.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rpi_s64_f64 = call i64 @llvm.nvvm.d2ll.rp(double %value)
+  store volatile i64 %cvt_rpi_s64_f64, ptr %.out
+  ; CHECK: cvt.rzi.s64.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rzi_s64_f64 = call i64 @llvm.nvvm.d2ll.rz(double %value)
+  store volatile i64 %cvt_rzi_s64_f64, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func cvt_rmi_ftz_u32_f32(
 define void @cvt_rmi_ftz_u32_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
@@ -347,6 +418,25 @@ define void @cvt_rmi_ftz_u32_f32(float %value, ptr %.out) {
   ; CHECK: cvt.rzi.u32.f32 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rzi_u32_f32 = call i32 @llvm.nvvm.f2ui.rz(float %value)
   store volatile i32 %cvt_rzi_u32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cvt_rmi_u32_f64(
+define void @cvt_rmi_u32_f64(double %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "d"(double %value)
+  ; CHECK: cvt.rmi.u32.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rmi_u32_f64 = call i32 @llvm.nvvm.d2ui.rm(double %value)
+  store volatile i32 %cvt_rmi_u32_f64, ptr %.out
+  ; CHECK: cvt.rni.u32.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rni_u32_f64 = call i32 @llvm.nvvm.d2ui.rn(double %value)
+  store volatile i32 %cvt_rni_u32_f64, ptr %.out
+  ; CHECK: cvt.rpi.u32.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rpi_u32_f64 = call i32 @llvm.nvvm.d2ui.rp(double %value)
+  store volatile i32 %cvt_rpi_u32_f64, ptr %.out
+  ; CHECK: cvt.rzi.u32.f64 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rzi_u32_f64 = call i32 @llvm.nvvm.d2ui.rz(double %value)
+  store volatile i32 %cvt_rzi_u32_f64, ptr %.out
   ret void
 }
 
@@ -381,63 +471,6 @@ define void @cvt_rmi_ftz_u64_f32(float %value, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func cvt_rmi_s32_f64(
-define void @cvt_rmi_s32_f64(double %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "d"(double %value)
-  ; CHECK: cvt.rmi.s32.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rmi_s32_f64 = call i32 @llvm.nvvm.d2i.rm(double %value)
-  store volatile i32 %cvt_rmi_s32_f64, ptr %.out
-  ; CHECK: cvt.rni.s32.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rni_s32_f64 = call i32 @llvm.nvvm.d2i.rn(double %value)
-  store volatile i32 %cvt_rni_s32_f64, ptr %.out
-  ; CHECK: cvt.rpi.s32.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rpi_s32_f64 = call i32 @llvm.nvvm.d2i.rp(double %value)
-  store volatile i32 %cvt_rpi_s32_f64, ptr %.out
-  ; CHECK: cvt.rzi.s32.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rzi_s32_f64 = call i32 @llvm.nvvm.d2i.rz(double %value)
-  store volatile i32 %cvt_rzi_s32_f64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cvt_rmi_s64_f64(
-define void @cvt_rmi_s64_f64(double %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "d"(double %value)
-  ; CHECK: cvt.rmi.s64.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rmi_s64_f64 = call i64 @llvm.nvvm.d2ll.rm(double %value)
-  store volatile i64 %cvt_rmi_s64_f64, ptr %.out
-  ; CHECK: cvt.rni.s64.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rni_s64_f64 = call i64 @llvm.nvvm.d2ll.rn(double %value)
-  store volatile i64 %cvt_rni_s64_f64, ptr %.out
-  ; CHECK: cvt.rpi.s64.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rpi_s64_f64 = call i64 @llvm.nvvm.d2ll.rp(double %value)
-  store volatile i64 %cvt_rpi_s64_f64, ptr %.out
-  ; CHECK: cvt.rzi.s64.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rzi_s64_f64 = call i64 @llvm.nvvm.d2ll.rz(double %value)
-  store volatile i64 %cvt_rzi_s64_f64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cvt_rmi_u32_f64(
-define void @cvt_rmi_u32_f64(double %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "d"(double %value)
-  ; CHECK: cvt.rmi.u32.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rmi_u32_f64 = call i32 @llvm.nvvm.d2ui.rm(double %value)
-  store volatile i32 %cvt_rmi_u32_f64, ptr %.out
-  ; CHECK: cvt.rni.u32.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rni_u32_f64 = call i32 @llvm.nvvm.d2ui.rn(double %value)
-  store volatile i32 %cvt_rni_u32_f64, ptr %.out
-  ; CHECK: cvt.rpi.u32.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rpi_u32_f64 = call i32 @llvm.nvvm.d2ui.rp(double %value)
-  store volatile i32 %cvt_rpi_u32_f64, ptr %.out
-  ; CHECK: cvt.rzi.u32.f64 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rzi_u32_f64 = call i32 @llvm.nvvm.d2ui.rz(double %value)
-  store volatile i32 %cvt_rzi_u32_f64, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func cvt_rmi_u64_f64(
 define void @cvt_rmi_u64_f64(double %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
@@ -457,59 +490,7 @@ define void @cvt_rmi_u64_f64(double %value, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func cvt_rn_f16_f32(
-define void @cvt_rn_f16_f32(float %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
-  ; CHECK: cvt.rn.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_f16_f32 = call half @llvm.nvvm.f2f16.rn(float %value)
-  store volatile half %cvt_rn_f16_f32, ptr %.out
-  ; CHECK: cvt.rz.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rz_f16_f32 = call half @llvm.nvvm.f2f16.rz(float %value)
-  store volatile half %cvt_rz_f16_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cvt_rn_f16_f32_again(
-define void @cvt_rn_f16_f32_again(float %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
-  ; CHECK: cvt.rn.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_f16_f32 = call i16 @llvm.nvvm.f2h.rn(float %value)
-  store volatile i16 %cvt_rn_f16_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cvt_rn_ftz_f16_f32(
-define void @cvt_rn_ftz_f16_f32(float %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
-  ; CHECK: cvt.rn.ftz.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_ftz_f16_f32 = call i16 @llvm.nvvm.f2h.rn.ftz(float %value)
-  store volatile i16 %cvt_rn_ftz_f16_f32, ptr %.out
-  ret void
-}
-
 ;--- sm_80-ptx70.ll
-
-; CHECK-LABEL: .visible .func cvt_rn_bf16_f32(
-define void @cvt_rn_bf16_f32(float %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
-  ; CHECK: cvt.rn.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rn(float %value)
-  store volatile bfloat %cvt_rn_bf16_f32, ptr %.out
-  ; CHECK: cvt.rn.relu.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_relu_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rn.relu(float %value)
-  store volatile bfloat %cvt_rn_relu_bf16_f32, ptr %.out
-  ; CHECK: cvt.rz.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rz_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rz(float %value)
-  store volatile bfloat %cvt_rz_bf16_f32, ptr %.out
-  ; CHECK: cvt.rz.relu.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rz_relu_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rz.relu(float %value)
-  store volatile bfloat %cvt_rz_relu_bf16_f32, ptr %.out
-  ret void
-}
 
 ; CHECK-LABEL: .visible .func cvt_rn_bf16x2_f32(
 define void @cvt_rn_bf16x2_f32(float %upper, float %lower, ptr %.out) {
@@ -549,6 +530,35 @@ define void @cvt_rn_f16x2_f32(float %upper, float %lower, ptr %.out) {
   ret void
 }
 
+; CHECK-LABEL: .visible .func cvt_rna_tf32_f32(
+define void @cvt_rna_tf32_f32(float %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "r"(float %value)
+  ; CHECK: cvt.rna.tf32.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rna_tf32_f32 = call i32 @llvm.nvvm.f2tf32.rna(float %value)
+  store volatile i32 %cvt_rna_tf32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cvt_rn_bf16_f32(
+define void @cvt_rn_bf16_f32(float %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "r"(float %value)
+  ; CHECK: cvt.rn.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rn(float %value)
+  store volatile bfloat %cvt_rn_bf16_f32, ptr %.out
+  ; CHECK: cvt.rn.relu.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_relu_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rn.relu(float %value)
+  store volatile bfloat %cvt_rn_relu_bf16_f32, ptr %.out
+  ; CHECK: cvt.rz.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rz_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rz(float %value)
+  store volatile bfloat %cvt_rz_bf16_f32, ptr %.out
+  ; CHECK: cvt.rz.relu.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rz_relu_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rz.relu(float %value)
+  store volatile bfloat %cvt_rz_relu_bf16_f32, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func cvt_rn_relu_f16_f32(
 define void @cvt_rn_relu_f16_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
@@ -562,36 +572,7 @@ define void @cvt_rn_relu_f16_f32(float %value, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func cvt_rna_tf32_f32(
-define void @cvt_rna_tf32_f32(float %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
-  ; CHECK: cvt.rna.tf32.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rna_tf32_f32 = call i32 @llvm.nvvm.f2tf32.rna(float %value)
-  store volatile i32 %cvt_rna_tf32_f32, ptr %.out
-  ret void
-}
-
 ;--- sm_80-ptx81.ll
-
-; CHECK-LABEL: .visible .func cvt_rn_relu_satfinite_bf16_f32(
-define void @cvt_rn_relu_satfinite_bf16_f32(float %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
-  ; CHECK: cvt.rn.relu.satfinite.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_relu_satfinite_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rn.relu.satfinite(float %value)
-  store volatile bfloat %cvt_rn_relu_satfinite_bf16_f32, ptr %.out
-  ; CHECK: cvt.rn.satfinite.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_satfinite_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rn.satfinite(float %value)
-  store volatile bfloat %cvt_rn_satfinite_bf16_f32, ptr %.out
-  ; CHECK: cvt.rz.relu.satfinite.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rz_relu_satfinite_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rz.relu.satfinite(float %value)
-  store volatile bfloat %cvt_rz_relu_satfinite_bf16_f32, ptr %.out
-  ; CHECK: cvt.rz.satfinite.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rz_satfinite_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rz.satfinite(float %value)
-  store volatile bfloat %cvt_rz_satfinite_bf16_f32, ptr %.out
-  ret void
-}
 
 ; CHECK-LABEL: .visible .func cvt_rn_relu_satfinite_bf16x2_f32(
 define void @cvt_rn_relu_satfinite_bf16x2_f32(float %upper, float %lower, ptr %.out) {
@@ -609,25 +590,6 @@ define void @cvt_rn_relu_satfinite_bf16x2_f32(float %upper, float %lower, ptr %.
   ; CHECK: cvt.rz.satfinite.bf16x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
   %cvt_rz_satfinite_bf16x2_f32 = call <2 x bfloat> @llvm.nvvm.ff2bf16x2.rz.satfinite(float %upper, float %lower)
   store volatile <2 x bfloat> %cvt_rz_satfinite_bf16x2_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cvt_rn_relu_satfinite_f16_f32(
-define void @cvt_rn_relu_satfinite_f16_f32(float %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(float %value)
-  ; CHECK: cvt.rn.relu.satfinite.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_relu_satfinite_f16_f32 = call half @llvm.nvvm.f2f16.rn.relu.satfinite(float %value)
-  store volatile half %cvt_rn_relu_satfinite_f16_f32, ptr %.out
-  ; CHECK: cvt.rn.satfinite.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_satfinite_f16_f32 = call half @llvm.nvvm.f2f16.rn.satfinite(float %value)
-  store volatile half %cvt_rn_satfinite_f16_f32, ptr %.out
-  ; CHECK: cvt.rz.relu.satfinite.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rz_relu_satfinite_f16_f32 = call half @llvm.nvvm.f2f16.rz.relu.satfinite(float %value)
-  store volatile half %cvt_rz_relu_satfinite_f16_f32, ptr %.out
-  ; CHECK: cvt.rz.satfinite.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rz_satfinite_f16_f32 = call half @llvm.nvvm.f2f16.rz.satfinite(float %value)
-  store volatile half %cvt_rz_satfinite_f16_f32, ptr %.out
   ret void
 }
 
@@ -660,24 +622,62 @@ define void @cvt_rna_satfinite_tf32_f32(float %value, ptr %.out) {
   ret void
 }
 
+; CHECK-LABEL: .visible .func cvt_rn_relu_satfinite_bf16_f32(
+define void @cvt_rn_relu_satfinite_bf16_f32(float %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "r"(float %value)
+  ; CHECK: cvt.rn.relu.satfinite.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_relu_satfinite_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rn.relu.satfinite(float %value)
+  store volatile bfloat %cvt_rn_relu_satfinite_bf16_f32, ptr %.out
+  ; CHECK: cvt.rn.satfinite.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_satfinite_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rn.satfinite(float %value)
+  store volatile bfloat %cvt_rn_satfinite_bf16_f32, ptr %.out
+  ; CHECK: cvt.rz.relu.satfinite.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rz_relu_satfinite_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rz.relu.satfinite(float %value)
+  store volatile bfloat %cvt_rz_relu_satfinite_bf16_f32, ptr %.out
+  ; CHECK: cvt.rz.satfinite.bf16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rz_satfinite_bf16_f32 = call bfloat @llvm.nvvm.f2bf16.rz.satfinite(float %value)
+  store volatile bfloat %cvt_rz_satfinite_bf16_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cvt_rn_relu_satfinite_f16_f32(
+define void @cvt_rn_relu_satfinite_f16_f32(float %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "r"(float %value)
+  ; CHECK: cvt.rn.relu.satfinite.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_relu_satfinite_f16_f32 = call half @llvm.nvvm.f2f16.rn.relu.satfinite(float %value)
+  store volatile half %cvt_rn_relu_satfinite_f16_f32, ptr %.out
+  ; CHECK: cvt.rn.satfinite.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_satfinite_f16_f32 = call half @llvm.nvvm.f2f16.rn.satfinite(float %value)
+  store volatile half %cvt_rn_satfinite_f16_f32, ptr %.out
+  ; CHECK: cvt.rz.relu.satfinite.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rz_relu_satfinite_f16_f32 = call half @llvm.nvvm.f2f16.rz.relu.satfinite(float %value)
+  store volatile half %cvt_rz_relu_satfinite_f16_f32, ptr %.out
+  ; CHECK: cvt.rz.satfinite.f16.f32 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rz_satfinite_f16_f32 = call half @llvm.nvvm.f2f16.rz.satfinite(float %value)
+  store volatile half %cvt_rz_satfinite_f16_f32, ptr %.out
+  ret void
+}
+
 ;--- sm_89-ptx81.ll
 
-; CHECK-LABEL: .visible .func cvt_rn_f16x2_e4m3x2(
-define void @cvt_rn_f16x2_e4m3x2(i16 %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "h"(i16 %value)
-  ; CHECK: cvt.rn.f16x2.e4m3x2 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_f16x2_e4m3x2 = call <2 x half> @llvm.nvvm.e4m3x2.to.f16x2.rn(i16 %value)
-  store volatile <2 x half> %cvt_rn_f16x2_e4m3x2, ptr %.out
-  ; CHECK: cvt.rn.f16x2.e5m2x2 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_f16x2_e5m2x2 = call <2 x half> @llvm.nvvm.e5m2x2.to.f16x2.rn(i16 %value)
-  store volatile <2 x half> %cvt_rn_f16x2_e5m2x2, ptr %.out
-  ; CHECK: cvt.rn.relu.f16x2.e4m3x2 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_relu_f16x2_e4m3x2 = call <2 x half> @llvm.nvvm.e4m3x2.to.f16x2.rn.relu(i16 %value)
-  store volatile <2 x half> %cvt_rn_relu_f16x2_e4m3x2, ptr %.out
-  ; CHECK: cvt.rn.relu.f16x2.e5m2x2 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_relu_f16x2_e5m2x2 = call <2 x half> @llvm.nvvm.e5m2x2.to.f16x2.rn.relu(i16 %value)
-  store volatile <2 x half> %cvt_rn_relu_f16x2_e5m2x2, ptr %.out
+; CHECK-LABEL: .visible .func cvt_rn_satfinite_e4m3x2_f32(
+define void @cvt_rn_satfinite_e4m3x2_f32(float %upper, float %lower, ptr %.out) {
+  ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]]
+  call void asm sideeffect "// upper=$0 lower=$1", "r,r"(float %upper, float %lower)
+  ; CHECK: cvt.rn.satfinite.e4m3x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
+  %cvt_rn_satfinite_e4m3x2_f32 = call i16 @llvm.nvvm.ff.to.e4m3x2.rn(float %upper, float %lower)
+  store volatile i16 %cvt_rn_satfinite_e4m3x2_f32, ptr %.out
+  ; CHECK: cvt.rn.satfinite.e5m2x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
+  %cvt_rn_satfinite_e5m2x2_f32 = call i16 @llvm.nvvm.ff.to.e5m2x2.rn(float %upper, float %lower)
+  store volatile i16 %cvt_rn_satfinite_e5m2x2_f32, ptr %.out
+  ; CHECK: cvt.rn.satfinite.relu.e4m3x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
+  %cvt_rn_satfinite_relu_e4m3x2_f32 = call i16 @llvm.nvvm.ff.to.e4m3x2.rn.relu(float %upper, float %lower)
+  store volatile i16 %cvt_rn_satfinite_relu_e4m3x2_f32, ptr %.out
+  ; CHECK: cvt.rn.satfinite.relu.e5m2x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
+  %cvt_rn_satfinite_relu_e5m2x2_f32 = call i16 @llvm.nvvm.ff.to.e5m2x2.rn.relu(float %upper, float %lower)
+  store volatile i16 %cvt_rn_satfinite_relu_e5m2x2_f32, ptr %.out
   ret void
 }
 
@@ -700,22 +700,22 @@ define void @cvt_rn_satfinite_e4m3x2_f16x2(<2 x half> %value, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func cvt_rn_satfinite_e4m3x2_f32(
-define void @cvt_rn_satfinite_e4m3x2_f32(float %upper, float %lower, ptr %.out) {
-  ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]]
-  call void asm sideeffect "// upper=$0 lower=$1", "r,r"(float %upper, float %lower)
-  ; CHECK: cvt.rn.satfinite.e4m3x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
-  %cvt_rn_satfinite_e4m3x2_f32 = call i16 @llvm.nvvm.ff.to.e4m3x2.rn(float %upper, float %lower)
-  store volatile i16 %cvt_rn_satfinite_e4m3x2_f32, ptr %.out
-  ; CHECK: cvt.rn.satfinite.e5m2x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
-  %cvt_rn_satfinite_e5m2x2_f32 = call i16 @llvm.nvvm.ff.to.e5m2x2.rn(float %upper, float %lower)
-  store volatile i16 %cvt_rn_satfinite_e5m2x2_f32, ptr %.out
-  ; CHECK: cvt.rn.satfinite.relu.e4m3x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
-  %cvt_rn_satfinite_relu_e4m3x2_f32 = call i16 @llvm.nvvm.ff.to.e4m3x2.rn.relu(float %upper, float %lower)
-  store volatile i16 %cvt_rn_satfinite_relu_e4m3x2_f32, ptr %.out
-  ; CHECK: cvt.rn.satfinite.relu.e5m2x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
-  %cvt_rn_satfinite_relu_e5m2x2_f32 = call i16 @llvm.nvvm.ff.to.e5m2x2.rn.relu(float %upper, float %lower)
-  store volatile i16 %cvt_rn_satfinite_relu_e5m2x2_f32, ptr %.out
+; CHECK-LABEL: .visible .func cvt_rn_f16x2_e4m3x2(
+define void @cvt_rn_f16x2_e4m3x2(i16 %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "h"(i16 %value)
+  ; CHECK: cvt.rn.f16x2.e4m3x2 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_f16x2_e4m3x2 = call <2 x half> @llvm.nvvm.e4m3x2.to.f16x2.rn(i16 %value)
+  store volatile <2 x half> %cvt_rn_f16x2_e4m3x2, ptr %.out
+  ; CHECK: cvt.rn.f16x2.e5m2x2 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_f16x2_e5m2x2 = call <2 x half> @llvm.nvvm.e5m2x2.to.f16x2.rn(i16 %value)
+  store volatile <2 x half> %cvt_rn_f16x2_e5m2x2, ptr %.out
+  ; CHECK: cvt.rn.relu.f16x2.e4m3x2 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_relu_f16x2_e4m3x2 = call <2 x half> @llvm.nvvm.e4m3x2.to.f16x2.rn.relu(i16 %value)
+  store volatile <2 x half> %cvt_rn_relu_f16x2_e4m3x2, ptr %.out
+  ; CHECK: cvt.rn.relu.f16x2.e5m2x2 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_relu_f16x2_e5m2x2 = call <2 x half> @llvm.nvvm.e5m2x2.to.f16x2.rn.relu(i16 %value)
+  store volatile <2 x half> %cvt_rn_relu_f16x2_e5m2x2, ptr %.out
   ret void
 }
 
@@ -763,59 +763,6 @@ define void @cvt_rn_relu_satfinite_tf32_f32(float %value, ptr %.out) {
 
 ;--- sm_100f-ptx88.ll
 
-; CHECK-LABEL: .visible .func cvt_rn_bf16x2_ue8m0x2(
-define void @cvt_rn_bf16x2_ue8m0x2(i16 %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "h"(i16 %value)
-  ; CHECK: cvt.rn.bf16x2.ue8m0x2 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_bf16x2_ue8m0x2 = call <2 x bfloat> @llvm.nvvm.ue8m0x2.to.bf16x2(i16 %value)
-  store volatile <2 x bfloat> %cvt_rn_bf16x2_ue8m0x2, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cvt_rn_f16x2_e2m1x2(
-define void @cvt_rn_f16x2_e2m1x2(i16 %value, ptr %.out) {
-  ; CHECK: cvt.rn.f16x2.e2m1x2 [[result:%[a-z_0-9]+]], [[value:%[a-z_0-9]+]];
-  %cvt_rn_f16x2_e2m1x2 = call <2 x half> @llvm.nvvm.e2m1x2.to.f16x2.rn(i16 %value)
-  store volatile <2 x half> %cvt_rn_f16x2_e2m1x2, ptr %.out
-  ; CHECK: cvt.rn.relu.f16x2.e2m1x2 [[result:%[a-z_0-9]+]], [[value:%[a-z_0-9]+]];
-  %cvt_rn_relu_f16x2_e2m1x2 = call <2 x half> @llvm.nvvm.e2m1x2.to.f16x2.rn.relu(i16 %value)
-  store volatile <2 x half> %cvt_rn_relu_f16x2_e2m1x2, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cvt_rn_f16x2_e2m3x2(
-define void @cvt_rn_f16x2_e2m3x2(i16 %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "h"(i16 %value)
-  ; CHECK: cvt.rn.f16x2.e2m3x2 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_f16x2_e2m3x2 = call <2 x half> @llvm.nvvm.e2m3x2.to.f16x2.rn(i16 %value)
-  store volatile <2 x half> %cvt_rn_f16x2_e2m3x2, ptr %.out
-  ; CHECK: cvt.rn.f16x2.e3m2x2 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_f16x2_e3m2x2 = call <2 x half> @llvm.nvvm.e3m2x2.to.f16x2.rn(i16 %value)
-  store volatile <2 x half> %cvt_rn_f16x2_e3m2x2, ptr %.out
-  ; CHECK: cvt.rn.relu.f16x2.e2m3x2 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_relu_f16x2_e2m3x2 = call <2 x half> @llvm.nvvm.e2m3x2.to.f16x2.rn.relu(i16 %value)
-  store volatile <2 x half> %cvt_rn_relu_f16x2_e2m3x2, ptr %.out
-  ; CHECK: cvt.rn.relu.f16x2.e3m2x2 [[result:%[a-z_0-9]+]], [[value]];
-  %cvt_rn_relu_f16x2_e3m2x2 = call <2 x half> @llvm.nvvm.e3m2x2.to.f16x2.rn.relu(i16 %value)
-  store volatile <2 x half> %cvt_rn_relu_f16x2_e3m2x2, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cvt_rn_satfinite_e2m1x2_f32(
-define void @cvt_rn_satfinite_e2m1x2_f32(float %upper, float %lower, ptr %.out) {
-  ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]]
-  call void asm sideeffect "// upper=$0 lower=$1", "r,r"(float %upper, float %lower)
-  ; CHECK: cvt.rn.satfinite.e2m1x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
-  %cvt_rn_satfinite_e2m1x2_f32 = call i16 @llvm.nvvm.ff.to.e2m1x2.rn.satfinite(float %upper, float %lower)
-  store volatile i16 %cvt_rn_satfinite_e2m1x2_f32, ptr %.out
-  ; CHECK: cvt.rn.satfinite.relu.e2m1x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
-  %cvt_rn_satfinite_relu_e2m1x2_f32 = call i16 @llvm.nvvm.ff.to.e2m1x2.rn.relu.satfinite(float %upper, float %lower)
-  store volatile i16 %cvt_rn_satfinite_relu_e2m1x2_f32, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func cvt_rn_satfinite_e2m3x2_f32(
 define void @cvt_rn_satfinite_e2m3x2_f32(float %upper, float %lower, ptr %.out) {
   ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]]
@@ -847,6 +794,19 @@ define void @cvt_rn_satfinite_e2m3x2_f32(float %upper, float %lower, ptr %.out) 
   ret void
 }
 
+; CHECK-LABEL: .visible .func cvt_rn_satfinite_e2m1x2_f32(
+define void @cvt_rn_satfinite_e2m1x2_f32(float %upper, float %lower, ptr %.out) {
+  ; CHECK: // upper=[[upper:.+]] lower=[[lower:.+]]
+  call void asm sideeffect "// upper=$0 lower=$1", "r,r"(float %upper, float %lower)
+  ; CHECK: cvt.rn.satfinite.e2m1x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
+  %cvt_rn_satfinite_e2m1x2_f32 = call i16 @llvm.nvvm.ff.to.e2m1x2.rn.satfinite(float %upper, float %lower)
+  store volatile i16 %cvt_rn_satfinite_e2m1x2_f32, ptr %.out
+  ; CHECK: cvt.rn.satfinite.relu.e2m1x2.f32 [[result:%[a-z_0-9]+]], [[upper]], [[lower]];
+  %cvt_rn_satfinite_relu_e2m1x2_f32 = call i16 @llvm.nvvm.ff.to.e2m1x2.rn.relu.satfinite(float %upper, float %lower)
+  store volatile i16 %cvt_rn_satfinite_relu_e2m1x2_f32, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func cvt_rp_satfinite_ue8m0x2_bf16x2(
 define void @cvt_rp_satfinite_ue8m0x2_bf16x2(<2 x bfloat> %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
@@ -863,6 +823,46 @@ define void @cvt_rp_satfinite_ue8m0x2_bf16x2(<2 x bfloat> %value, ptr %.out) {
   ; CHECK: cvt.rz.ue8m0x2.bf16x2 [[result:%[a-z_0-9]+]], [[value]];
   %cvt_rz_ue8m0x2_bf16x2 = call i16 @llvm.nvvm.bf16x2.to.ue8m0x2.rz(<2 x bfloat> %value)
   store volatile i16 %cvt_rz_ue8m0x2_bf16x2, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cvt_rn_bf16x2_ue8m0x2(
+define void @cvt_rn_bf16x2_ue8m0x2(i16 %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "h"(i16 %value)
+  ; CHECK: cvt.rn.bf16x2.ue8m0x2 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_bf16x2_ue8m0x2 = call <2 x bfloat> @llvm.nvvm.ue8m0x2.to.bf16x2(i16 %value)
+  store volatile <2 x bfloat> %cvt_rn_bf16x2_ue8m0x2, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cvt_rn_f16x2_e2m3x2(
+define void @cvt_rn_f16x2_e2m3x2(i16 %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "h"(i16 %value)
+  ; CHECK: cvt.rn.f16x2.e2m3x2 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_f16x2_e2m3x2 = call <2 x half> @llvm.nvvm.e2m3x2.to.f16x2.rn(i16 %value)
+  store volatile <2 x half> %cvt_rn_f16x2_e2m3x2, ptr %.out
+  ; CHECK: cvt.rn.f16x2.e3m2x2 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_f16x2_e3m2x2 = call <2 x half> @llvm.nvvm.e3m2x2.to.f16x2.rn(i16 %value)
+  store volatile <2 x half> %cvt_rn_f16x2_e3m2x2, ptr %.out
+  ; CHECK: cvt.rn.relu.f16x2.e2m3x2 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_relu_f16x2_e2m3x2 = call <2 x half> @llvm.nvvm.e2m3x2.to.f16x2.rn.relu(i16 %value)
+  store volatile <2 x half> %cvt_rn_relu_f16x2_e2m3x2, ptr %.out
+  ; CHECK: cvt.rn.relu.f16x2.e3m2x2 [[result:%[a-z_0-9]+]], [[value]];
+  %cvt_rn_relu_f16x2_e3m2x2 = call <2 x half> @llvm.nvvm.e3m2x2.to.f16x2.rn.relu(i16 %value)
+  store volatile <2 x half> %cvt_rn_relu_f16x2_e3m2x2, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cvt_rn_f16x2_e2m1x2(
+define void @cvt_rn_f16x2_e2m1x2(i16 %value, ptr %.out) {
+  ; CHECK: cvt.rn.f16x2.e2m1x2 [[result:%[a-z_0-9]+]], [[value:%[a-z_0-9]+]];
+  %cvt_rn_f16x2_e2m1x2 = call <2 x half> @llvm.nvvm.e2m1x2.to.f16x2.rn(i16 %value)
+  store volatile <2 x half> %cvt_rn_f16x2_e2m1x2, ptr %.out
+  ; CHECK: cvt.rn.relu.f16x2.e2m1x2 [[result:%[a-z_0-9]+]], [[value:%[a-z_0-9]+]];
+  %cvt_rn_relu_f16x2_e2m1x2 = call <2 x half> @llvm.nvvm.e2m1x2.to.f16x2.rn.relu(i16 %value)
+  store volatile <2 x half> %cvt_rn_relu_f16x2_e2m1x2, ptr %.out
   ret void
 }
 

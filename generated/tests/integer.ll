@@ -12,55 +12,63 @@
 
 ;--- sm_20-ptx32.ll
 
-; CHECK-LABEL: .visible .func bfind_s32(
-define void @bfind_s32(i32 %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(i32 %value)
-  ; CHECK: bfind.s32 [[result:%[a-z_0-9]+]], [[value]];
-  %bfind_s32 = call i32 @llvm.nvvm.flo.s.i32(i32 %value, i1 0)
-  store volatile i32 %bfind_s32, ptr %.out
-  ; CHECK: bfind.shiftamt.s32 [[result:%[a-z_0-9]+]], [[value]];
-  %bfind_shiftamt_s32 = call i32 @llvm.nvvm.flo.s.i32(i32 %value, i1 1)
-  store volatile i32 %bfind_shiftamt_s32, ptr %.out
+; CHECK-LABEL: .visible .func sad_s16(
+define void @sad_s16(i16 %a, i16 %b, i16 %c, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0 b=$1 c=$2", "h,h,h"(i16 %a, i16 %b, i16 %c)
+  ; CHECK: sad.s16 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %sad_s16 = call i16 @llvm.nvvm.sad.s(i16 %a, i16 %b, i16 %c)
+  store volatile i16 %sad_s16, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func bfind_s64(
-define void @bfind_s64(i64 %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "l"(i64 %value)
-  ; CHECK: bfind.s64 [[result:%[a-z_0-9]+]], [[value]];
-  %bfind_s64 = call i32 @llvm.nvvm.flo.s.i64(i64 %value, i1 0)
-  store volatile i32 %bfind_s64, ptr %.out
-  ; CHECK: bfind.shiftamt.s64 [[result:%[a-z_0-9]+]], [[value]];
-  %bfind_shiftamt_s64 = call i32 @llvm.nvvm.flo.s.i64(i64 %value, i1 1)
-  store volatile i32 %bfind_shiftamt_s64, ptr %.out
+; CHECK-LABEL: .visible .func sad_s32(
+define void @sad_s32(i32 %a, i32 %b, i32 %c, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0 b=$1 c=$2", "r,r,r"(i32 %a, i32 %b, i32 %c)
+  ; CHECK: sad.s32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %sad_s32 = call i32 @llvm.nvvm.sad.i(i32 %a, i32 %b, i32 %c)
+  store volatile i32 %sad_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func bfind_shiftamt_u32(
-define void @bfind_shiftamt_u32(i32 %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "r"(i32 %value)
-  ; CHECK: bfind.shiftamt.u32 [[result:%[a-z_0-9]+]], [[value]];
-  %bfind_shiftamt_u32 = call i32 @llvm.nvvm.flo.u.i32(i32 %value, i1 1)
-  store volatile i32 %bfind_shiftamt_u32, ptr %.out
-  ; CHECK: bfind.u32 [[result:%[a-z_0-9]+]], [[value]];
-  %bfind_u32 = call i32 @llvm.nvvm.flo.u.i32(i32 %value, i1 0)
-  store volatile i32 %bfind_u32, ptr %.out
+; CHECK-LABEL: .visible .func sad_s64(
+define void @sad_s64(i64 %a, i64 %b, i64 %c, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0 b=$1 c=$2", "l,l,l"(i64 %a, i64 %b, i64 %c)
+  ; CHECK: sad.s64 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %sad_s64 = call i64 @llvm.nvvm.sad.ll(i64 %a, i64 %b, i64 %c)
+  store volatile i64 %sad_s64, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func bfind_shiftamt_u64(
-define void @bfind_shiftamt_u64(i64 %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "l"(i64 %value)
-  ; CHECK: bfind.shiftamt.u64 [[result:%[a-z_0-9]+]], [[value]];
-  %bfind_shiftamt_u64 = call i32 @llvm.nvvm.flo.u.i64(i64 %value, i1 1)
-  store volatile i32 %bfind_shiftamt_u64, ptr %.out
-  ; CHECK: bfind.u64 [[result:%[a-z_0-9]+]], [[value]];
-  %bfind_u64 = call i32 @llvm.nvvm.flo.u.i64(i64 %value, i1 0)
-  store volatile i32 %bfind_u64, ptr %.out
+; CHECK-LABEL: .visible .func sad_u16(
+define void @sad_u16(i16 %a, i16 %b, i16 %c, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0 b=$1 c=$2", "h,h,h"(i16 %a, i16 %b, i16 %c)
+  ; CHECK: sad.u16 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %sad_u16 = call i16 @llvm.nvvm.sad.us(i16 %a, i16 %b, i16 %c)
+  store volatile i16 %sad_u16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sad_u32(
+define void @sad_u32(i32 %a, i32 %b, i32 %c, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0 b=$1 c=$2", "r,r,r"(i32 %a, i32 %b, i32 %c)
+  ; CHECK: sad.u32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %sad_u32 = call i32 @llvm.nvvm.sad.ui(i32 %a, i32 %b, i32 %c)
+  store volatile i32 %sad_u32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sad_u64(
+define void @sad_u64(i64 %a, i64 %b, i64 %c, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0 b=$1 c=$2", "l,l,l"(i64 %a, i64 %b, i64 %c)
+  ; CHECK: sad.u64 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %sad_u64 = call i64 @llvm.nvvm.sad.ull(i64 %a, i64 %b, i64 %c)
+  store volatile i64 %sad_u64, ptr %.out
   ret void
 }
 
@@ -166,22 +174,6 @@ define void @max_u64(i64 %a, i64 %b, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func prmt_b32(
-define void @prmt_b32(i32 %low, i32 %high, i32 %selector, ptr %.out) {
-  ; CHECK: // low=[[low:.+]] high=[[high:.+]] selector=[[selector:.+]]
-  call void asm sideeffect "// low=$0 high=$1 selector=$2", "r,r,r"(i32 %low, i32 %high, i32 %selector)
-  ; CHECK: prmt.b32 [[result:%[a-z_0-9]+]], [[low]], [[high]], [[selector]];
-  %prmt_b32 = call i32 @llvm.nvvm.prmt(i32 %low, i32 %high, i32 %selector)
-  store volatile i32 %prmt_b32, ptr %.out
-  ; CHECK: prmt.b32.b4e [[result:%[a-z_0-9]+]], [[low]], [[high]], [[selector]];
-  %prmt_b32_b4e = call i32 @llvm.nvvm.prmt.b4e(i32 %low, i32 %high, i32 %selector)
-  store volatile i32 %prmt_b32_b4e, ptr %.out
-  ; CHECK: prmt.b32.f4e [[result:%[a-z_0-9]+]], [[low]], [[high]], [[selector]];
-  %prmt_b32_f4e = call i32 @llvm.nvvm.prmt.f4e(i32 %low, i32 %high, i32 %selector)
-  store volatile i32 %prmt_b32_f4e, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func prmt_b32_ecl_low(
 define void @prmt_b32_ecl_low(i32 %low, i32 %selector, ptr %.out) {
   ; CHECK: // low=[[low:.+]] selector=[[selector:.+]]
@@ -201,63 +193,71 @@ define void @prmt_b32_ecl_low(i32 %low, i32 %selector, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func sad_s16(
-define void @sad_s16(i16 %a, i16 %b, i16 %c, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0 b=$1 c=$2", "h,h,h"(i16 %a, i16 %b, i16 %c)
-  ; CHECK: sad.s16 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %sad_s16 = call i16 @llvm.nvvm.sad.s(i16 %a, i16 %b, i16 %c)
-  store volatile i16 %sad_s16, ptr %.out
+; CHECK-LABEL: .visible .func prmt_b32(
+define void @prmt_b32(i32 %low, i32 %high, i32 %selector, ptr %.out) {
+  ; CHECK: // low=[[low:.+]] high=[[high:.+]] selector=[[selector:.+]]
+  call void asm sideeffect "// low=$0 high=$1 selector=$2", "r,r,r"(i32 %low, i32 %high, i32 %selector)
+  ; CHECK: prmt.b32 [[result:%[a-z_0-9]+]], [[low]], [[high]], [[selector]];
+  %prmt_b32 = call i32 @llvm.nvvm.prmt(i32 %low, i32 %high, i32 %selector)
+  store volatile i32 %prmt_b32, ptr %.out
+  ; CHECK: prmt.b32.b4e [[result:%[a-z_0-9]+]], [[low]], [[high]], [[selector]];
+  %prmt_b32_b4e = call i32 @llvm.nvvm.prmt.b4e(i32 %low, i32 %high, i32 %selector)
+  store volatile i32 %prmt_b32_b4e, ptr %.out
+  ; CHECK: prmt.b32.f4e [[result:%[a-z_0-9]+]], [[low]], [[high]], [[selector]];
+  %prmt_b32_f4e = call i32 @llvm.nvvm.prmt.f4e(i32 %low, i32 %high, i32 %selector)
+  store volatile i32 %prmt_b32_f4e, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func sad_s32(
-define void @sad_s32(i32 %a, i32 %b, i32 %c, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0 b=$1 c=$2", "r,r,r"(i32 %a, i32 %b, i32 %c)
-  ; CHECK: sad.s32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %sad_s32 = call i32 @llvm.nvvm.sad.i(i32 %a, i32 %b, i32 %c)
-  store volatile i32 %sad_s32, ptr %.out
+; CHECK-LABEL: .visible .func bfind_s32(
+define void @bfind_s32(i32 %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "r"(i32 %value)
+  ; CHECK: bfind.s32 [[result:%[a-z_0-9]+]], [[value]];
+  %bfind_s32 = call i32 @llvm.nvvm.flo.s.i32(i32 %value, i1 0)
+  store volatile i32 %bfind_s32, ptr %.out
+  ; CHECK: bfind.shiftamt.s32 [[result:%[a-z_0-9]+]], [[value]];
+  %bfind_shiftamt_s32 = call i32 @llvm.nvvm.flo.s.i32(i32 %value, i1 1)
+  store volatile i32 %bfind_shiftamt_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func sad_s64(
-define void @sad_s64(i64 %a, i64 %b, i64 %c, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0 b=$1 c=$2", "l,l,l"(i64 %a, i64 %b, i64 %c)
-  ; CHECK: sad.s64 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %sad_s64 = call i64 @llvm.nvvm.sad.ll(i64 %a, i64 %b, i64 %c)
-  store volatile i64 %sad_s64, ptr %.out
+; CHECK-LABEL: .visible .func bfind_s64(
+define void @bfind_s64(i64 %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "l"(i64 %value)
+  ; CHECK: bfind.s64 [[result:%[a-z_0-9]+]], [[value]];
+  %bfind_s64 = call i32 @llvm.nvvm.flo.s.i64(i64 %value, i1 0)
+  store volatile i32 %bfind_s64, ptr %.out
+  ; CHECK: bfind.shiftamt.s64 [[result:%[a-z_0-9]+]], [[value]];
+  %bfind_shiftamt_s64 = call i32 @llvm.nvvm.flo.s.i64(i64 %value, i1 1)
+  store volatile i32 %bfind_shiftamt_s64, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func sad_u16(
-define void @sad_u16(i16 %a, i16 %b, i16 %c, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0 b=$1 c=$2", "h,h,h"(i16 %a, i16 %b, i16 %c)
-  ; CHECK: sad.u16 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %sad_u16 = call i16 @llvm.nvvm.sad.us(i16 %a, i16 %b, i16 %c)
-  store volatile i16 %sad_u16, ptr %.out
+; CHECK-LABEL: .visible .func bfind_shiftamt_u32(
+define void @bfind_shiftamt_u32(i32 %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "r"(i32 %value)
+  ; CHECK: bfind.shiftamt.u32 [[result:%[a-z_0-9]+]], [[value]];
+  %bfind_shiftamt_u32 = call i32 @llvm.nvvm.flo.u.i32(i32 %value, i1 1)
+  store volatile i32 %bfind_shiftamt_u32, ptr %.out
+  ; CHECK: bfind.u32 [[result:%[a-z_0-9]+]], [[value]];
+  %bfind_u32 = call i32 @llvm.nvvm.flo.u.i32(i32 %value, i1 0)
+  store volatile i32 %bfind_u32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func sad_u32(
-define void @sad_u32(i32 %a, i32 %b, i32 %c, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0 b=$1 c=$2", "r,r,r"(i32 %a, i32 %b, i32 %c)
-  ; CHECK: sad.u32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %sad_u32 = call i32 @llvm.nvvm.sad.ui(i32 %a, i32 %b, i32 %c)
-  store volatile i32 %sad_u32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sad_u64(
-define void @sad_u64(i64 %a, i64 %b, i64 %c, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0 b=$1 c=$2", "l,l,l"(i64 %a, i64 %b, i64 %c)
-  ; CHECK: sad.u64 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %sad_u64 = call i64 @llvm.nvvm.sad.ull(i64 %a, i64 %b, i64 %c)
-  store volatile i64 %sad_u64, ptr %.out
+; CHECK-LABEL: .visible .func bfind_shiftamt_u64(
+define void @bfind_shiftamt_u64(i64 %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "l"(i64 %value)
+  ; CHECK: bfind.shiftamt.u64 [[result:%[a-z_0-9]+]], [[value]];
+  %bfind_shiftamt_u64 = call i32 @llvm.nvvm.flo.u.i64(i64 %value, i1 1)
+  store volatile i32 %bfind_shiftamt_u64, ptr %.out
+  ; CHECK: bfind.u64 [[result:%[a-z_0-9]+]], [[value]];
+  %bfind_u64 = call i32 @llvm.nvvm.flo.u.i64(i64 %value, i1 0)
+  store volatile i32 %bfind_u64, ptr %.out
   ret void
 }
 

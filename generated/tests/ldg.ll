@@ -39,6 +39,26 @@ define void @ldu_global_f32(ptr addrspace(1) %addr, ptr %.out) {
   ret void
 }
 
+; CHECK-LABEL: .visible .func ldu_global_v2_f32(
+define void @ldu_global_v2_f32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ldu.global.v2.b32 {[[value:[^}]+]]}, [[[addr]]];
+  %ldu_global_v2_f32 = call <2 x float> @llvm.nvvm.ldu.global.f.v2f32.p1(ptr addrspace(1) %addr, i32 8)
+  store volatile <2 x float> %ldu_global_v2_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func ldu_global_v4_f32(
+define void @ldu_global_v4_f32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ldu.global.v4.b32 {[[value:[^}]+]]}, [[[addr]]];
+  %ldu_global_v4_f32 = call <4 x float> @llvm.nvvm.ldu.global.f.v4f32.p1(ptr addrspace(1) %addr, i32 16)
+  store volatile <4 x float> %ldu_global_v4_f32, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func ldu_global_f64(
 define void @ldu_global_f64(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
@@ -46,6 +66,16 @@ define void @ldu_global_f64(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: ldu.global.b64 [[value:%[a-z_0-9]+]], [[[addr]]];
   %ldu_global_f64 = call double @llvm.nvvm.ldu.global.f.f64.p1(ptr addrspace(1) %addr, i32 8)
   store volatile double %ldu_global_f64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func ldu_global_v2_f64(
+define void @ldu_global_v2_f64(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ldu.global.v2.b64 {[[value:[^}]+]]}, [[[addr]]];
+  %ldu_global_v2_f64 = call <2 x double> @llvm.nvvm.ldu.global.f.v2f64.p1(ptr addrspace(1) %addr, i32 16)
+  store volatile <2 x double> %ldu_global_v2_f64, ptr %.out
   ret void
 }
 
@@ -69,6 +99,26 @@ define void @ldu_global_s32(ptr addrspace(1) %addr, ptr %.out) {
   ret void
 }
 
+; CHECK-LABEL: .visible .func ldu_global_v2_s32(
+define void @ldu_global_v2_s32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ldu.global.v2.b32 {[[value:[^}]+]]}, [[[addr]]];
+  %ldu_global_v2_s32 = call <2 x i32> @llvm.nvvm.ldu.global.i.v2i32.p1(ptr addrspace(1) %addr, i32 8)
+  store volatile <2 x i32> %ldu_global_v2_s32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func ldu_global_v4_s32(
+define void @ldu_global_v4_s32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ldu.global.v4.b32 {[[value:[^}]+]]}, [[[addr]]];
+  %ldu_global_v4_s32 = call <4 x i32> @llvm.nvvm.ldu.global.i.v4i32.p1(ptr addrspace(1) %addr, i32 16)
+  store volatile <4 x i32> %ldu_global_v4_s32, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func ldu_global_s64(
 define void @ldu_global_s64(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
@@ -76,6 +126,16 @@ define void @ldu_global_s64(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: ldu.global.b64 [[value:%[a-z_0-9]+]], [[[addr]]];
   %ldu_global_s64 = call i64 @llvm.nvvm.ldu.global.i.i64.p1(ptr addrspace(1) %addr, i32 8)
   store volatile i64 %ldu_global_s64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func ldu_global_v2_s64(
+define void @ldu_global_v2_s64(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ldu.global.v2.b64 {[[value:[^}]+]]}, [[[addr]]];
+  %ldu_global_v2_s64 = call <2 x i64> @llvm.nvvm.ldu.global.i.v2i64.p1(ptr addrspace(1) %addr, i32 16)
+  store volatile <2 x i64> %ldu_global_v2_s64, ptr %.out
   ret void
 }
 
@@ -109,6 +169,26 @@ define void @ldu_global_u32(ptr addrspace(1) %addr, ptr %.out) {
   ret void
 }
 
+; CHECK-LABEL: .visible .func ldu_global_v2_u32(
+define void @ldu_global_v2_u32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ldu.global.v2.b32 {[[value:[^}]+]]}, [[[addr]]];
+  %ldu_global_v2_u32 = call <2 x i32> @llvm.nvvm.ldu.global.i.v2i32.p1(ptr addrspace(1) %addr, i32 8)
+  store volatile <2 x i32> %ldu_global_v2_u32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func ldu_global_v4_u32(
+define void @ldu_global_v4_u32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ldu.global.v4.b32 {[[value:[^}]+]]}, [[[addr]]];
+  %ldu_global_v4_u32 = call <4 x i32> @llvm.nvvm.ldu.global.i.v4i32.p1(ptr addrspace(1) %addr, i32 16)
+  store volatile <4 x i32> %ldu_global_v4_u32, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func ldu_global_u64(
 define void @ldu_global_u64(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
@@ -129,66 +209,6 @@ define void @ldu_global_u64_again(ptr addrspace(1) %addr, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func ldu_global_u8(
-define void @ldu_global_u8(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ldu.global.b8 [[value:%[a-z_0-9]+]], [[[addr]]];
-  %ldu_global_u8 = call i8 @llvm.nvvm.ldu.global.i.i8.p1(ptr addrspace(1) %addr, i32 1)
-  store volatile i8 %ldu_global_u8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ldu_global_v2_f32(
-define void @ldu_global_v2_f32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ldu.global.v2.b32 {[[value:[^}]+]]}, [[[addr]]];
-  %ldu_global_v2_f32 = call <2 x float> @llvm.nvvm.ldu.global.f.v2f32.p1(ptr addrspace(1) %addr, i32 8)
-  store volatile <2 x float> %ldu_global_v2_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ldu_global_v2_f64(
-define void @ldu_global_v2_f64(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ldu.global.v2.b64 {[[value:[^}]+]]}, [[[addr]]];
-  %ldu_global_v2_f64 = call <2 x double> @llvm.nvvm.ldu.global.f.v2f64.p1(ptr addrspace(1) %addr, i32 16)
-  store volatile <2 x double> %ldu_global_v2_f64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ldu_global_v2_s32(
-define void @ldu_global_v2_s32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ldu.global.v2.b32 {[[value:[^}]+]]}, [[[addr]]];
-  %ldu_global_v2_s32 = call <2 x i32> @llvm.nvvm.ldu.global.i.v2i32.p1(ptr addrspace(1) %addr, i32 8)
-  store volatile <2 x i32> %ldu_global_v2_s32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ldu_global_v2_s64(
-define void @ldu_global_v2_s64(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ldu.global.v2.b64 {[[value:[^}]+]]}, [[[addr]]];
-  %ldu_global_v2_s64 = call <2 x i64> @llvm.nvvm.ldu.global.i.v2i64.p1(ptr addrspace(1) %addr, i32 16)
-  store volatile <2 x i64> %ldu_global_v2_s64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ldu_global_v2_u32(
-define void @ldu_global_v2_u32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ldu.global.v2.b32 {[[value:[^}]+]]}, [[[addr]]];
-  %ldu_global_v2_u32 = call <2 x i32> @llvm.nvvm.ldu.global.i.v2i32.p1(ptr addrspace(1) %addr, i32 8)
-  store volatile <2 x i32> %ldu_global_v2_u32, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func ldu_global_v2_u64(
 define void @ldu_global_v2_u64(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
@@ -199,33 +219,13 @@ define void @ldu_global_v2_u64(ptr addrspace(1) %addr, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func ldu_global_v4_f32(
-define void @ldu_global_v4_f32(ptr addrspace(1) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func ldu_global_u8(
+define void @ldu_global_u8(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ldu.global.v4.b32 {[[value:[^}]+]]}, [[[addr]]];
-  %ldu_global_v4_f32 = call <4 x float> @llvm.nvvm.ldu.global.f.v4f32.p1(ptr addrspace(1) %addr, i32 16)
-  store volatile <4 x float> %ldu_global_v4_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ldu_global_v4_s32(
-define void @ldu_global_v4_s32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ldu.global.v4.b32 {[[value:[^}]+]]}, [[[addr]]];
-  %ldu_global_v4_s32 = call <4 x i32> @llvm.nvvm.ldu.global.i.v4i32.p1(ptr addrspace(1) %addr, i32 16)
-  store volatile <4 x i32> %ldu_global_v4_s32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ldu_global_v4_u32(
-define void @ldu_global_v4_u32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ldu.global.v4.b32 {[[value:[^}]+]]}, [[[addr]]];
-  %ldu_global_v4_u32 = call <4 x i32> @llvm.nvvm.ldu.global.i.v4i32.p1(ptr addrspace(1) %addr, i32 16)
-  store volatile <4 x i32> %ldu_global_v4_u32, ptr %.out
+  ; CHECK: ldu.global.b8 [[value:%[a-z_0-9]+]], [[[addr]]];
+  %ldu_global_u8 = call i8 @llvm.nvvm.ldu.global.i.i8.p1(ptr addrspace(1) %addr, i32 1)
+  store volatile i8 %ldu_global_u8, ptr %.out
   ret void
 }
 
@@ -241,16 +241,6 @@ define void @ld_global_nc_b16_bf16(ptr addrspace(1) %addr, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func ld_global_nc_b16_f16(
-define void @ld_global_nc_b16_f16(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ld.global.nc.b16 [[value:%[a-z_0-9]+]], [[[addr]]];
-  %ld_global_nc_b16_f16 = load half, ptr addrspace(1) %addr, !invariant.load !{}
-  store volatile half %ld_global_nc_b16_f16, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func ld_global_nc_b32_bf16x2(
 define void @ld_global_nc_b32_bf16x2(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
@@ -258,6 +248,16 @@ define void @ld_global_nc_b32_bf16x2(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: ld.global.nc.b32 [[value:%[a-z_0-9]+]], [[[addr]]];
   %ld_global_nc_b32_bf16x2 = load <2 x bfloat>, ptr addrspace(1) %addr, !invariant.load !{}
   store volatile <2 x bfloat> %ld_global_nc_b32_bf16x2, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func ld_global_nc_b16_f16(
+define void @ld_global_nc_b16_f16(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ld.global.nc.b16 [[value:%[a-z_0-9]+]], [[[addr]]];
+  %ld_global_nc_b16_f16 = load half, ptr addrspace(1) %addr, !invariant.load !{}
+  store volatile half %ld_global_nc_b16_f16, ptr %.out
   ret void
 }
 
@@ -281,6 +281,26 @@ define void @ld_global_nc_f32(ptr addrspace(1) %addr, ptr %.out) {
   ret void
 }
 
+; CHECK-LABEL: .visible .func ld_global_nc_v2_f32(
+define void @ld_global_nc_v2_f32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ld.global.nc.v2.b32 {[[value:[^}]+]]}, [[[addr]]];
+  %ld_global_nc_v2_f32 = load <2 x float>, ptr addrspace(1) %addr, !invariant.load !{}
+  store volatile <2 x float> %ld_global_nc_v2_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func ld_global_nc_v4_f32(
+define void @ld_global_nc_v4_f32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ld.global.nc.v4.b32 {[[value:[^}]+]]}, [[[addr]]];
+  %ld_global_nc_v4_f32 = load <4 x float>, ptr addrspace(1) %addr, !invariant.load !{}
+  store volatile <4 x float> %ld_global_nc_v4_f32, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func ld_global_nc_f64(
 define void @ld_global_nc_f64(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
@@ -288,6 +308,16 @@ define void @ld_global_nc_f64(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: ld.global.nc.b64 [[value:%[a-z_0-9]+]], [[[addr]]];
   %ld_global_nc_f64 = load double, ptr addrspace(1) %addr, !invariant.load !{}
   store volatile double %ld_global_nc_f64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func ld_global_nc_v2_f64(
+define void @ld_global_nc_v2_f64(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ld.global.nc.v2.b64 {[[value:[^}]+]]}, [[[addr]]];
+  %ld_global_nc_v2_f64 = load <2 x double>, ptr addrspace(1) %addr, !invariant.load !{}
+  store volatile <2 x double> %ld_global_nc_v2_f64, ptr %.out
   ret void
 }
 
@@ -311,6 +341,26 @@ define void @ld_global_nc_s32(ptr addrspace(1) %addr, ptr %.out) {
   ret void
 }
 
+; CHECK-LABEL: .visible .func ld_global_nc_v2_s32(
+define void @ld_global_nc_v2_s32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ld.global.nc.v2.b32 {[[value:[^}]+]]}, [[[addr]]];
+  %ld_global_nc_v2_s32 = load <2 x i32>, ptr addrspace(1) %addr, !invariant.load !{}
+  store volatile <2 x i32> %ld_global_nc_v2_s32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func ld_global_nc_v4_s32(
+define void @ld_global_nc_v4_s32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ld.global.nc.v4.b32 {[[value:[^}]+]]}, [[[addr]]];
+  %ld_global_nc_v4_s32 = load <4 x i32>, ptr addrspace(1) %addr, !invariant.load !{}
+  store volatile <4 x i32> %ld_global_nc_v4_s32, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func ld_global_nc_s64(
 define void @ld_global_nc_s64(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
@@ -318,6 +368,16 @@ define void @ld_global_nc_s64(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: ld.global.nc.b64 [[value:%[a-z_0-9]+]], [[[addr]]];
   %ld_global_nc_s64 = load i64, ptr addrspace(1) %addr, !invariant.load !{}
   store volatile i64 %ld_global_nc_s64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func ld_global_nc_v2_s64(
+define void @ld_global_nc_v2_s64(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ld.global.nc.v2.b64 {[[value:[^}]+]]}, [[[addr]]];
+  %ld_global_nc_v2_s64 = load <2 x i64>, ptr addrspace(1) %addr, !invariant.load !{}
+  store volatile <2 x i64> %ld_global_nc_v2_s64, ptr %.out
   ret void
 }
 
@@ -351,66 +411,6 @@ define void @ld_global_nc_u32(ptr addrspace(1) %addr, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func ld_global_nc_u64(
-define void @ld_global_nc_u64(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ld.global.nc.b64 [[value:%[a-z_0-9]+]], [[[addr]]];
-  %ld_global_nc_u64 = load i64, ptr addrspace(1) %addr, !invariant.load !{}
-  store volatile i64 %ld_global_nc_u64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ld_global_nc_u8(
-define void @ld_global_nc_u8(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ld.global.nc.b8 [[value:%[a-z_0-9]+]], [[[addr]]];
-  %ld_global_nc_u8 = load i8, ptr addrspace(1) %addr, !invariant.load !{}
-  store volatile i8 %ld_global_nc_u8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ld_global_nc_v2_f32(
-define void @ld_global_nc_v2_f32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ld.global.nc.v2.b32 {[[value:[^}]+]]}, [[[addr]]];
-  %ld_global_nc_v2_f32 = load <2 x float>, ptr addrspace(1) %addr, !invariant.load !{}
-  store volatile <2 x float> %ld_global_nc_v2_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ld_global_nc_v2_f64(
-define void @ld_global_nc_v2_f64(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ld.global.nc.v2.b64 {[[value:[^}]+]]}, [[[addr]]];
-  %ld_global_nc_v2_f64 = load <2 x double>, ptr addrspace(1) %addr, !invariant.load !{}
-  store volatile <2 x double> %ld_global_nc_v2_f64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ld_global_nc_v2_s32(
-define void @ld_global_nc_v2_s32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ld.global.nc.v2.b32 {[[value:[^}]+]]}, [[[addr]]];
-  %ld_global_nc_v2_s32 = load <2 x i32>, ptr addrspace(1) %addr, !invariant.load !{}
-  store volatile <2 x i32> %ld_global_nc_v2_s32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ld_global_nc_v2_s64(
-define void @ld_global_nc_v2_s64(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ld.global.nc.v2.b64 {[[value:[^}]+]]}, [[[addr]]];
-  %ld_global_nc_v2_s64 = load <2 x i64>, ptr addrspace(1) %addr, !invariant.load !{}
-  store volatile <2 x i64> %ld_global_nc_v2_s64, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func ld_global_nc_v2_u32(
 define void @ld_global_nc_v2_u32(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
@@ -418,6 +418,26 @@ define void @ld_global_nc_v2_u32(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: ld.global.nc.v2.b32 {[[value:[^}]+]]}, [[[addr]]];
   %ld_global_nc_v2_u32 = load <2 x i32>, ptr addrspace(1) %addr, !invariant.load !{}
   store volatile <2 x i32> %ld_global_nc_v2_u32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func ld_global_nc_v4_u32(
+define void @ld_global_nc_v4_u32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ld.global.nc.v4.b32 {[[value:[^}]+]]}, [[[addr]]];
+  %ld_global_nc_v4_u32 = load <4 x i32>, ptr addrspace(1) %addr, !invariant.load !{}
+  store volatile <4 x i32> %ld_global_nc_v4_u32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func ld_global_nc_u64(
+define void @ld_global_nc_u64(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: ld.global.nc.b64 [[value:%[a-z_0-9]+]], [[[addr]]];
+  %ld_global_nc_u64 = load i64, ptr addrspace(1) %addr, !invariant.load !{}
+  store volatile i64 %ld_global_nc_u64, ptr %.out
   ret void
 }
 
@@ -431,32 +451,12 @@ define void @ld_global_nc_v2_u64(ptr addrspace(1) %addr, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func ld_global_nc_v4_f32(
-define void @ld_global_nc_v4_f32(ptr addrspace(1) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func ld_global_nc_u8(
+define void @ld_global_nc_u8(ptr addrspace(1) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ld.global.nc.v4.b32 {[[value:[^}]+]]}, [[[addr]]];
-  %ld_global_nc_v4_f32 = load <4 x float>, ptr addrspace(1) %addr, !invariant.load !{}
-  store volatile <4 x float> %ld_global_nc_v4_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ld_global_nc_v4_s32(
-define void @ld_global_nc_v4_s32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ld.global.nc.v4.b32 {[[value:[^}]+]]}, [[[addr]]];
-  %ld_global_nc_v4_s32 = load <4 x i32>, ptr addrspace(1) %addr, !invariant.load !{}
-  store volatile <4 x i32> %ld_global_nc_v4_s32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ld_global_nc_v4_u32(
-define void @ld_global_nc_v4_u32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: ld.global.nc.v4.b32 {[[value:[^}]+]]}, [[[addr]]];
-  %ld_global_nc_v4_u32 = load <4 x i32>, ptr addrspace(1) %addr, !invariant.load !{}
-  store volatile <4 x i32> %ld_global_nc_v4_u32, ptr %.out
+  ; CHECK: ld.global.nc.b8 [[value:%[a-z_0-9]+]], [[[addr]]];
+  %ld_global_nc_u8 = load i8, ptr addrspace(1) %addr, !invariant.load !{}
+  store volatile i8 %ld_global_nc_u8, ptr %.out
   ret void
 }

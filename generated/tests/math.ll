@@ -15,143 +15,77 @@
 
 ;--- sm_20-ptx32.ll
 
-; CHECK-LABEL: .visible .func abs_f32(
-define void @abs_f32(float %a, ptr %.out) {
-  ; CHECK: // a=[[a:.+]]
-  call void asm sideeffect "// a=$0", "r"(float %a)
-  ; CHECK: abs.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %abs_f32 = call float @llvm.nvvm.fabs.f32(float %a)
-  store volatile float %abs_f32, ptr %.out
-  ; CHECK: abs.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %abs_ftz_f32 = call float @llvm.nvvm.fabs.ftz.f32(float %a)
-  store volatile float %abs_ftz_f32, ptr %.out
-  ; CHECK: cos.approx.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %cos_approx_f32 = call float @llvm.nvvm.cos.approx.f(float %a)
-  store volatile float %cos_approx_f32, ptr %.out
-  ; CHECK: cos.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %cos_approx_ftz_f32 = call float @llvm.nvvm.cos.approx.ftz.f(float %a)
-  store volatile float %cos_approx_ftz_f32, ptr %.out
-  ; CHECK: ex2.approx.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %ex2_approx_f32 = call float @llvm.nvvm.ex2.approx.f32(float %a)
-  store volatile float %ex2_approx_f32, ptr %.out
-  ; CHECK: ex2.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %ex2_approx_ftz_f32 = call float @llvm.nvvm.ex2.approx.ftz.f32(float %a)
-  store volatile float %ex2_approx_ftz_f32, ptr %.out
-  ; CHECK: lg2.approx.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %lg2_approx_f32 = call float @llvm.nvvm.lg2.approx.f(float %a)
-  store volatile float %lg2_approx_f32, ptr %.out
-  ; CHECK: lg2.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %lg2_approx_ftz_f32 = call float @llvm.nvvm.lg2.approx.ftz.f(float %a)
-  store volatile float %lg2_approx_ftz_f32, ptr %.out
-  ; CHECK: rcp.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_approx_ftz_f32 = call float @llvm.nvvm.rcp.approx.ftz.f(float %a)
-  store volatile float %rcp_approx_ftz_f32, ptr %.out
-  ; CHECK: rcp.rm.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_rm_f32 = call float @llvm.nvvm.rcp.rm.f(float %a)
-  store volatile float %rcp_rm_f32, ptr %.out
-  ; CHECK: rcp.rm.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_rm_ftz_f32 = call float @llvm.nvvm.rcp.rm.ftz.f(float %a)
-  store volatile float %rcp_rm_ftz_f32, ptr %.out
-  ; CHECK: rcp.rn.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_rn_f32 = call float @llvm.nvvm.rcp.rn.f(float %a)
-  store volatile float %rcp_rn_f32, ptr %.out
-  ; CHECK: rcp.rn.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_rn_ftz_f32 = call float @llvm.nvvm.rcp.rn.ftz.f(float %a)
-  store volatile float %rcp_rn_ftz_f32, ptr %.out
-  ; CHECK: rcp.rp.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_rp_f32 = call float @llvm.nvvm.rcp.rp.f(float %a)
-  store volatile float %rcp_rp_f32, ptr %.out
-  ; CHECK: rcp.rp.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_rp_ftz_f32 = call float @llvm.nvvm.rcp.rp.ftz.f(float %a)
-  store volatile float %rcp_rp_ftz_f32, ptr %.out
-  ; CHECK: rcp.rz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_rz_f32 = call float @llvm.nvvm.rcp.rz.f(float %a)
-  store volatile float %rcp_rz_f32, ptr %.out
-  ; CHECK: rcp.rz.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_rz_ftz_f32 = call float @llvm.nvvm.rcp.rz.ftz.f(float %a)
-  store volatile float %rcp_rz_ftz_f32, ptr %.out
-  ; CHECK: rsqrt.approx.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %rsqrt_approx_f32 = call float @llvm.nvvm.rsqrt.approx.f(float %a)
-  store volatile float %rsqrt_approx_f32, ptr %.out
-  ; CHECK: rsqrt.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %rsqrt_approx_ftz_f32 = call float @llvm.nvvm.rsqrt.approx.ftz.f(float %a)
-  store volatile float %rsqrt_approx_ftz_f32, ptr %.out
-  ; CHECK: sin.approx.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %sin_approx_f32 = call float @llvm.nvvm.sin.approx.f(float %a)
-  store volatile float %sin_approx_f32, ptr %.out
-  ; CHECK: sin.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %sin_approx_ftz_f32 = call float @llvm.nvvm.sin.approx.ftz.f(float %a)
-  store volatile float %sin_approx_ftz_f32, ptr %.out
-  ; CHECK: sqrt.approx.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_approx_f32 = call float @llvm.nvvm.sqrt.approx.f(float %a)
-  store volatile float %sqrt_approx_f32, ptr %.out
-  ; CHECK: sqrt.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_approx_ftz_f32 = call float @llvm.nvvm.sqrt.approx.ftz.f(float %a)
-  store volatile float %sqrt_approx_ftz_f32, ptr %.out
-  ; CHECK: sqrt.rm.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_rm_f32 = call float @llvm.nvvm.sqrt.rm.f(float %a)
-  store volatile float %sqrt_rm_f32, ptr %.out
-  ; CHECK: sqrt.rm.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_rm_ftz_f32 = call float @llvm.nvvm.sqrt.rm.ftz.f(float %a)
-  store volatile float %sqrt_rm_ftz_f32, ptr %.out
-  ; CHECK: sqrt.rn.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_rn_f32 = call float @llvm.nvvm.sqrt.rn.f(float %a)
-  store volatile float %sqrt_rn_f32, ptr %.out
-  ; CHECK: sqrt.rn.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_rn_ftz_f32 = call float @llvm.nvvm.sqrt.rn.ftz.f(float %a)
-  store volatile float %sqrt_rn_ftz_f32, ptr %.out
-  ; CHECK: sqrt.rp.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_rp_f32 = call float @llvm.nvvm.sqrt.rp.f(float %a)
-  store volatile float %sqrt_rp_f32, ptr %.out
-  ; CHECK: sqrt.rp.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_rp_ftz_f32 = call float @llvm.nvvm.sqrt.rp.ftz.f(float %a)
-  store volatile float %sqrt_rp_ftz_f32, ptr %.out
-  ; CHECK: sqrt.rz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_rz_f32 = call float @llvm.nvvm.sqrt.rz.f(float %a)
-  store volatile float %sqrt_rz_f32, ptr %.out
-  ; CHECK: sqrt.rz.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_rz_ftz_f32 = call float @llvm.nvvm.sqrt.rz.ftz.f(float %a)
-  store volatile float %sqrt_rz_ftz_f32, ptr %.out
+; CHECK-LABEL: .visible .func fma_rm_f32(
+define void @fma_rm_f32(float %a, float %b, float %c, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0 b=$1 c=$2", "r,r,r"(float %a, float %b, float %c)
+  ; CHECK: fma.rm.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rm_f32 = call float @llvm.nvvm.fma.rm.f(float %a, float %b, float %c)
+  store volatile float %fma_rm_f32, ptr %.out
+  ; CHECK: fma.rm.ftz.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rm_ftz_f32 = call float @llvm.nvvm.fma.rm.ftz.f(float %a, float %b, float %c)
+  store volatile float %fma_rm_ftz_f32, ptr %.out
+  ; CHECK: fma.rm.ftz.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rm_ftz_sat_f32 = call float @llvm.nvvm.fma.rm.ftz.sat.f(float %a, float %b, float %c)
+  store volatile float %fma_rm_ftz_sat_f32, ptr %.out
+  ; CHECK: fma.rm.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rm_sat_f32 = call float @llvm.nvvm.fma.rm.sat.f(float %a, float %b, float %c)
+  store volatile float %fma_rm_sat_f32, ptr %.out
+  ; CHECK: fma.rn.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rn_f32 = call float @llvm.nvvm.fma.rn.f(float %a, float %b, float %c)
+  store volatile float %fma_rn_f32, ptr %.out
+  ; CHECK: fma.rn.ftz.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rn_ftz_f32 = call float @llvm.nvvm.fma.rn.ftz.f(float %a, float %b, float %c)
+  store volatile float %fma_rn_ftz_f32, ptr %.out
+  ; CHECK: fma.rn.ftz.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rn_ftz_sat_f32 = call float @llvm.nvvm.fma.rn.ftz.sat.f(float %a, float %b, float %c)
+  store volatile float %fma_rn_ftz_sat_f32, ptr %.out
+  ; CHECK: fma.rn.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rn_sat_f32 = call float @llvm.nvvm.fma.rn.sat.f(float %a, float %b, float %c)
+  store volatile float %fma_rn_sat_f32, ptr %.out
+  ; CHECK: fma.rp.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rp_f32 = call float @llvm.nvvm.fma.rp.f(float %a, float %b, float %c)
+  store volatile float %fma_rp_f32, ptr %.out
+  ; CHECK: fma.rp.ftz.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rp_ftz_f32 = call float @llvm.nvvm.fma.rp.ftz.f(float %a, float %b, float %c)
+  store volatile float %fma_rp_ftz_f32, ptr %.out
+  ; CHECK: fma.rp.ftz.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rp_ftz_sat_f32 = call float @llvm.nvvm.fma.rp.ftz.sat.f(float %a, float %b, float %c)
+  store volatile float %fma_rp_ftz_sat_f32, ptr %.out
+  ; CHECK: fma.rp.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rp_sat_f32 = call float @llvm.nvvm.fma.rp.sat.f(float %a, float %b, float %c)
+  store volatile float %fma_rp_sat_f32, ptr %.out
+  ; CHECK: fma.rz.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rz_f32 = call float @llvm.nvvm.fma.rz.f(float %a, float %b, float %c)
+  store volatile float %fma_rz_f32, ptr %.out
+  ; CHECK: fma.rz.ftz.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rz_ftz_f32 = call float @llvm.nvvm.fma.rz.ftz.f(float %a, float %b, float %c)
+  store volatile float %fma_rz_ftz_f32, ptr %.out
+  ; CHECK: fma.rz.ftz.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rz_ftz_sat_f32 = call float @llvm.nvvm.fma.rz.ftz.sat.f(float %a, float %b, float %c)
+  store volatile float %fma_rz_ftz_sat_f32, ptr %.out
+  ; CHECK: fma.rz.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rz_sat_f32 = call float @llvm.nvvm.fma.rz.sat.f(float %a, float %b, float %c)
+  store volatile float %fma_rz_sat_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func abs_f64(
-define void @abs_f64(double %a, ptr %.out) {
-  ; CHECK: // a=[[a:.+]]
-  call void asm sideeffect "// a=$0", "d"(double %a)
-  ; CHECK: abs.f64 [[result:%[a-z_0-9]+]], [[a]];
-  %abs_f64 = call double @llvm.fabs.f64(double %a)
-  store volatile double %abs_f64, ptr %.out
-  ; CHECK: rcp.approx.ftz.f64 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_approx_ftz_f64 = call double @llvm.nvvm.rcp.approx.ftz.d(double %a)
-  store volatile double %rcp_approx_ftz_f64, ptr %.out
-  ; CHECK: rcp.rm.f64 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_rm_f64 = call double @llvm.nvvm.rcp.rm.d(double %a)
-  store volatile double %rcp_rm_f64, ptr %.out
-  ; CHECK: rcp.rn.f64 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_rn_f64 = call double @llvm.nvvm.rcp.rn.d(double %a)
-  store volatile double %rcp_rn_f64, ptr %.out
-  ; CHECK: rcp.rp.f64 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_rp_f64 = call double @llvm.nvvm.rcp.rp.d(double %a)
-  store volatile double %rcp_rp_f64, ptr %.out
-  ; CHECK: rcp.rz.f64 [[result:%[a-z_0-9]+]], [[a]];
-  %rcp_rz_f64 = call double @llvm.nvvm.rcp.rz.d(double %a)
-  store volatile double %rcp_rz_f64, ptr %.out
-  ; CHECK: rsqrt.approx.f64 [[result:%[a-z_0-9]+]], [[a]];
-  %rsqrt_approx_f64 = call double @llvm.nvvm.rsqrt.approx.d(double %a)
-  store volatile double %rsqrt_approx_f64, ptr %.out
-  ; CHECK: sqrt.rm.f64 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_rm_f64 = call double @llvm.nvvm.sqrt.rm.d(double %a)
-  store volatile double %sqrt_rm_f64, ptr %.out
-  ; CHECK: sqrt.rn.f64 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_rn_f64 = call double @llvm.nvvm.sqrt.rn.d(double %a)
-  store volatile double %sqrt_rn_f64, ptr %.out
-  ; CHECK: sqrt.rp.f64 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_rp_f64 = call double @llvm.nvvm.sqrt.rp.d(double %a)
-  store volatile double %sqrt_rp_f64, ptr %.out
-  ; CHECK: sqrt.rz.f64 [[result:%[a-z_0-9]+]], [[a]];
-  %sqrt_rz_f64 = call double @llvm.nvvm.sqrt.rz.d(double %a)
-  store volatile double %sqrt_rz_f64, ptr %.out
+; CHECK-LABEL: .visible .func fma_rm_f64(
+define void @fma_rm_f64(double %a, double %b, double %c, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0 b=$1 c=$2", "d,d,d"(double %a, double %b, double %c)
+  ; CHECK: fma.rm.f64 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rm_f64 = call double @llvm.nvvm.fma.rm.d(double %a, double %b, double %c)
+  store volatile double %fma_rm_f64, ptr %.out
+  ; CHECK: fma.rn.f64 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rn_f64 = call double @llvm.nvvm.fma.rn.d(double %a, double %b, double %c)
+  store volatile double %fma_rn_f64, ptr %.out
+  ; CHECK: fma.rp.f64 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rp_f64 = call double @llvm.nvvm.fma.rp.d(double %a, double %b, double %c)
+  store volatile double %fma_rp_f64, ptr %.out
+  ; CHECK: fma.rz.f64 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
+  %fma_rz_f64 = call double @llvm.nvvm.fma.rz.d(double %a, double %b, double %c)
+  store volatile double %fma_rz_f64, ptr %.out
   ret void
 }
 
@@ -331,77 +265,103 @@ define void @add_rm_f64(double %a, double %b, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func fma_rm_f32(
-define void @fma_rm_f32(float %a, float %b, float %c, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0 b=$1 c=$2", "r,r,r"(float %a, float %b, float %c)
-  ; CHECK: fma.rm.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rm_f32 = call float @llvm.nvvm.fma.rm.f(float %a, float %b, float %c)
-  store volatile float %fma_rm_f32, ptr %.out
-  ; CHECK: fma.rm.ftz.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rm_ftz_f32 = call float @llvm.nvvm.fma.rm.ftz.f(float %a, float %b, float %c)
-  store volatile float %fma_rm_ftz_f32, ptr %.out
-  ; CHECK: fma.rm.ftz.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rm_ftz_sat_f32 = call float @llvm.nvvm.fma.rm.ftz.sat.f(float %a, float %b, float %c)
-  store volatile float %fma_rm_ftz_sat_f32, ptr %.out
-  ; CHECK: fma.rm.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rm_sat_f32 = call float @llvm.nvvm.fma.rm.sat.f(float %a, float %b, float %c)
-  store volatile float %fma_rm_sat_f32, ptr %.out
-  ; CHECK: fma.rn.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rn_f32 = call float @llvm.nvvm.fma.rn.f(float %a, float %b, float %c)
-  store volatile float %fma_rn_f32, ptr %.out
-  ; CHECK: fma.rn.ftz.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rn_ftz_f32 = call float @llvm.nvvm.fma.rn.ftz.f(float %a, float %b, float %c)
-  store volatile float %fma_rn_ftz_f32, ptr %.out
-  ; CHECK: fma.rn.ftz.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rn_ftz_sat_f32 = call float @llvm.nvvm.fma.rn.ftz.sat.f(float %a, float %b, float %c)
-  store volatile float %fma_rn_ftz_sat_f32, ptr %.out
-  ; CHECK: fma.rn.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rn_sat_f32 = call float @llvm.nvvm.fma.rn.sat.f(float %a, float %b, float %c)
-  store volatile float %fma_rn_sat_f32, ptr %.out
-  ; CHECK: fma.rp.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rp_f32 = call float @llvm.nvvm.fma.rp.f(float %a, float %b, float %c)
-  store volatile float %fma_rp_f32, ptr %.out
-  ; CHECK: fma.rp.ftz.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rp_ftz_f32 = call float @llvm.nvvm.fma.rp.ftz.f(float %a, float %b, float %c)
-  store volatile float %fma_rp_ftz_f32, ptr %.out
-  ; CHECK: fma.rp.ftz.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rp_ftz_sat_f32 = call float @llvm.nvvm.fma.rp.ftz.sat.f(float %a, float %b, float %c)
-  store volatile float %fma_rp_ftz_sat_f32, ptr %.out
-  ; CHECK: fma.rp.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rp_sat_f32 = call float @llvm.nvvm.fma.rp.sat.f(float %a, float %b, float %c)
-  store volatile float %fma_rp_sat_f32, ptr %.out
-  ; CHECK: fma.rz.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rz_f32 = call float @llvm.nvvm.fma.rz.f(float %a, float %b, float %c)
-  store volatile float %fma_rz_f32, ptr %.out
-  ; CHECK: fma.rz.ftz.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rz_ftz_f32 = call float @llvm.nvvm.fma.rz.ftz.f(float %a, float %b, float %c)
-  store volatile float %fma_rz_ftz_f32, ptr %.out
-  ; CHECK: fma.rz.ftz.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rz_ftz_sat_f32 = call float @llvm.nvvm.fma.rz.ftz.sat.f(float %a, float %b, float %c)
-  store volatile float %fma_rz_ftz_sat_f32, ptr %.out
-  ; CHECK: fma.rz.sat.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rz_sat_f32 = call float @llvm.nvvm.fma.rz.sat.f(float %a, float %b, float %c)
-  store volatile float %fma_rz_sat_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func fma_rm_f64(
-define void @fma_rm_f64(double %a, double %b, double %c, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0 b=$1 c=$2", "d,d,d"(double %a, double %b, double %c)
-  ; CHECK: fma.rm.f64 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rm_f64 = call double @llvm.nvvm.fma.rm.d(double %a, double %b, double %c)
-  store volatile double %fma_rm_f64, ptr %.out
-  ; CHECK: fma.rn.f64 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rn_f64 = call double @llvm.nvvm.fma.rn.d(double %a, double %b, double %c)
-  store volatile double %fma_rn_f64, ptr %.out
-  ; CHECK: fma.rp.f64 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rp_f64 = call double @llvm.nvvm.fma.rp.d(double %a, double %b, double %c)
-  store volatile double %fma_rp_f64, ptr %.out
-  ; CHECK: fma.rz.f64 [[result:%[a-z_0-9]+]], [[a]], [[b]], [[c]];
-  %fma_rz_f64 = call double @llvm.nvvm.fma.rz.d(double %a, double %b, double %c)
-  store volatile double %fma_rz_f64, ptr %.out
+; CHECK-LABEL: .visible .func abs_f32(
+define void @abs_f32(float %a, ptr %.out) {
+  ; CHECK: // a=[[a:.+]]
+  call void asm sideeffect "// a=$0", "r"(float %a)
+  ; CHECK: abs.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %abs_f32 = call float @llvm.nvvm.fabs.f32(float %a)
+  store volatile float %abs_f32, ptr %.out
+  ; CHECK: abs.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %abs_ftz_f32 = call float @llvm.nvvm.fabs.ftz.f32(float %a)
+  store volatile float %abs_ftz_f32, ptr %.out
+  ; CHECK: cos.approx.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %cos_approx_f32 = call float @llvm.nvvm.cos.approx.f(float %a)
+  store volatile float %cos_approx_f32, ptr %.out
+  ; CHECK: cos.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %cos_approx_ftz_f32 = call float @llvm.nvvm.cos.approx.ftz.f(float %a)
+  store volatile float %cos_approx_ftz_f32, ptr %.out
+  ; CHECK: ex2.approx.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %ex2_approx_f32 = call float @llvm.nvvm.ex2.approx.f32(float %a)
+  store volatile float %ex2_approx_f32, ptr %.out
+  ; CHECK: ex2.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %ex2_approx_ftz_f32 = call float @llvm.nvvm.ex2.approx.ftz.f32(float %a)
+  store volatile float %ex2_approx_ftz_f32, ptr %.out
+  ; CHECK: lg2.approx.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %lg2_approx_f32 = call float @llvm.nvvm.lg2.approx.f(float %a)
+  store volatile float %lg2_approx_f32, ptr %.out
+  ; CHECK: lg2.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %lg2_approx_ftz_f32 = call float @llvm.nvvm.lg2.approx.ftz.f(float %a)
+  store volatile float %lg2_approx_ftz_f32, ptr %.out
+  ; CHECK: rcp.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_approx_ftz_f32 = call float @llvm.nvvm.rcp.approx.ftz.f(float %a)
+  store volatile float %rcp_approx_ftz_f32, ptr %.out
+  ; CHECK: rcp.rm.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_rm_f32 = call float @llvm.nvvm.rcp.rm.f(float %a)
+  store volatile float %rcp_rm_f32, ptr %.out
+  ; CHECK: rcp.rm.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_rm_ftz_f32 = call float @llvm.nvvm.rcp.rm.ftz.f(float %a)
+  store volatile float %rcp_rm_ftz_f32, ptr %.out
+  ; CHECK: rcp.rn.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_rn_f32 = call float @llvm.nvvm.rcp.rn.f(float %a)
+  store volatile float %rcp_rn_f32, ptr %.out
+  ; CHECK: rcp.rn.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_rn_ftz_f32 = call float @llvm.nvvm.rcp.rn.ftz.f(float %a)
+  store volatile float %rcp_rn_ftz_f32, ptr %.out
+  ; CHECK: rcp.rp.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_rp_f32 = call float @llvm.nvvm.rcp.rp.f(float %a)
+  store volatile float %rcp_rp_f32, ptr %.out
+  ; CHECK: rcp.rp.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_rp_ftz_f32 = call float @llvm.nvvm.rcp.rp.ftz.f(float %a)
+  store volatile float %rcp_rp_ftz_f32, ptr %.out
+  ; CHECK: rcp.rz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_rz_f32 = call float @llvm.nvvm.rcp.rz.f(float %a)
+  store volatile float %rcp_rz_f32, ptr %.out
+  ; CHECK: rcp.rz.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_rz_ftz_f32 = call float @llvm.nvvm.rcp.rz.ftz.f(float %a)
+  store volatile float %rcp_rz_ftz_f32, ptr %.out
+  ; CHECK: rsqrt.approx.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %rsqrt_approx_f32 = call float @llvm.nvvm.rsqrt.approx.f(float %a)
+  store volatile float %rsqrt_approx_f32, ptr %.out
+  ; CHECK: rsqrt.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %rsqrt_approx_ftz_f32 = call float @llvm.nvvm.rsqrt.approx.ftz.f(float %a)
+  store volatile float %rsqrt_approx_ftz_f32, ptr %.out
+  ; CHECK: sin.approx.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %sin_approx_f32 = call float @llvm.nvvm.sin.approx.f(float %a)
+  store volatile float %sin_approx_f32, ptr %.out
+  ; CHECK: sin.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %sin_approx_ftz_f32 = call float @llvm.nvvm.sin.approx.ftz.f(float %a)
+  store volatile float %sin_approx_ftz_f32, ptr %.out
+  ; CHECK: sqrt.approx.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_approx_f32 = call float @llvm.nvvm.sqrt.approx.f(float %a)
+  store volatile float %sqrt_approx_f32, ptr %.out
+  ; CHECK: sqrt.approx.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_approx_ftz_f32 = call float @llvm.nvvm.sqrt.approx.ftz.f(float %a)
+  store volatile float %sqrt_approx_ftz_f32, ptr %.out
+  ; CHECK: sqrt.rm.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_rm_f32 = call float @llvm.nvvm.sqrt.rm.f(float %a)
+  store volatile float %sqrt_rm_f32, ptr %.out
+  ; CHECK: sqrt.rm.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_rm_ftz_f32 = call float @llvm.nvvm.sqrt.rm.ftz.f(float %a)
+  store volatile float %sqrt_rm_ftz_f32, ptr %.out
+  ; CHECK: sqrt.rn.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_rn_f32 = call float @llvm.nvvm.sqrt.rn.f(float %a)
+  store volatile float %sqrt_rn_f32, ptr %.out
+  ; CHECK: sqrt.rn.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_rn_ftz_f32 = call float @llvm.nvvm.sqrt.rn.ftz.f(float %a)
+  store volatile float %sqrt_rn_ftz_f32, ptr %.out
+  ; CHECK: sqrt.rp.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_rp_f32 = call float @llvm.nvvm.sqrt.rp.f(float %a)
+  store volatile float %sqrt_rp_f32, ptr %.out
+  ; CHECK: sqrt.rp.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_rp_ftz_f32 = call float @llvm.nvvm.sqrt.rp.ftz.f(float %a)
+  store volatile float %sqrt_rp_ftz_f32, ptr %.out
+  ; CHECK: sqrt.rz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_rz_f32 = call float @llvm.nvvm.sqrt.rz.f(float %a)
+  store volatile float %sqrt_rz_f32, ptr %.out
+  ; CHECK: sqrt.rz.ftz.f32 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_rz_ftz_f32 = call float @llvm.nvvm.sqrt.rz.ftz.f(float %a)
+  store volatile float %sqrt_rz_ftz_f32, ptr %.out
   ret void
 }
 
@@ -412,6 +372,46 @@ define void @sqrt_rn_f32_again(float %a, ptr %.out) {
   ; CHECK: sqrt.rn.f32 [[result:%[a-z_0-9]+]], [[a]];
   %sqrt_rn_f32 = call float @llvm.nvvm.sqrt.f(float %a)
   store volatile float %sqrt_rn_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func abs_f64(
+define void @abs_f64(double %a, ptr %.out) {
+  ; CHECK: // a=[[a:.+]]
+  call void asm sideeffect "// a=$0", "d"(double %a)
+  ; CHECK: abs.f64 [[result:%[a-z_0-9]+]], [[a]];
+  %abs_f64 = call double @llvm.fabs.f64(double %a)
+  store volatile double %abs_f64, ptr %.out
+  ; CHECK: rcp.approx.ftz.f64 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_approx_ftz_f64 = call double @llvm.nvvm.rcp.approx.ftz.d(double %a)
+  store volatile double %rcp_approx_ftz_f64, ptr %.out
+  ; CHECK: rcp.rm.f64 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_rm_f64 = call double @llvm.nvvm.rcp.rm.d(double %a)
+  store volatile double %rcp_rm_f64, ptr %.out
+  ; CHECK: rcp.rn.f64 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_rn_f64 = call double @llvm.nvvm.rcp.rn.d(double %a)
+  store volatile double %rcp_rn_f64, ptr %.out
+  ; CHECK: rcp.rp.f64 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_rp_f64 = call double @llvm.nvvm.rcp.rp.d(double %a)
+  store volatile double %rcp_rp_f64, ptr %.out
+  ; CHECK: rcp.rz.f64 [[result:%[a-z_0-9]+]], [[a]];
+  %rcp_rz_f64 = call double @llvm.nvvm.rcp.rz.d(double %a)
+  store volatile double %rcp_rz_f64, ptr %.out
+  ; CHECK: rsqrt.approx.f64 [[result:%[a-z_0-9]+]], [[a]];
+  %rsqrt_approx_f64 = call double @llvm.nvvm.rsqrt.approx.d(double %a)
+  store volatile double %rsqrt_approx_f64, ptr %.out
+  ; CHECK: sqrt.rm.f64 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_rm_f64 = call double @llvm.nvvm.sqrt.rm.d(double %a)
+  store volatile double %sqrt_rm_f64, ptr %.out
+  ; CHECK: sqrt.rn.f64 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_rn_f64 = call double @llvm.nvvm.sqrt.rn.d(double %a)
+  store volatile double %sqrt_rn_f64, ptr %.out
+  ; CHECK: sqrt.rp.f64 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_rp_f64 = call double @llvm.nvvm.sqrt.rp.d(double %a)
+  store volatile double %sqrt_rp_f64, ptr %.out
+  ; CHECK: sqrt.rz.f64 [[result:%[a-z_0-9]+]], [[a]];
+  %sqrt_rz_f64 = call double @llvm.nvvm.sqrt.rz.d(double %a)
+  store volatile double %sqrt_rz_f64, ptr %.out
   ret void
 }
 
@@ -518,32 +518,6 @@ define void @ex2_approx_f16x2(<2 x half> %a, ptr %.out) {
 }
 
 ;--- sm_80-ptx70.ll
-
-; CHECK-LABEL: .visible .func abs_bf16(
-define void @abs_bf16(bfloat %a, ptr %.out) {
-  ; CHECK: // a=[[a:.+]]
-  call void asm sideeffect "// a=$0", "h"(bfloat %a)
-  ; CHECK: abs.bf16 [[result:%[a-z_0-9]+]], [[a]];
-  %abs_bf16 = call bfloat @llvm.nvvm.fabs.bf16(bfloat %a)
-  store volatile bfloat %abs_bf16, ptr %.out
-  ; CHECK: neg.bf16 [[result:%[a-z_0-9]+]], [[a]];
-  %neg_bf16 = call bfloat @llvm.nvvm.neg.bf16(bfloat %a)
-  store volatile bfloat %neg_bf16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func abs_bf16x2(
-define void @abs_bf16x2(<2 x bfloat> %a, ptr %.out) {
-  ; CHECK: // a=[[a:.+]]
-  call void asm sideeffect "// a=$0", "r"(<2 x bfloat> %a)
-  ; CHECK: abs.bf16x2 [[result:%[a-z_0-9]+]], [[a]];
-  %abs_bf16x2 = call <2 x bfloat> @llvm.nvvm.fabs.v2bf16(<2 x bfloat> %a)
-  store volatile <2 x bfloat> %abs_bf16x2, ptr %.out
-  ; CHECK: neg.bf16x2 [[result:%[a-z_0-9]+]], [[a]];
-  %neg_bf16x2 = call <2 x bfloat> @llvm.nvvm.neg.bf16x2(<2 x bfloat> %a)
-  store volatile <2 x bfloat> %neg_bf16x2, ptr %.out
-  ret void
-}
 
 ; CHECK-LABEL: .visible .func fma_rn_bf16(
 define void @fma_rn_bf16(bfloat %a, bfloat %b, bfloat %c, ptr %.out) {
@@ -716,7 +690,71 @@ define void @max_ftz_nan_f32(float %a, float %b, ptr %.out) {
   ret void
 }
 
+; CHECK-LABEL: .visible .func abs_bf16(
+define void @abs_bf16(bfloat %a, ptr %.out) {
+  ; CHECK: // a=[[a:.+]]
+  call void asm sideeffect "// a=$0", "h"(bfloat %a)
+  ; CHECK: abs.bf16 [[result:%[a-z_0-9]+]], [[a]];
+  %abs_bf16 = call bfloat @llvm.nvvm.fabs.bf16(bfloat %a)
+  store volatile bfloat %abs_bf16, ptr %.out
+  ; CHECK: neg.bf16 [[result:%[a-z_0-9]+]], [[a]];
+  %neg_bf16 = call bfloat @llvm.nvvm.neg.bf16(bfloat %a)
+  store volatile bfloat %neg_bf16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func abs_bf16x2(
+define void @abs_bf16x2(<2 x bfloat> %a, ptr %.out) {
+  ; CHECK: // a=[[a:.+]]
+  call void asm sideeffect "// a=$0", "r"(<2 x bfloat> %a)
+  ; CHECK: abs.bf16x2 [[result:%[a-z_0-9]+]], [[a]];
+  %abs_bf16x2 = call <2 x bfloat> @llvm.nvvm.fabs.v2bf16(<2 x bfloat> %a)
+  store volatile <2 x bfloat> %abs_bf16x2, ptr %.out
+  ; CHECK: neg.bf16x2 [[result:%[a-z_0-9]+]], [[a]];
+  %neg_bf16x2 = call <2 x bfloat> @llvm.nvvm.neg.bf16x2(<2 x bfloat> %a)
+  store volatile <2 x bfloat> %neg_bf16x2, ptr %.out
+  ret void
+}
+
 ;--- sm_86-ptx72.ll
+
+; CHECK-LABEL: .visible .func max_nan_xorsign_abs_bf16(
+define void @max_nan_xorsign_abs_bf16(bfloat %a, bfloat %b, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]]
+  call void asm sideeffect "// a=$0 b=$1", "h,h"(bfloat %a, bfloat %b)
+  ; CHECK: max.NaN.xorsign.abs.bf16 [[result:%[a-z_0-9]+]], [[a]], [[b]];
+  %max_nan_xorsign_abs_bf16 = call bfloat @llvm.nvvm.fmax.nan.xorsign.abs.bf16(bfloat %a, bfloat %b)
+  store volatile bfloat %max_nan_xorsign_abs_bf16, ptr %.out
+  ; CHECK: max.xorsign.abs.bf16 [[result:%[a-z_0-9]+]], [[a]], [[b]];
+  %max_xorsign_abs_bf16 = call bfloat @llvm.nvvm.fmax.xorsign.abs.bf16(bfloat %a, bfloat %b)
+  store volatile bfloat %max_xorsign_abs_bf16, ptr %.out
+  ; CHECK: min.NaN.xorsign.abs.bf16 [[result:%[a-z_0-9]+]], [[a]], [[b]];
+  %min_nan_xorsign_abs_bf16 = call bfloat @llvm.nvvm.fmin.nan.xorsign.abs.bf16(bfloat %a, bfloat %b)
+  store volatile bfloat %min_nan_xorsign_abs_bf16, ptr %.out
+  ; CHECK: min.xorsign.abs.bf16 [[result:%[a-z_0-9]+]], [[a]], [[b]];
+  %min_xorsign_abs_bf16 = call bfloat @llvm.nvvm.fmin.xorsign.abs.bf16(bfloat %a, bfloat %b)
+  store volatile bfloat %min_xorsign_abs_bf16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func max_nan_xorsign_abs_bf16x2(
+define void @max_nan_xorsign_abs_bf16x2(<2 x bfloat> %a, <2 x bfloat> %b, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]]
+  call void asm sideeffect "// a=$0 b=$1", "r,r"(<2 x bfloat> %a, <2 x bfloat> %b)
+  ; CHECK: max.NaN.xorsign.abs.bf16x2 [[result:%[a-z_0-9]+]], [[a]], [[b]];
+  %max_nan_xorsign_abs_bf16x2 = call <2 x bfloat> @llvm.nvvm.fmax.nan.xorsign.abs.bf16x2(<2 x bfloat> %a, <2 x bfloat> %b)
+  store volatile <2 x bfloat> %max_nan_xorsign_abs_bf16x2, ptr %.out
+  ; CHECK: max.xorsign.abs.bf16x2 [[result:%[a-z_0-9]+]], [[a]], [[b]];
+  %max_xorsign_abs_bf16x2 = call <2 x bfloat> @llvm.nvvm.fmax.xorsign.abs.bf16x2(<2 x bfloat> %a, <2 x bfloat> %b)
+  store volatile <2 x bfloat> %max_xorsign_abs_bf16x2, ptr %.out
+  ; CHECK: min.NaN.xorsign.abs.bf16x2 [[result:%[a-z_0-9]+]], [[a]], [[b]];
+  %min_nan_xorsign_abs_bf16x2 = call <2 x bfloat> @llvm.nvvm.fmin.nan.xorsign.abs.bf16x2(<2 x bfloat> %a, <2 x bfloat> %b)
+  store volatile <2 x bfloat> %min_nan_xorsign_abs_bf16x2, ptr %.out
+  ; CHECK: min.xorsign.abs.bf16x2 [[result:%[a-z_0-9]+]], [[a]], [[b]];
+  %min_xorsign_abs_bf16x2 = call <2 x bfloat> @llvm.nvvm.fmin.xorsign.abs.bf16x2(<2 x bfloat> %a, <2 x bfloat> %b)
+  store volatile <2 x bfloat> %min_xorsign_abs_bf16x2, ptr %.out
+  ret void
+}
 
 ; CHECK-LABEL: .visible .func max_ftz_nan_xorsign_abs_f16(
 define void @max_ftz_nan_xorsign_abs_f16(half %a, half %b, ptr %.out) {
@@ -808,44 +846,6 @@ define void @max_ftz_nan_xorsign_abs_f32(float %a, float %b, ptr %.out) {
   ; CHECK: min.xorsign.abs.f32 [[result:%[a-z_0-9]+]], [[a]], [[b]];
   %min_xorsign_abs_f32 = call float @llvm.nvvm.fmin.xorsign.abs.f(float %a, float %b)
   store volatile float %min_xorsign_abs_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func max_nan_xorsign_abs_bf16(
-define void @max_nan_xorsign_abs_bf16(bfloat %a, bfloat %b, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]]
-  call void asm sideeffect "// a=$0 b=$1", "h,h"(bfloat %a, bfloat %b)
-  ; CHECK: max.NaN.xorsign.abs.bf16 [[result:%[a-z_0-9]+]], [[a]], [[b]];
-  %max_nan_xorsign_abs_bf16 = call bfloat @llvm.nvvm.fmax.nan.xorsign.abs.bf16(bfloat %a, bfloat %b)
-  store volatile bfloat %max_nan_xorsign_abs_bf16, ptr %.out
-  ; CHECK: max.xorsign.abs.bf16 [[result:%[a-z_0-9]+]], [[a]], [[b]];
-  %max_xorsign_abs_bf16 = call bfloat @llvm.nvvm.fmax.xorsign.abs.bf16(bfloat %a, bfloat %b)
-  store volatile bfloat %max_xorsign_abs_bf16, ptr %.out
-  ; CHECK: min.NaN.xorsign.abs.bf16 [[result:%[a-z_0-9]+]], [[a]], [[b]];
-  %min_nan_xorsign_abs_bf16 = call bfloat @llvm.nvvm.fmin.nan.xorsign.abs.bf16(bfloat %a, bfloat %b)
-  store volatile bfloat %min_nan_xorsign_abs_bf16, ptr %.out
-  ; CHECK: min.xorsign.abs.bf16 [[result:%[a-z_0-9]+]], [[a]], [[b]];
-  %min_xorsign_abs_bf16 = call bfloat @llvm.nvvm.fmin.xorsign.abs.bf16(bfloat %a, bfloat %b)
-  store volatile bfloat %min_xorsign_abs_bf16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func max_nan_xorsign_abs_bf16x2(
-define void @max_nan_xorsign_abs_bf16x2(<2 x bfloat> %a, <2 x bfloat> %b, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]]
-  call void asm sideeffect "// a=$0 b=$1", "r,r"(<2 x bfloat> %a, <2 x bfloat> %b)
-  ; CHECK: max.NaN.xorsign.abs.bf16x2 [[result:%[a-z_0-9]+]], [[a]], [[b]];
-  %max_nan_xorsign_abs_bf16x2 = call <2 x bfloat> @llvm.nvvm.fmax.nan.xorsign.abs.bf16x2(<2 x bfloat> %a, <2 x bfloat> %b)
-  store volatile <2 x bfloat> %max_nan_xorsign_abs_bf16x2, ptr %.out
-  ; CHECK: max.xorsign.abs.bf16x2 [[result:%[a-z_0-9]+]], [[a]], [[b]];
-  %max_xorsign_abs_bf16x2 = call <2 x bfloat> @llvm.nvvm.fmax.xorsign.abs.bf16x2(<2 x bfloat> %a, <2 x bfloat> %b)
-  store volatile <2 x bfloat> %max_xorsign_abs_bf16x2, ptr %.out
-  ; CHECK: min.NaN.xorsign.abs.bf16x2 [[result:%[a-z_0-9]+]], [[a]], [[b]];
-  %min_nan_xorsign_abs_bf16x2 = call <2 x bfloat> @llvm.nvvm.fmin.nan.xorsign.abs.bf16x2(<2 x bfloat> %a, <2 x bfloat> %b)
-  store volatile <2 x bfloat> %min_nan_xorsign_abs_bf16x2, ptr %.out
-  ; CHECK: min.xorsign.abs.bf16x2 [[result:%[a-z_0-9]+]], [[a]], [[b]];
-  %min_xorsign_abs_bf16x2 = call <2 x bfloat> @llvm.nvvm.fmin.xorsign.abs.bf16x2(<2 x bfloat> %a, <2 x bfloat> %b)
-  store volatile <2 x bfloat> %min_xorsign_abs_bf16x2, ptr %.out
   ret void
 }
 

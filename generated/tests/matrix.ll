@@ -101,17 +101,6 @@ define void @stmatrix_sync_aligned_m8n8_x1_b16(ptr %row, i32 %fragment) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func stmatrix_sync_aligned_m8n8_x1_shared_b16(
-define void @stmatrix_sync_aligned_m8n8_x1_shared_b16(ptr addrspace(3) %row, i32 %fragment) {
-  ; CHECK: // row=[[row:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// row=$0 fragment=$1", "l,r"(ptr addrspace(3) %row, i32 %fragment)
-  ; CHECK: stmatrix.sync.aligned.m8n8.x1.shared.b16 [[[row]]], [[fragment]];
-  call void @llvm.nvvm.stmatrix.sync.aligned.m8n8.x1.b16.p3(ptr addrspace(3) %row, i32 %fragment)
-  ; CHECK: stmatrix.sync.aligned.m8n8.x1.trans.shared.b16 [[[row]]], [[fragment]];
-  call void @llvm.nvvm.stmatrix.sync.aligned.m8n8.x1.trans.b16.p3(ptr addrspace(3) %row, i32 %fragment)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func stmatrix_sync_aligned_m8n8_x2_b16(
 define void @stmatrix_sync_aligned_m8n8_x2_b16(ptr %row, i32 %fragment.0, i32 %fragment.1) {
   ; CHECK: // row=[[row:.+]] fragment=[[fragment:.+]]
@@ -123,17 +112,6 @@ define void @stmatrix_sync_aligned_m8n8_x2_b16(ptr %row, i32 %fragment.0, i32 %f
   ret void
 }
 
-; CHECK-LABEL: .visible .func stmatrix_sync_aligned_m8n8_x2_shared_b16(
-define void @stmatrix_sync_aligned_m8n8_x2_shared_b16(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1) {
-  ; CHECK: // row=[[row:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// row=$0 fragment=$1, $2", "l,r,r"(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1)
-  ; CHECK: stmatrix.sync.aligned.m8n8.x2.shared.b16 [[[row]]], {[[fragment]]};
-  call void @llvm.nvvm.stmatrix.sync.aligned.m8n8.x2.b16.p3(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1)
-  ; CHECK: stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [[[row]]], {[[fragment]]};
-  call void @llvm.nvvm.stmatrix.sync.aligned.m8n8.x2.trans.b16.p3(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func stmatrix_sync_aligned_m8n8_x4_b16(
 define void @stmatrix_sync_aligned_m8n8_x4_b16(ptr %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3) {
   ; CHECK: // row=[[row:.+]] fragment=[[fragment:.+]]
@@ -142,6 +120,28 @@ define void @stmatrix_sync_aligned_m8n8_x4_b16(ptr %row, i32 %fragment.0, i32 %f
   call void @llvm.nvvm.stmatrix.sync.aligned.m8n8.x4.b16.p0(ptr %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3)
   ; CHECK: stmatrix.sync.aligned.m8n8.x4.trans.b16 [[[row]]], {[[fragment]]};
   call void @llvm.nvvm.stmatrix.sync.aligned.m8n8.x4.trans.b16.p0(ptr %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func stmatrix_sync_aligned_m8n8_x1_shared_b16(
+define void @stmatrix_sync_aligned_m8n8_x1_shared_b16(ptr addrspace(3) %row, i32 %fragment) {
+  ; CHECK: // row=[[row:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// row=$0 fragment=$1", "l,r"(ptr addrspace(3) %row, i32 %fragment)
+  ; CHECK: stmatrix.sync.aligned.m8n8.x1.shared.b16 [[[row]]], [[fragment]];
+  call void @llvm.nvvm.stmatrix.sync.aligned.m8n8.x1.b16.p3(ptr addrspace(3) %row, i32 %fragment)
+  ; CHECK: stmatrix.sync.aligned.m8n8.x1.trans.shared.b16 [[[row]]], [[fragment]];
+  call void @llvm.nvvm.stmatrix.sync.aligned.m8n8.x1.trans.b16.p3(ptr addrspace(3) %row, i32 %fragment)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func stmatrix_sync_aligned_m8n8_x2_shared_b16(
+define void @stmatrix_sync_aligned_m8n8_x2_shared_b16(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1) {
+  ; CHECK: // row=[[row:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// row=$0 fragment=$1, $2", "l,r,r"(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1)
+  ; CHECK: stmatrix.sync.aligned.m8n8.x2.shared.b16 [[[row]]], {[[fragment]]};
+  call void @llvm.nvvm.stmatrix.sync.aligned.m8n8.x2.b16.p3(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1)
+  ; CHECK: stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [[[row]]], {[[fragment]]};
+  call void @llvm.nvvm.stmatrix.sync.aligned.m8n8.x2.trans.b16.p3(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1)
   ret void
 }
 
@@ -157,6 +157,32 @@ define void @stmatrix_sync_aligned_m8n8_x4_shared_b16(ptr addrspace(3) %row, i32
 }
 
 ;--- sm_100f-ptx88.ll
+
+; CHECK-LABEL: .visible .func ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64(
+define void @ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64(ptr %row, ptr %.out) {
+  ; CHECK: // row=[[row:.+]]
+  call void asm sideeffect "// row=$0", "l"(ptr %row)
+  ; CHECK: ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64 [[fragment:%[a-z_0-9]+]], [[[row]]];
+  %ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64 = call i32 @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64.p0(ptr %row)
+  store volatile i32 %ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64, ptr %.out
+  ; CHECK: ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32 [[fragment:%[a-z_0-9]+]], [[[row]]];
+  %ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32 = call i32 @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32.p0(ptr %row)
+  store volatile i32 %ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64(
+define void @ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64(ptr addrspace(3) %row, ptr %.out) {
+  ; CHECK: // row=[[row:.+]]
+  call void asm sideeffect "// row=$0", "l"(ptr addrspace(3) %row)
+  ; CHECK: ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64 [[fragment:%[a-z_0-9]+]], [[[row]]];
+  %ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64 = call i32 @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64.p3(ptr addrspace(3) %row)
+  store volatile i32 %ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64, ptr %.out
+  ; CHECK: ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32 [[fragment:%[a-z_0-9]+]], [[[row]]];
+  %ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b6x16_p32 = call i32 @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32.p3(ptr addrspace(3) %row)
+  store volatile i32 %ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b6x16_p32, ptr %.out
+  ret void
+}
 
 ; CHECK-LABEL: .visible .func ldmatrix_sync_aligned_m16n16_x1_trans_b8(
 define void @ldmatrix_sync_aligned_m16n16_x1_trans_b8(ptr %row, ptr %.out) {
@@ -246,47 +272,12 @@ define void @ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8(ptr addrspace(3) %r
   ret void
 }
 
-; CHECK-LABEL: .visible .func ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64(
-define void @ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64(ptr %row, ptr %.out) {
-  ; CHECK: // row=[[row:.+]]
-  call void asm sideeffect "// row=$0", "l"(ptr %row)
-  ; CHECK: ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64 [[fragment:%[a-z_0-9]+]], [[[row]]];
-  %ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64 = call i32 @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64.p0(ptr %row)
-  store volatile i32 %ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64, ptr %.out
-  ; CHECK: ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32 [[fragment:%[a-z_0-9]+]], [[[row]]];
-  %ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32 = call i32 @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32.p0(ptr %row)
-  store volatile i32 %ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64(
-define void @ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64(ptr addrspace(3) %row, ptr %.out) {
-  ; CHECK: // row=[[row:.+]]
-  call void asm sideeffect "// row=$0", "l"(ptr addrspace(3) %row)
-  ; CHECK: ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64 [[fragment:%[a-z_0-9]+]], [[[row]]];
-  %ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64 = call i32 @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x1.b8x16.b4x16_p64.p3(ptr addrspace(3) %row)
-  store volatile i32 %ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64, ptr %.out
-  ; CHECK: ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32 [[fragment:%[a-z_0-9]+]], [[[row]]];
-  %ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b6x16_p32 = call i32 @llvm.nvvm.ldmatrix.sync.aligned.m8n16.x1.b8x16.b6x16_p32.p3(ptr addrspace(3) %row)
-  store volatile i32 %ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b6x16_p32, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func stmatrix_sync_aligned_m16n8_x1_trans_b8(
 define void @stmatrix_sync_aligned_m16n8_x1_trans_b8(ptr %row, i32 %fragment) {
   ; CHECK: // row=[[row:.+]] fragment=[[fragment:.+]]
   call void asm sideeffect "// row=$0 fragment=$1", "l,r"(ptr %row, i32 %fragment)
   ; CHECK: stmatrix.sync.aligned.m16n8.x1.trans.b8 [[[row]]], [[fragment]];
   call void @llvm.nvvm.stmatrix.sync.aligned.m16n8.x1.trans.b8.p0(ptr %row, i32 %fragment)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func stmatrix_sync_aligned_m16n8_x1_trans_shared_b8(
-define void @stmatrix_sync_aligned_m16n8_x1_trans_shared_b8(ptr addrspace(3) %row, i32 %fragment) {
-  ; CHECK: // row=[[row:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// row=$0 fragment=$1", "l,r"(ptr addrspace(3) %row, i32 %fragment)
-  ; CHECK: stmatrix.sync.aligned.m16n8.x1.trans.shared.b8 [[[row]]], [[fragment]];
-  call void @llvm.nvvm.stmatrix.sync.aligned.m16n8.x1.trans.b8.p3(ptr addrspace(3) %row, i32 %fragment)
   ret void
 }
 
@@ -299,21 +290,30 @@ define void @stmatrix_sync_aligned_m16n8_x2_trans_b8(ptr %row, i32 %fragment.0, 
   ret void
 }
 
-; CHECK-LABEL: .visible .func stmatrix_sync_aligned_m16n8_x2_trans_shared_b8(
-define void @stmatrix_sync_aligned_m16n8_x2_trans_shared_b8(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1) {
-  ; CHECK: // row=[[row:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// row=$0 fragment=$1, $2", "l,r,r"(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1)
-  ; CHECK: stmatrix.sync.aligned.m16n8.x2.trans.shared.b8 [[[row]]], {[[fragment]]};
-  call void @llvm.nvvm.stmatrix.sync.aligned.m16n8.x2.trans.b8.p3(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func stmatrix_sync_aligned_m16n8_x4_trans_b8(
 define void @stmatrix_sync_aligned_m16n8_x4_trans_b8(ptr %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3) {
   ; CHECK: // row=[[row:.+]] fragment=[[fragment:.+]]
   call void asm sideeffect "// row=$0 fragment=$1, $2, $3, $4", "l,r,r,r,r"(ptr %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3)
   ; CHECK: stmatrix.sync.aligned.m16n8.x4.trans.b8 [[[row]]], {[[fragment]]};
   call void @llvm.nvvm.stmatrix.sync.aligned.m16n8.x4.trans.b8.p0(ptr %row, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func stmatrix_sync_aligned_m16n8_x1_trans_shared_b8(
+define void @stmatrix_sync_aligned_m16n8_x1_trans_shared_b8(ptr addrspace(3) %row, i32 %fragment) {
+  ; CHECK: // row=[[row:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// row=$0 fragment=$1", "l,r"(ptr addrspace(3) %row, i32 %fragment)
+  ; CHECK: stmatrix.sync.aligned.m16n8.x1.trans.shared.b8 [[[row]]], [[fragment]];
+  call void @llvm.nvvm.stmatrix.sync.aligned.m16n8.x1.trans.b8.p3(ptr addrspace(3) %row, i32 %fragment)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func stmatrix_sync_aligned_m16n8_x2_trans_shared_b8(
+define void @stmatrix_sync_aligned_m16n8_x2_trans_shared_b8(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1) {
+  ; CHECK: // row=[[row:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// row=$0 fragment=$1, $2", "l,r,r"(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1)
+  ; CHECK: stmatrix.sync.aligned.m16n8.x2.trans.shared.b8 [[[row]]], {[[fragment]]};
+  call void @llvm.nvvm.stmatrix.sync.aligned.m16n8.x2.trans.b8.p3(ptr addrspace(3) %row, i32 %fragment.0, i32 %fragment.1)
   ret void
 }
 

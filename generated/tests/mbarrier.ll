@@ -11,14 +11,33 @@
 
 ;--- sm_80-ptx70.ll
 
-; CHECK-LABEL: .visible .func mbarrier_arrive_b64(
-define void @mbarrier_arrive_b64(ptr %mbarrier) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]]
-  call void asm sideeffect "// mbarrier=$0", "l"(ptr %mbarrier)
-  ; CHECK: mbarrier.arrive.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]];
-  call i64 @llvm.nvvm.mbarrier.arrive(ptr %mbarrier)
-  ; CHECK: mbarrier.arrive_drop.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]];
-  call i64 @llvm.nvvm.mbarrier.arrive.drop(ptr %mbarrier)
+; CHECK-LABEL: .visible .func mbarrier_pending_count_b64(
+define void @mbarrier_pending_count_b64(i64 %state, ptr %.out) {
+  ; CHECK: // state=[[state:.+]]
+  call void asm sideeffect "// state=$0", "l"(i64 %state)
+  ; CHECK: mbarrier.pending_count.b64 [[count:%[a-z_0-9]+]], [[state]];
+  %mbarrier_pending_count_b64 = call i32 @llvm.nvvm.mbarrier.pending.count(i64 %state)
+  store volatile i32 %mbarrier_pending_count_b64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mbarrier_test_wait_b64(
+define void @mbarrier_test_wait_b64(ptr %mbarrier, i64 %state, ptr %.out) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] state=[[state:.+]]
+  call void asm sideeffect "// mbarrier=$0 state=$1", "l,l"(ptr %mbarrier, i64 %state)
+  ; CHECK: mbarrier.test_wait.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]];
+  %mbarrier_test_wait_b64 = call i1 @llvm.nvvm.mbarrier.test.wait(ptr %mbarrier, i64 %state)
+  store volatile i1 %mbarrier_test_wait_b64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mbarrier_test_wait_shared_b64(
+define void @mbarrier_test_wait_shared_b64(ptr addrspace(3) %mbarrier, i64 %state, ptr %.out) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] state=[[state:.+]]
+  call void asm sideeffect "// mbarrier=$0 state=$1", "l,l"(ptr addrspace(3) %mbarrier, i64 %state)
+  ; CHECK: mbarrier.test_wait.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]];
+  %mbarrier_test_wait_shared_b64 = call i1 @llvm.nvvm.mbarrier.test.wait.shared(ptr addrspace(3) %mbarrier, i64 %state)
+  store volatile i1 %mbarrier_test_wait_shared_b64, ptr %.out
   ret void
 }
 
@@ -41,6 +60,17 @@ define void @mbarrier_arrive_drop_nocomplete_shared_b64(ptr addrspace(3) %mbarri
   call i64 @llvm.nvvm.mbarrier.arrive.drop.noComplete.shared(ptr addrspace(3) %mbarrier, i32 %count)
   ; CHECK: mbarrier.arrive.noComplete.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[count]];
   call i64 @llvm.nvvm.mbarrier.arrive.noComplete.shared(ptr addrspace(3) %mbarrier, i32 %count)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mbarrier_arrive_b64(
+define void @mbarrier_arrive_b64(ptr %mbarrier) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]]
+  call void asm sideeffect "// mbarrier=$0", "l"(ptr %mbarrier)
+  ; CHECK: mbarrier.arrive.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]];
+  call i64 @llvm.nvvm.mbarrier.arrive(ptr %mbarrier)
+  ; CHECK: mbarrier.arrive_drop.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]];
+  call i64 @llvm.nvvm.mbarrier.arrive.drop(ptr %mbarrier)
   ret void
 }
 
@@ -91,47 +121,7 @@ define void @mbarrier_inval_shared_b64(ptr addrspace(3) %mbarrier) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func mbarrier_pending_count_b64(
-define void @mbarrier_pending_count_b64(i64 %state, ptr %.out) {
-  ; CHECK: // state=[[state:.+]]
-  call void asm sideeffect "// state=$0", "l"(i64 %state)
-  ; CHECK: mbarrier.pending_count.b64 [[count:%[a-z_0-9]+]], [[state]];
-  %mbarrier_pending_count_b64 = call i32 @llvm.nvvm.mbarrier.pending.count(i64 %state)
-  store volatile i32 %mbarrier_pending_count_b64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func mbarrier_test_wait_b64(
-define void @mbarrier_test_wait_b64(ptr %mbarrier, i64 %state, ptr %.out) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] state=[[state:.+]]
-  call void asm sideeffect "// mbarrier=$0 state=$1", "l,l"(ptr %mbarrier, i64 %state)
-  ; CHECK: mbarrier.test_wait.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]];
-  %mbarrier_test_wait_b64 = call i1 @llvm.nvvm.mbarrier.test.wait(ptr %mbarrier, i64 %state)
-  store volatile i1 %mbarrier_test_wait_b64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func mbarrier_test_wait_shared_b64(
-define void @mbarrier_test_wait_shared_b64(ptr addrspace(3) %mbarrier, i64 %state, ptr %.out) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] state=[[state:.+]]
-  call void asm sideeffect "// mbarrier=$0 state=$1", "l,l"(ptr addrspace(3) %mbarrier, i64 %state)
-  ; CHECK: mbarrier.test_wait.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]];
-  %mbarrier_test_wait_shared_b64 = call i1 @llvm.nvvm.mbarrier.test.wait.shared(ptr addrspace(3) %mbarrier, i64 %state)
-  store volatile i1 %mbarrier_test_wait_shared_b64, ptr %.out
-  ret void
-}
-
 ;--- sm_80-ptx80.ll
-
-; CHECK-LABEL: .visible .func mbarrier_test_wait_acquire_cta_shared_cta_b64(
-define void @mbarrier_test_wait_acquire_cta_shared_cta_b64(ptr addrspace(3) %mbarrier, i64 %state, ptr %.out) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] state=[[state:.+]]
-  call void asm sideeffect "// mbarrier=$0 state=$1", "l,l"(ptr addrspace(3) %mbarrier, i64 %state)
-  ; CHECK: mbarrier.test_wait.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]];
-  %mbarrier_test_wait_acquire_cta_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.test.wait.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i64 %state)
-  store volatile i1 %mbarrier_test_wait_acquire_cta_shared_cta_b64, ptr %.out
-  ret void
-}
 
 ; CHECK-LABEL: .visible .func mbarrier_test_wait_parity_acquire_cta_shared_cta_b64(
 define void @mbarrier_test_wait_parity_acquire_cta_shared_cta_b64(ptr addrspace(3) %mbarrier, i32 %parity, ptr %.out) {
@@ -143,20 +133,73 @@ define void @mbarrier_test_wait_parity_acquire_cta_shared_cta_b64(ptr addrspace(
   ret void
 }
 
+; CHECK-LABEL: .visible .func mbarrier_test_wait_acquire_cta_shared_cta_b64(
+define void @mbarrier_test_wait_acquire_cta_shared_cta_b64(ptr addrspace(3) %mbarrier, i64 %state, ptr %.out) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] state=[[state:.+]]
+  call void asm sideeffect "// mbarrier=$0 state=$1", "l,l"(ptr addrspace(3) %mbarrier, i64 %state)
+  ; CHECK: mbarrier.test_wait.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]];
+  %mbarrier_test_wait_acquire_cta_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.test.wait.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i64 %state)
+  store volatile i1 %mbarrier_test_wait_acquire_cta_shared_cta_b64, ptr %.out
+  ret void
+}
+
 ;--- sm_90-ptx80.ll
 
-; CHECK-LABEL: .visible .func mbarrier_arrive_drop_expect_tx_release_cluster_shared_cluster_b64(
-define void @mbarrier_arrive_drop_expect_tx_release_cluster_shared_cluster_b64(ptr addrspace(7) %mbarrier, i32 %bytes) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] bytes=[[bytes:.+]]
-  call void asm sideeffect "// mbarrier=$0 bytes=$1", "l,r"(ptr addrspace(7) %mbarrier, i32 %bytes)
-  ; CHECK: mbarrier.arrive_drop.expect_tx.release.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
-  call void @llvm.nvvm.mbarrier.arrive.drop.expect.tx.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
-  ; CHECK: mbarrier.arrive_drop.expect_tx.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
-  call void @llvm.nvvm.mbarrier.arrive.drop.expect.tx.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
-  ; CHECK: mbarrier.arrive.expect_tx.release.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
-  call void @llvm.nvvm.mbarrier.arrive.expect.tx.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
-  ; CHECK: mbarrier.arrive.expect_tx.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
-  call void @llvm.nvvm.mbarrier.arrive.expect.tx.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
+; CHECK-LABEL: .visible .func mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_timed(
+define void @mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_timed(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds, ptr %.out) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] parity=[[parity:.+]] nanoseconds=[[nanoseconds:.+]]
+  call void asm sideeffect "// mbarrier=$0 parity=$1 nanoseconds=$2", "l,r,r"(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds)
+  ; CHECK: mbarrier.try_wait.parity.acquire.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]], [[nanoseconds]];
+  %mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.parity.tl.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds)
+  store volatile i1 %mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_timed, ptr %.out
+  ; CHECK: mbarrier.try_wait.parity.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]], [[nanoseconds]];
+  %mbarrier_try_wait_parity_acquire_cta_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.parity.tl.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds)
+  store volatile i1 %mbarrier_try_wait_parity_acquire_cta_shared_cta_b64_timed, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mbarrier_test_wait_parity_acquire_cluster_shared_cta_b64(
+define void @mbarrier_test_wait_parity_acquire_cluster_shared_cta_b64(ptr addrspace(3) %mbarrier, i32 %parity, ptr %.out) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] parity=[[parity:.+]]
+  call void asm sideeffect "// mbarrier=$0 parity=$1", "l,r"(ptr addrspace(3) %mbarrier, i32 %parity)
+  ; CHECK: mbarrier.test_wait.parity.acquire.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]];
+  %mbarrier_test_wait_parity_acquire_cluster_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.test.wait.parity.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %parity)
+  store volatile i1 %mbarrier_test_wait_parity_acquire_cluster_shared_cta_b64, ptr %.out
+  ; CHECK: mbarrier.try_wait.parity.acquire.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]];
+  %mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.try.wait.parity.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %parity)
+  store volatile i1 %mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64, ptr %.out
+  ; CHECK: mbarrier.try_wait.parity.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]];
+  %mbarrier_try_wait_parity_acquire_cta_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.try.wait.parity.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %parity)
+  store volatile i1 %mbarrier_try_wait_parity_acquire_cta_shared_cta_b64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mbarrier_try_wait_acquire_cluster_shared_cta_b64_timed(
+define void @mbarrier_try_wait_acquire_cluster_shared_cta_b64_timed(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds, ptr %.out) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] state=[[state:.+]] nanoseconds=[[nanoseconds:.+]]
+  call void asm sideeffect "// mbarrier=$0 state=$1 nanoseconds=$2", "l,l,r"(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds)
+  ; CHECK: mbarrier.try_wait.acquire.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]], [[nanoseconds]];
+  %mbarrier_try_wait_acquire_cluster_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.tl.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds)
+  store volatile i1 %mbarrier_try_wait_acquire_cluster_shared_cta_b64_timed, ptr %.out
+  ; CHECK: mbarrier.try_wait.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]], [[nanoseconds]];
+  %mbarrier_try_wait_acquire_cta_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.tl.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds)
+  store volatile i1 %mbarrier_try_wait_acquire_cta_shared_cta_b64_timed, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mbarrier_test_wait_acquire_cluster_shared_cta_b64(
+define void @mbarrier_test_wait_acquire_cluster_shared_cta_b64(ptr addrspace(3) %mbarrier, i64 %state, ptr %.out) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] state=[[state:.+]]
+  call void asm sideeffect "// mbarrier=$0 state=$1", "l,l"(ptr addrspace(3) %mbarrier, i64 %state)
+  ; CHECK: mbarrier.test_wait.acquire.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]];
+  %mbarrier_test_wait_acquire_cluster_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.test.wait.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i64 %state)
+  store volatile i1 %mbarrier_test_wait_acquire_cluster_shared_cta_b64, ptr %.out
+  ; CHECK: mbarrier.try_wait.acquire.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]];
+  %mbarrier_try_wait_acquire_cluster_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.try.wait.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i64 %state)
+  store volatile i1 %mbarrier_try_wait_acquire_cluster_shared_cta_b64, ptr %.out
+  ; CHECK: mbarrier.try_wait.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]];
+  %mbarrier_try_wait_acquire_cta_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.try.wait.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i64 %state)
+  store volatile i1 %mbarrier_try_wait_acquire_cta_shared_cta_b64, ptr %.out
   ret void
 }
 
@@ -172,21 +215,6 @@ define void @mbarrier_arrive_drop_expect_tx_release_cluster_shared_cta_b64(ptr a
   call i64 @llvm.nvvm.mbarrier.arrive.expect.tx.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %bytes)
   ; CHECK: mbarrier.arrive.expect_tx.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[bytes]];
   call i64 @llvm.nvvm.mbarrier.arrive.expect.tx.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %bytes)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func mbarrier_arrive_drop_release_cluster_shared_cluster_b64_count(
-define void @mbarrier_arrive_drop_release_cluster_shared_cluster_b64_count(ptr addrspace(7) %mbarrier, i32 %count) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] count=[[count:.+]]
-  call void asm sideeffect "// mbarrier=$0 count=$1", "l,r"(ptr addrspace(7) %mbarrier, i32 %count)
-  ; CHECK: mbarrier.arrive_drop.release.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
-  call void @llvm.nvvm.mbarrier.arrive.drop.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
-  ; CHECK: mbarrier.arrive_drop.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
-  call void @llvm.nvvm.mbarrier.arrive.drop.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
-  ; CHECK: mbarrier.arrive.release.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
-  call void @llvm.nvvm.mbarrier.arrive.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
-  ; CHECK: mbarrier.arrive.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
-  call void @llvm.nvvm.mbarrier.arrive.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
   ret void
 }
 
@@ -235,123 +263,48 @@ define void @mbarrier_complete_tx_relaxed_cluster_shared_cta_b64(ptr addrspace(3
   ret void
 }
 
-; CHECK-LABEL: .visible .func mbarrier_test_wait_acquire_cluster_shared_cta_b64(
-define void @mbarrier_test_wait_acquire_cluster_shared_cta_b64(ptr addrspace(3) %mbarrier, i64 %state, ptr %.out) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] state=[[state:.+]]
-  call void asm sideeffect "// mbarrier=$0 state=$1", "l,l"(ptr addrspace(3) %mbarrier, i64 %state)
-  ; CHECK: mbarrier.test_wait.acquire.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]];
-  %mbarrier_test_wait_acquire_cluster_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.test.wait.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i64 %state)
-  store volatile i1 %mbarrier_test_wait_acquire_cluster_shared_cta_b64, ptr %.out
-  ; CHECK: mbarrier.try_wait.acquire.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]];
-  %mbarrier_try_wait_acquire_cluster_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.try.wait.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i64 %state)
-  store volatile i1 %mbarrier_try_wait_acquire_cluster_shared_cta_b64, ptr %.out
-  ; CHECK: mbarrier.try_wait.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]];
-  %mbarrier_try_wait_acquire_cta_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.try.wait.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i64 %state)
-  store volatile i1 %mbarrier_try_wait_acquire_cta_shared_cta_b64, ptr %.out
+; CHECK-LABEL: .visible .func mbarrier_arrive_drop_expect_tx_release_cluster_shared_cluster_b64(
+define void @mbarrier_arrive_drop_expect_tx_release_cluster_shared_cluster_b64(ptr addrspace(7) %mbarrier, i32 %bytes) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] bytes=[[bytes:.+]]
+  call void asm sideeffect "// mbarrier=$0 bytes=$1", "l,r"(ptr addrspace(7) %mbarrier, i32 %bytes)
+  ; CHECK: mbarrier.arrive_drop.expect_tx.release.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
+  call void @llvm.nvvm.mbarrier.arrive.drop.expect.tx.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
+  ; CHECK: mbarrier.arrive_drop.expect_tx.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
+  call void @llvm.nvvm.mbarrier.arrive.drop.expect.tx.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
+  ; CHECK: mbarrier.arrive.expect_tx.release.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
+  call void @llvm.nvvm.mbarrier.arrive.expect.tx.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
+  ; CHECK: mbarrier.arrive.expect_tx.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
+  call void @llvm.nvvm.mbarrier.arrive.expect.tx.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
   ret void
 }
 
-; CHECK-LABEL: .visible .func mbarrier_test_wait_parity_acquire_cluster_shared_cta_b64(
-define void @mbarrier_test_wait_parity_acquire_cluster_shared_cta_b64(ptr addrspace(3) %mbarrier, i32 %parity, ptr %.out) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] parity=[[parity:.+]]
-  call void asm sideeffect "// mbarrier=$0 parity=$1", "l,r"(ptr addrspace(3) %mbarrier, i32 %parity)
-  ; CHECK: mbarrier.test_wait.parity.acquire.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]];
-  %mbarrier_test_wait_parity_acquire_cluster_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.test.wait.parity.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %parity)
-  store volatile i1 %mbarrier_test_wait_parity_acquire_cluster_shared_cta_b64, ptr %.out
-  ; CHECK: mbarrier.try_wait.parity.acquire.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]];
-  %mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.try.wait.parity.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %parity)
-  store volatile i1 %mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64, ptr %.out
-  ; CHECK: mbarrier.try_wait.parity.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]];
-  %mbarrier_try_wait_parity_acquire_cta_shared_cta_b64 = call i1 @llvm.nvvm.mbarrier.try.wait.parity.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %parity)
-  store volatile i1 %mbarrier_try_wait_parity_acquire_cta_shared_cta_b64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func mbarrier_try_wait_acquire_cluster_shared_cta_b64_timed(
-define void @mbarrier_try_wait_acquire_cluster_shared_cta_b64_timed(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds, ptr %.out) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] state=[[state:.+]] nanoseconds=[[nanoseconds:.+]]
-  call void asm sideeffect "// mbarrier=$0 state=$1 nanoseconds=$2", "l,l,r"(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds)
-  ; CHECK: mbarrier.try_wait.acquire.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]], [[nanoseconds]];
-  %mbarrier_try_wait_acquire_cluster_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.tl.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds)
-  store volatile i1 %mbarrier_try_wait_acquire_cluster_shared_cta_b64_timed, ptr %.out
-  ; CHECK: mbarrier.try_wait.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]], [[nanoseconds]];
-  %mbarrier_try_wait_acquire_cta_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.tl.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds)
-  store volatile i1 %mbarrier_try_wait_acquire_cta_shared_cta_b64_timed, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_timed(
-define void @mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_timed(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds, ptr %.out) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] parity=[[parity:.+]] nanoseconds=[[nanoseconds:.+]]
-  call void asm sideeffect "// mbarrier=$0 parity=$1 nanoseconds=$2", "l,r,r"(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds)
-  ; CHECK: mbarrier.try_wait.parity.acquire.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]], [[nanoseconds]];
-  %mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.parity.tl.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds)
-  store volatile i1 %mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_timed, ptr %.out
-  ; CHECK: mbarrier.try_wait.parity.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]], [[nanoseconds]];
-  %mbarrier_try_wait_parity_acquire_cta_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.parity.tl.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds)
-  store volatile i1 %mbarrier_try_wait_parity_acquire_cta_shared_cta_b64_timed, ptr %.out
+; CHECK-LABEL: .visible .func mbarrier_arrive_drop_release_cluster_shared_cluster_b64_count(
+define void @mbarrier_arrive_drop_release_cluster_shared_cluster_b64_count(ptr addrspace(7) %mbarrier, i32 %count) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] count=[[count:.+]]
+  call void asm sideeffect "// mbarrier=$0 count=$1", "l,r"(ptr addrspace(7) %mbarrier, i32 %count)
+  ; CHECK: mbarrier.arrive_drop.release.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
+  call void @llvm.nvvm.mbarrier.arrive.drop.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
+  ; CHECK: mbarrier.arrive_drop.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
+  call void @llvm.nvvm.mbarrier.arrive.drop.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
+  ; CHECK: mbarrier.arrive.release.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
+  call void @llvm.nvvm.mbarrier.arrive.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
+  ; CHECK: mbarrier.arrive.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
+  call void @llvm.nvvm.mbarrier.arrive.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
   ret void
 }
 
 ;--- sm_90-ptx86.ll
 
-; CHECK-LABEL: .visible .func mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cluster_b64(
-define void @mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cluster_b64(ptr addrspace(7) %mbarrier, i32 %bytes) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] bytes=[[bytes:.+]]
-  call void asm sideeffect "// mbarrier=$0 bytes=$1", "l,r"(ptr addrspace(7) %mbarrier, i32 %bytes)
-  ; CHECK: mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
-  call void @llvm.nvvm.mbarrier.arrive.drop.expect.tx.relaxed.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
-  ; CHECK: mbarrier.arrive_drop.expect_tx.relaxed.cta.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
-  call void @llvm.nvvm.mbarrier.arrive.drop.expect.tx.relaxed.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
-  ; CHECK: mbarrier.arrive.expect_tx.relaxed.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
-  call void @llvm.nvvm.mbarrier.arrive.expect.tx.relaxed.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
-  ; CHECK: mbarrier.arrive.expect_tx.relaxed.cta.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
-  call void @llvm.nvvm.mbarrier.arrive.expect.tx.relaxed.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cta_b64(
-define void @mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cta_b64(ptr addrspace(3) %mbarrier, i32 %bytes) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] bytes=[[bytes:.+]]
-  call void asm sideeffect "// mbarrier=$0 bytes=$1", "l,r"(ptr addrspace(3) %mbarrier, i32 %bytes)
-  ; CHECK: mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[bytes]];
-  call i64 @llvm.nvvm.mbarrier.arrive.drop.expect.tx.relaxed.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %bytes)
-  ; CHECK: mbarrier.arrive_drop.expect_tx.relaxed.cta.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[bytes]];
-  call i64 @llvm.nvvm.mbarrier.arrive.drop.expect.tx.relaxed.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %bytes)
-  ; CHECK: mbarrier.arrive.expect_tx.relaxed.cluster.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[bytes]];
-  call i64 @llvm.nvvm.mbarrier.arrive.expect.tx.relaxed.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %bytes)
-  ; CHECK: mbarrier.arrive.expect_tx.relaxed.cta.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[bytes]];
-  call i64 @llvm.nvvm.mbarrier.arrive.expect.tx.relaxed.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %bytes)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64_count(
-define void @mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64_count(ptr addrspace(7) %mbarrier, i32 %count) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] count=[[count:.+]]
-  call void asm sideeffect "// mbarrier=$0 count=$1", "l,r"(ptr addrspace(7) %mbarrier, i32 %count)
-  ; CHECK: mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
-  call void @llvm.nvvm.mbarrier.arrive.drop.relaxed.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
-  ; CHECK: mbarrier.arrive_drop.relaxed.cta.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
-  call void @llvm.nvvm.mbarrier.arrive.drop.relaxed.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
-  ; CHECK: mbarrier.arrive.relaxed.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
-  call void @llvm.nvvm.mbarrier.arrive.relaxed.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
-  ; CHECK: mbarrier.arrive.relaxed.cta.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
-  call void @llvm.nvvm.mbarrier.arrive.relaxed.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func mbarrier_arrive_drop_relaxed_cluster_shared_cta_b64_count(
-define void @mbarrier_arrive_drop_relaxed_cluster_shared_cta_b64_count(ptr addrspace(3) %mbarrier, i32 %count) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] count=[[count:.+]]
-  call void asm sideeffect "// mbarrier=$0 count=$1", "l,r"(ptr addrspace(3) %mbarrier, i32 %count)
-  ; CHECK: mbarrier.arrive_drop.relaxed.cluster.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[count]];
-  call i64 @llvm.nvvm.mbarrier.arrive.drop.relaxed.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %count)
-  ; CHECK: mbarrier.arrive_drop.relaxed.cta.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[count]];
-  call i64 @llvm.nvvm.mbarrier.arrive.drop.relaxed.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %count)
-  ; CHECK: mbarrier.arrive.relaxed.cluster.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[count]];
-  call i64 @llvm.nvvm.mbarrier.arrive.relaxed.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %count)
-  ; CHECK: mbarrier.arrive.relaxed.cta.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[count]];
-  call i64 @llvm.nvvm.mbarrier.arrive.relaxed.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %count)
+; CHECK-LABEL: .visible .func mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64_timed(
+define void @mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64_timed(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds, ptr %.out) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] parity=[[parity:.+]] nanoseconds=[[nanoseconds:.+]]
+  call void asm sideeffect "// mbarrier=$0 parity=$1 nanoseconds=$2", "l,r,r"(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds)
+  ; CHECK: mbarrier.try_wait.parity.relaxed.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]], [[nanoseconds]];
+  %mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.parity.tl.relaxed.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds)
+  store volatile i1 %mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64_timed, ptr %.out
+  ; CHECK: mbarrier.try_wait.parity.relaxed.cta.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]], [[nanoseconds]];
+  %mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.parity.tl.relaxed.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds)
+  store volatile i1 %mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64_timed, ptr %.out
   ret void
 }
 
@@ -374,6 +327,19 @@ define void @mbarrier_test_wait_parity_relaxed_cluster_shared_cta_b64(ptr addrsp
   ret void
 }
 
+; CHECK-LABEL: .visible .func mbarrier_try_wait_relaxed_cluster_shared_cta_b64_timed(
+define void @mbarrier_try_wait_relaxed_cluster_shared_cta_b64_timed(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds, ptr %.out) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] state=[[state:.+]] nanoseconds=[[nanoseconds:.+]]
+  call void asm sideeffect "// mbarrier=$0 state=$1 nanoseconds=$2", "l,l,r"(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds)
+  ; CHECK: mbarrier.try_wait.relaxed.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]], [[nanoseconds]];
+  %mbarrier_try_wait_relaxed_cluster_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.tl.relaxed.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds)
+  store volatile i1 %mbarrier_try_wait_relaxed_cluster_shared_cta_b64_timed, ptr %.out
+  ; CHECK: mbarrier.try_wait.relaxed.cta.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]], [[nanoseconds]];
+  %mbarrier_try_wait_relaxed_cta_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.tl.relaxed.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds)
+  store volatile i1 %mbarrier_try_wait_relaxed_cta_shared_cta_b64_timed, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func mbarrier_test_wait_relaxed_cluster_shared_cta_b64(
 define void @mbarrier_test_wait_relaxed_cluster_shared_cta_b64(ptr addrspace(3) %mbarrier, i64 %state, ptr %.out) {
   ; CHECK: // mbarrier=[[mbarrier:.+]] state=[[state:.+]]
@@ -393,28 +359,62 @@ define void @mbarrier_test_wait_relaxed_cluster_shared_cta_b64(ptr addrspace(3) 
   ret void
 }
 
-; CHECK-LABEL: .visible .func mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64_timed(
-define void @mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64_timed(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds, ptr %.out) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] parity=[[parity:.+]] nanoseconds=[[nanoseconds:.+]]
-  call void asm sideeffect "// mbarrier=$0 parity=$1 nanoseconds=$2", "l,r,r"(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds)
-  ; CHECK: mbarrier.try_wait.parity.relaxed.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]], [[nanoseconds]];
-  %mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.parity.tl.relaxed.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds)
-  store volatile i1 %mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64_timed, ptr %.out
-  ; CHECK: mbarrier.try_wait.parity.relaxed.cta.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[parity]], [[nanoseconds]];
-  %mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.parity.tl.relaxed.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %parity, i32 %nanoseconds)
-  store volatile i1 %mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64_timed, ptr %.out
+; CHECK-LABEL: .visible .func mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cta_b64(
+define void @mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cta_b64(ptr addrspace(3) %mbarrier, i32 %bytes) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] bytes=[[bytes:.+]]
+  call void asm sideeffect "// mbarrier=$0 bytes=$1", "l,r"(ptr addrspace(3) %mbarrier, i32 %bytes)
+  ; CHECK: mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[bytes]];
+  call i64 @llvm.nvvm.mbarrier.arrive.drop.expect.tx.relaxed.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %bytes)
+  ; CHECK: mbarrier.arrive_drop.expect_tx.relaxed.cta.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[bytes]];
+  call i64 @llvm.nvvm.mbarrier.arrive.drop.expect.tx.relaxed.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %bytes)
+  ; CHECK: mbarrier.arrive.expect_tx.relaxed.cluster.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[bytes]];
+  call i64 @llvm.nvvm.mbarrier.arrive.expect.tx.relaxed.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %bytes)
+  ; CHECK: mbarrier.arrive.expect_tx.relaxed.cta.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[bytes]];
+  call i64 @llvm.nvvm.mbarrier.arrive.expect.tx.relaxed.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %bytes)
   ret void
 }
 
-; CHECK-LABEL: .visible .func mbarrier_try_wait_relaxed_cluster_shared_cta_b64_timed(
-define void @mbarrier_try_wait_relaxed_cluster_shared_cta_b64_timed(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds, ptr %.out) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] state=[[state:.+]] nanoseconds=[[nanoseconds:.+]]
-  call void asm sideeffect "// mbarrier=$0 state=$1 nanoseconds=$2", "l,l,r"(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds)
-  ; CHECK: mbarrier.try_wait.relaxed.cluster.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]], [[nanoseconds]];
-  %mbarrier_try_wait_relaxed_cluster_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.tl.relaxed.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds)
-  store volatile i1 %mbarrier_try_wait_relaxed_cluster_shared_cta_b64_timed, ptr %.out
-  ; CHECK: mbarrier.try_wait.relaxed.cta.shared.b64 [[ended:%[a-z_0-9]+]], [[[mbarrier]]], [[state]], [[nanoseconds]];
-  %mbarrier_try_wait_relaxed_cta_shared_cta_b64_timed = call i1 @llvm.nvvm.mbarrier.try.wait.tl.relaxed.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i64 %state, i32 %nanoseconds)
-  store volatile i1 %mbarrier_try_wait_relaxed_cta_shared_cta_b64_timed, ptr %.out
+; CHECK-LABEL: .visible .func mbarrier_arrive_drop_relaxed_cluster_shared_cta_b64_count(
+define void @mbarrier_arrive_drop_relaxed_cluster_shared_cta_b64_count(ptr addrspace(3) %mbarrier, i32 %count) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] count=[[count:.+]]
+  call void asm sideeffect "// mbarrier=$0 count=$1", "l,r"(ptr addrspace(3) %mbarrier, i32 %count)
+  ; CHECK: mbarrier.arrive_drop.relaxed.cluster.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[count]];
+  call i64 @llvm.nvvm.mbarrier.arrive.drop.relaxed.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %count)
+  ; CHECK: mbarrier.arrive_drop.relaxed.cta.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[count]];
+  call i64 @llvm.nvvm.mbarrier.arrive.drop.relaxed.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %count)
+  ; CHECK: mbarrier.arrive.relaxed.cluster.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[count]];
+  call i64 @llvm.nvvm.mbarrier.arrive.relaxed.scope.cluster.space.cta(ptr addrspace(3) %mbarrier, i32 %count)
+  ; CHECK: mbarrier.arrive.relaxed.cta.shared.b64 [[state:%[a-z_0-9]+]], [[[mbarrier]]], [[count]];
+  call i64 @llvm.nvvm.mbarrier.arrive.relaxed.scope.cta.space.cta(ptr addrspace(3) %mbarrier, i32 %count)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cluster_b64(
+define void @mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cluster_b64(ptr addrspace(7) %mbarrier, i32 %bytes) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] bytes=[[bytes:.+]]
+  call void asm sideeffect "// mbarrier=$0 bytes=$1", "l,r"(ptr addrspace(7) %mbarrier, i32 %bytes)
+  ; CHECK: mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
+  call void @llvm.nvvm.mbarrier.arrive.drop.expect.tx.relaxed.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
+  ; CHECK: mbarrier.arrive_drop.expect_tx.relaxed.cta.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
+  call void @llvm.nvvm.mbarrier.arrive.drop.expect.tx.relaxed.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
+  ; CHECK: mbarrier.arrive.expect_tx.relaxed.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
+  call void @llvm.nvvm.mbarrier.arrive.expect.tx.relaxed.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
+  ; CHECK: mbarrier.arrive.expect_tx.relaxed.cta.shared::cluster.b64 _, [[[mbarrier]]], [[bytes]];
+  call void @llvm.nvvm.mbarrier.arrive.expect.tx.relaxed.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %bytes)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64_count(
+define void @mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64_count(ptr addrspace(7) %mbarrier, i32 %count) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] count=[[count:.+]]
+  call void asm sideeffect "// mbarrier=$0 count=$1", "l,r"(ptr addrspace(7) %mbarrier, i32 %count)
+  ; CHECK: mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
+  call void @llvm.nvvm.mbarrier.arrive.drop.relaxed.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
+  ; CHECK: mbarrier.arrive_drop.relaxed.cta.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
+  call void @llvm.nvvm.mbarrier.arrive.drop.relaxed.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
+  ; CHECK: mbarrier.arrive.relaxed.cluster.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
+  call void @llvm.nvvm.mbarrier.arrive.relaxed.scope.cluster.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
+  ; CHECK: mbarrier.arrive.relaxed.cta.shared::cluster.b64 _, [[[mbarrier]]], [[count]];
+  call void @llvm.nvvm.mbarrier.arrive.relaxed.scope.cta.space.cluster(ptr addrspace(7) %mbarrier, i32 %count)
   ret void
 }

@@ -58,36 +58,6 @@ define void @mov_b64(i64 %value, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func mov_b64_hi(
-define void @mov_b64_hi(double %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "d"(double %value)
-  ; CHECK: mov.b64 {tmp, [[bits:%[a-z_0-9]+]]}, [[value]];
-  %mov_b64_hi = call i32 @llvm.nvvm.d2i.hi(double %value)
-  store volatile i32 %mov_b64_hi, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func mov_b64_lo(
-define void @mov_b64_lo(double %value, ptr %.out) {
-  ; CHECK: // value=[[value:.+]]
-  call void asm sideeffect "// value=$0", "d"(double %value)
-  ; CHECK: mov.b64 {[[bits:%[a-z_0-9]+]], tmp}, [[value]];
-  %mov_b64_lo = call i32 @llvm.nvvm.d2i.lo(double %value)
-  store volatile i32 %mov_b64_lo, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func mov_b64_pack(
-define void @mov_b64_pack(i32 %low, i32 %high, ptr %.out) {
-  ; CHECK: // low=[[low:.+]] high=[[high:.+]]
-  call void asm sideeffect "// low=$0 high=$1", "r,r"(i32 %low, i32 %high)
-  ; CHECK: mov.b64 [[result:%[a-z_0-9]+]], {[[low]], [[high]]};
-  %mov_b64_pack = call double @llvm.nvvm.lohi.i2d(i32 %low, i32 %high)
-  store volatile double %mov_b64_pack, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func mov_f32(
 define void @mov_f32(float %value, ptr %.out) {
   ; CHECK: // value=[[value:.+]]
@@ -115,6 +85,36 @@ define void @mov_u64(ptr %value, ptr %.out) {
   ; CHECK: mov.u64 [[result:%[a-z_0-9]+]], [[value]];
   %mov_u64 = call ptr @llvm.nvvm.move.ptr.p0.p0(ptr %value)
   store volatile ptr %mov_u64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mov_b64_pack(
+define void @mov_b64_pack(i32 %low, i32 %high, ptr %.out) {
+  ; CHECK: // low=[[low:.+]] high=[[high:.+]]
+  call void asm sideeffect "// low=$0 high=$1", "r,r"(i32 %low, i32 %high)
+  ; CHECK: mov.b64 [[result:%[a-z_0-9]+]], {[[low]], [[high]]};
+  %mov_b64_pack = call double @llvm.nvvm.lohi.i2d(i32 %low, i32 %high)
+  store volatile double %mov_b64_pack, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mov_b64_lo(
+define void @mov_b64_lo(double %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "d"(double %value)
+  ; CHECK: mov.b64 {[[bits:%[a-z_0-9]+]], tmp}, [[value]];
+  %mov_b64_lo = call i32 @llvm.nvvm.d2i.lo(double %value)
+  store volatile i32 %mov_b64_lo, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func mov_b64_hi(
+define void @mov_b64_hi(double %value, ptr %.out) {
+  ; CHECK: // value=[[value:.+]]
+  call void asm sideeffect "// value=$0", "d"(double %value)
+  ; CHECK: mov.b64 {tmp, [[bits:%[a-z_0-9]+]]}, [[value]];
+  %mov_b64_hi = call i32 @llvm.nvvm.d2i.hi(double %value)
+  store volatile i32 %mov_b64_hi, ptr %.out
   ret void
 }
 

@@ -12,19 +12,19 @@
 
 ;--- sm_20-ptx32.ll
 
-; CHECK-LABEL: .visible .func sreg_clock(
-define void @sreg_clock(ptr %.out) {
-  ; CHECK: mov.u32 [[value:%[a-z_0-9]+]], %clock;
-  %sreg_clock = call i32 @llvm.nvvm.read.ptx.sreg.clock()
-  store volatile i32 %sreg_clock, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func sreg_clock64(
 define void @sreg_clock64(ptr %.out) {
   ; CHECK: mov.u64 [[value:%[a-z_0-9]+]], %clock64;
   %sreg_clock64 = call i64 @llvm.nvvm.read.ptx.sreg.clock64()
   store volatile i64 %sreg_clock64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sreg_clock(
+define void @sreg_clock(ptr %.out) {
+  ; CHECK: mov.u32 [[value:%[a-z_0-9]+]], %clock;
+  %sreg_clock = call i32 @llvm.nvvm.read.ptx.sreg.clock()
+  store volatile i32 %sreg_clock, ptr %.out
   ret void
 }
 
@@ -65,14 +65,6 @@ define void @sreg_envreg0(ptr %.out) {
   ; CHECK: mov.b32 [[value:%[a-z_0-9]+]], %envreg0;
   %sreg_envreg0 = call i32 @llvm.nvvm.read.ptx.sreg.envreg0()
   store volatile i32 %sreg_envreg0, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sreg_envreg1(
-define void @sreg_envreg1(ptr %.out) {
-  ; CHECK: mov.b32 [[value:%[a-z_0-9]+]], %envreg1;
-  %sreg_envreg1 = call i32 @llvm.nvvm.read.ptx.sreg.envreg1()
-  store volatile i32 %sreg_envreg1, ptr %.out
   ret void
 }
 
@@ -156,11 +148,11 @@ define void @sreg_envreg19(ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func sreg_envreg2(
-define void @sreg_envreg2(ptr %.out) {
-  ; CHECK: mov.b32 [[value:%[a-z_0-9]+]], %envreg2;
-  %sreg_envreg2 = call i32 @llvm.nvvm.read.ptx.sreg.envreg2()
-  store volatile i32 %sreg_envreg2, ptr %.out
+; CHECK-LABEL: .visible .func sreg_envreg1(
+define void @sreg_envreg1(ptr %.out) {
+  ; CHECK: mov.b32 [[value:%[a-z_0-9]+]], %envreg1;
+  %sreg_envreg1 = call i32 @llvm.nvvm.read.ptx.sreg.envreg1()
+  store volatile i32 %sreg_envreg1, ptr %.out
   ret void
 }
 
@@ -244,11 +236,11 @@ define void @sreg_envreg29(ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func sreg_envreg3(
-define void @sreg_envreg3(ptr %.out) {
-  ; CHECK: mov.b32 [[value:%[a-z_0-9]+]], %envreg3;
-  %sreg_envreg3 = call i32 @llvm.nvvm.read.ptx.sreg.envreg3()
-  store volatile i32 %sreg_envreg3, ptr %.out
+; CHECK-LABEL: .visible .func sreg_envreg2(
+define void @sreg_envreg2(ptr %.out) {
+  ; CHECK: mov.b32 [[value:%[a-z_0-9]+]], %envreg2;
+  %sreg_envreg2 = call i32 @llvm.nvvm.read.ptx.sreg.envreg2()
+  store volatile i32 %sreg_envreg2, ptr %.out
   ret void
 }
 
@@ -265,6 +257,14 @@ define void @sreg_envreg31(ptr %.out) {
   ; CHECK: mov.b32 [[value:%[a-z_0-9]+]], %envreg31;
   %sreg_envreg31 = call i32 @llvm.nvvm.read.ptx.sreg.envreg31()
   store volatile i32 %sreg_envreg31, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sreg_envreg3(
+define void @sreg_envreg3(ptr %.out) {
+  ; CHECK: mov.b32 [[value:%[a-z_0-9]+]], %envreg3;
+  %sreg_envreg3 = call i32 @llvm.nvvm.read.ptx.sreg.envreg3()
+  store volatile i32 %sreg_envreg3, ptr %.out
   ret void
 }
 

@@ -9,1018 +9,6 @@
 
 ;--- sm_30-ptx32.ll
 
-; CHECK-LABEL: .visible .func suld_b_1d_b16_clamp(
-define void @suld_b_1d_b16_clamp(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.b16.clamp [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
-  %suld_b_1d_b16_clamp = call i16 @llvm.nvvm.suld.1d.i16.clamp(i64 %surface, i32 %x)
-  store volatile i16 %suld_b_1d_b16_clamp, ptr %.out
-  ; CHECK: suld.b.1d.b16.zero [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
-  %suld_b_1d_b16_zero = call i16 @llvm.nvvm.suld.1d.i16.zero(i64 %surface, i32 %x)
-  store volatile i16 %suld_b_1d_b16_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_b16_trap(
-define void @suld_b_1d_b16_trap(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.b16.trap [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
-  %suld_b_1d_b16_trap = call i16 @llvm.nvvm.suld.1d.i16.trap(i64 %surface, i32 %x)
-  store volatile i16 %suld_b_1d_b16_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_b32_clamp(
-define void @suld_b_1d_b32_clamp(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.b32.clamp [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
-  %suld_b_1d_b32_clamp = call i32 @llvm.nvvm.suld.1d.i32.clamp(i64 %surface, i32 %x)
-  store volatile i32 %suld_b_1d_b32_clamp, ptr %.out
-  ; CHECK: suld.b.1d.b32.zero [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
-  %suld_b_1d_b32_zero = call i32 @llvm.nvvm.suld.1d.i32.zero(i64 %surface, i32 %x)
-  store volatile i32 %suld_b_1d_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_b32_trap(
-define void @suld_b_1d_b32_trap(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.b32.trap [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
-  %suld_b_1d_b32_trap = call i32 @llvm.nvvm.suld.1d.i32.trap(i64 %surface, i32 %x)
-  store volatile i32 %suld_b_1d_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_b64_clamp(
-define void @suld_b_1d_b64_clamp(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.b64.clamp [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
-  %suld_b_1d_b64_clamp = call i64 @llvm.nvvm.suld.1d.i64.clamp(i64 %surface, i32 %x)
-  store volatile i64 %suld_b_1d_b64_clamp, ptr %.out
-  ; CHECK: suld.b.1d.b64.zero [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
-  %suld_b_1d_b64_zero = call i64 @llvm.nvvm.suld.1d.i64.zero(i64 %surface, i32 %x)
-  store volatile i64 %suld_b_1d_b64_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_b64_trap(
-define void @suld_b_1d_b64_trap(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.b64.trap [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
-  %suld_b_1d_b64_trap = call i64 @llvm.nvvm.suld.1d.i64.trap(i64 %surface, i32 %x)
-  store volatile i64 %suld_b_1d_b64_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_b8_clamp(
-define void @suld_b_1d_b8_clamp(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.b8.clamp [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
-  %suld_b_1d_b8_clamp = call i16 @llvm.nvvm.suld.1d.i8.clamp(i64 %surface, i32 %x)
-  store volatile i16 %suld_b_1d_b8_clamp, ptr %.out
-  ; CHECK: suld.b.1d.b8.zero [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
-  %suld_b_1d_b8_zero = call i16 @llvm.nvvm.suld.1d.i8.zero(i64 %surface, i32 %x)
-  store volatile i16 %suld_b_1d_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_b8_trap(
-define void @suld_b_1d_b8_trap(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.b8.trap [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
-  %suld_b_1d_b8_trap = call i16 @llvm.nvvm.suld.1d.i8.trap(i64 %surface, i32 %x)
-  store volatile i16 %suld_b_1d_b8_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v2_b16_clamp(
-define void @suld_b_1d_v2_b16_clamp(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v2.b16.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v2_b16_clamp = call {i16, i16} @llvm.nvvm.suld.1d.v2i16.clamp(i64 %surface, i32 %x)
-  store volatile {i16, i16} %suld_b_1d_v2_b16_clamp, ptr %.out
-  ; CHECK: suld.b.1d.v2.b16.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v2_b16_zero = call {i16, i16} @llvm.nvvm.suld.1d.v2i16.zero(i64 %surface, i32 %x)
-  store volatile {i16, i16} %suld_b_1d_v2_b16_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v2_b16_trap(
-define void @suld_b_1d_v2_b16_trap(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v2.b16.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v2_b16_trap = call {i16, i16} @llvm.nvvm.suld.1d.v2i16.trap(i64 %surface, i32 %x)
-  store volatile {i16, i16} %suld_b_1d_v2_b16_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v2_b32_clamp(
-define void @suld_b_1d_v2_b32_clamp(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v2.b32.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v2_b32_clamp = call {i32, i32} @llvm.nvvm.suld.1d.v2i32.clamp(i64 %surface, i32 %x)
-  store volatile {i32, i32} %suld_b_1d_v2_b32_clamp, ptr %.out
-  ; CHECK: suld.b.1d.v2.b32.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v2_b32_zero = call {i32, i32} @llvm.nvvm.suld.1d.v2i32.zero(i64 %surface, i32 %x)
-  store volatile {i32, i32} %suld_b_1d_v2_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v2_b32_trap(
-define void @suld_b_1d_v2_b32_trap(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v2.b32.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v2_b32_trap = call {i32, i32} @llvm.nvvm.suld.1d.v2i32.trap(i64 %surface, i32 %x)
-  store volatile {i32, i32} %suld_b_1d_v2_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v2_b64_clamp(
-define void @suld_b_1d_v2_b64_clamp(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v2.b64.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v2_b64_clamp = call {i64, i64} @llvm.nvvm.suld.1d.v2i64.clamp(i64 %surface, i32 %x)
-  store volatile {i64, i64} %suld_b_1d_v2_b64_clamp, ptr %.out
-  ; CHECK: suld.b.1d.v2.b64.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v2_b64_zero = call {i64, i64} @llvm.nvvm.suld.1d.v2i64.zero(i64 %surface, i32 %x)
-  store volatile {i64, i64} %suld_b_1d_v2_b64_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v2_b64_trap(
-define void @suld_b_1d_v2_b64_trap(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v2.b64.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v2_b64_trap = call {i64, i64} @llvm.nvvm.suld.1d.v2i64.trap(i64 %surface, i32 %x)
-  store volatile {i64, i64} %suld_b_1d_v2_b64_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v2_b8_clamp(
-define void @suld_b_1d_v2_b8_clamp(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v2.b8.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v2_b8_clamp = call {i16, i16} @llvm.nvvm.suld.1d.v2i8.clamp(i64 %surface, i32 %x)
-  store volatile {i16, i16} %suld_b_1d_v2_b8_clamp, ptr %.out
-  ; CHECK: suld.b.1d.v2.b8.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v2_b8_zero = call {i16, i16} @llvm.nvvm.suld.1d.v2i8.zero(i64 %surface, i32 %x)
-  store volatile {i16, i16} %suld_b_1d_v2_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v2_b8_trap(
-define void @suld_b_1d_v2_b8_trap(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v2.b8.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v2_b8_trap = call {i16, i16} @llvm.nvvm.suld.1d.v2i8.trap(i64 %surface, i32 %x)
-  store volatile {i16, i16} %suld_b_1d_v2_b8_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v4_b16_clamp(
-define void @suld_b_1d_v4_b16_clamp(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v4.b16.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v4_b16_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.v4i16.clamp(i64 %surface, i32 %x)
-  store volatile {i16, i16, i16, i16} %suld_b_1d_v4_b16_clamp, ptr %.out
-  ; CHECK: suld.b.1d.v4.b16.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v4_b16_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.v4i16.zero(i64 %surface, i32 %x)
-  store volatile {i16, i16, i16, i16} %suld_b_1d_v4_b16_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v4_b16_trap(
-define void @suld_b_1d_v4_b16_trap(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v4.b16.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v4_b16_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.v4i16.trap(i64 %surface, i32 %x)
-  store volatile {i16, i16, i16, i16} %suld_b_1d_v4_b16_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v4_b32_clamp(
-define void @suld_b_1d_v4_b32_clamp(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v4.b32.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v4_b32_clamp = call {i32, i32, i32, i32} @llvm.nvvm.suld.1d.v4i32.clamp(i64 %surface, i32 %x)
-  store volatile {i32, i32, i32, i32} %suld_b_1d_v4_b32_clamp, ptr %.out
-  ; CHECK: suld.b.1d.v4.b32.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v4_b32_zero = call {i32, i32, i32, i32} @llvm.nvvm.suld.1d.v4i32.zero(i64 %surface, i32 %x)
-  store volatile {i32, i32, i32, i32} %suld_b_1d_v4_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v4_b32_trap(
-define void @suld_b_1d_v4_b32_trap(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v4.b32.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v4_b32_trap = call {i32, i32, i32, i32} @llvm.nvvm.suld.1d.v4i32.trap(i64 %surface, i32 %x)
-  store volatile {i32, i32, i32, i32} %suld_b_1d_v4_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v4_b8_clamp(
-define void @suld_b_1d_v4_b8_clamp(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v4.b8.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v4_b8_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.v4i8.clamp(i64 %surface, i32 %x)
-  store volatile {i16, i16, i16, i16} %suld_b_1d_v4_b8_clamp, ptr %.out
-  ; CHECK: suld.b.1d.v4.b8.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v4_b8_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.v4i8.zero(i64 %surface, i32 %x)
-  store volatile {i16, i16, i16, i16} %suld_b_1d_v4_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_1d_v4_b8_trap(
-define void @suld_b_1d_v4_b8_trap(i64 %surface, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
-  ; CHECK: suld.b.1d.v4.b8.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
-  %suld_b_1d_v4_b8_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.v4i8.trap(i64 %surface, i32 %x)
-  store volatile {i16, i16, i16, i16} %suld_b_1d_v4_b8_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_b16_clamp(
-define void @suld_b_2d_b16_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.b16.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_b16_clamp = call i16 @llvm.nvvm.suld.2d.i16.clamp(i64 %surface, i32 %x, i32 %y)
-  store volatile i16 %suld_b_2d_b16_clamp, ptr %.out
-  ; CHECK: suld.b.2d.b16.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_b16_zero = call i16 @llvm.nvvm.suld.2d.i16.zero(i64 %surface, i32 %x, i32 %y)
-  store volatile i16 %suld_b_2d_b16_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_b16_trap(
-define void @suld_b_2d_b16_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.b16.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_b16_trap = call i16 @llvm.nvvm.suld.2d.i16.trap(i64 %surface, i32 %x, i32 %y)
-  store volatile i16 %suld_b_2d_b16_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_b32_clamp(
-define void @suld_b_2d_b32_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.b32.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_b32_clamp = call i32 @llvm.nvvm.suld.2d.i32.clamp(i64 %surface, i32 %x, i32 %y)
-  store volatile i32 %suld_b_2d_b32_clamp, ptr %.out
-  ; CHECK: suld.b.2d.b32.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_b32_zero = call i32 @llvm.nvvm.suld.2d.i32.zero(i64 %surface, i32 %x, i32 %y)
-  store volatile i32 %suld_b_2d_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_b32_trap(
-define void @suld_b_2d_b32_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.b32.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_b32_trap = call i32 @llvm.nvvm.suld.2d.i32.trap(i64 %surface, i32 %x, i32 %y)
-  store volatile i32 %suld_b_2d_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_b64_clamp(
-define void @suld_b_2d_b64_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.b64.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_b64_clamp = call i64 @llvm.nvvm.suld.2d.i64.clamp(i64 %surface, i32 %x, i32 %y)
-  store volatile i64 %suld_b_2d_b64_clamp, ptr %.out
-  ; CHECK: suld.b.2d.b64.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_b64_zero = call i64 @llvm.nvvm.suld.2d.i64.zero(i64 %surface, i32 %x, i32 %y)
-  store volatile i64 %suld_b_2d_b64_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_b64_trap(
-define void @suld_b_2d_b64_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.b64.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_b64_trap = call i64 @llvm.nvvm.suld.2d.i64.trap(i64 %surface, i32 %x, i32 %y)
-  store volatile i64 %suld_b_2d_b64_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_b8_clamp(
-define void @suld_b_2d_b8_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.b8.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_b8_clamp = call i16 @llvm.nvvm.suld.2d.i8.clamp(i64 %surface, i32 %x, i32 %y)
-  store volatile i16 %suld_b_2d_b8_clamp, ptr %.out
-  ; CHECK: suld.b.2d.b8.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_b8_zero = call i16 @llvm.nvvm.suld.2d.i8.zero(i64 %surface, i32 %x, i32 %y)
-  store volatile i16 %suld_b_2d_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_b8_trap(
-define void @suld_b_2d_b8_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.b8.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_b8_trap = call i16 @llvm.nvvm.suld.2d.i8.trap(i64 %surface, i32 %x, i32 %y)
-  store volatile i16 %suld_b_2d_b8_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v2_b16_clamp(
-define void @suld_b_2d_v2_b16_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v2.b16.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v2_b16_clamp = call {i16, i16} @llvm.nvvm.suld.2d.v2i16.clamp(i64 %surface, i32 %x, i32 %y)
-  store volatile {i16, i16} %suld_b_2d_v2_b16_clamp, ptr %.out
-  ; CHECK: suld.b.2d.v2.b16.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v2_b16_zero = call {i16, i16} @llvm.nvvm.suld.2d.v2i16.zero(i64 %surface, i32 %x, i32 %y)
-  store volatile {i16, i16} %suld_b_2d_v2_b16_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v2_b16_trap(
-define void @suld_b_2d_v2_b16_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v2.b16.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v2_b16_trap = call {i16, i16} @llvm.nvvm.suld.2d.v2i16.trap(i64 %surface, i32 %x, i32 %y)
-  store volatile {i16, i16} %suld_b_2d_v2_b16_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v2_b32_clamp(
-define void @suld_b_2d_v2_b32_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v2.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v2_b32_clamp = call {i32, i32} @llvm.nvvm.suld.2d.v2i32.clamp(i64 %surface, i32 %x, i32 %y)
-  store volatile {i32, i32} %suld_b_2d_v2_b32_clamp, ptr %.out
-  ; CHECK: suld.b.2d.v2.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v2_b32_zero = call {i32, i32} @llvm.nvvm.suld.2d.v2i32.zero(i64 %surface, i32 %x, i32 %y)
-  store volatile {i32, i32} %suld_b_2d_v2_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v2_b32_trap(
-define void @suld_b_2d_v2_b32_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v2.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v2_b32_trap = call {i32, i32} @llvm.nvvm.suld.2d.v2i32.trap(i64 %surface, i32 %x, i32 %y)
-  store volatile {i32, i32} %suld_b_2d_v2_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v2_b64_clamp(
-define void @suld_b_2d_v2_b64_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v2.b64.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v2_b64_clamp = call {i64, i64} @llvm.nvvm.suld.2d.v2i64.clamp(i64 %surface, i32 %x, i32 %y)
-  store volatile {i64, i64} %suld_b_2d_v2_b64_clamp, ptr %.out
-  ; CHECK: suld.b.2d.v2.b64.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v2_b64_zero = call {i64, i64} @llvm.nvvm.suld.2d.v2i64.zero(i64 %surface, i32 %x, i32 %y)
-  store volatile {i64, i64} %suld_b_2d_v2_b64_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v2_b64_trap(
-define void @suld_b_2d_v2_b64_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v2.b64.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v2_b64_trap = call {i64, i64} @llvm.nvvm.suld.2d.v2i64.trap(i64 %surface, i32 %x, i32 %y)
-  store volatile {i64, i64} %suld_b_2d_v2_b64_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v2_b8_clamp(
-define void @suld_b_2d_v2_b8_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v2.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v2_b8_clamp = call {i16, i16} @llvm.nvvm.suld.2d.v2i8.clamp(i64 %surface, i32 %x, i32 %y)
-  store volatile {i16, i16} %suld_b_2d_v2_b8_clamp, ptr %.out
-  ; CHECK: suld.b.2d.v2.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v2_b8_zero = call {i16, i16} @llvm.nvvm.suld.2d.v2i8.zero(i64 %surface, i32 %x, i32 %y)
-  store volatile {i16, i16} %suld_b_2d_v2_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v2_b8_trap(
-define void @suld_b_2d_v2_b8_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v2.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v2_b8_trap = call {i16, i16} @llvm.nvvm.suld.2d.v2i8.trap(i64 %surface, i32 %x, i32 %y)
-  store volatile {i16, i16} %suld_b_2d_v2_b8_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v4_b16_clamp(
-define void @suld_b_2d_v4_b16_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v4.b16.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v4_b16_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.v4i16.clamp(i64 %surface, i32 %x, i32 %y)
-  store volatile {i16, i16, i16, i16} %suld_b_2d_v4_b16_clamp, ptr %.out
-  ; CHECK: suld.b.2d.v4.b16.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v4_b16_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.v4i16.zero(i64 %surface, i32 %x, i32 %y)
-  store volatile {i16, i16, i16, i16} %suld_b_2d_v4_b16_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v4_b16_trap(
-define void @suld_b_2d_v4_b16_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v4.b16.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v4_b16_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.v4i16.trap(i64 %surface, i32 %x, i32 %y)
-  store volatile {i16, i16, i16, i16} %suld_b_2d_v4_b16_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v4_b32_clamp(
-define void @suld_b_2d_v4_b32_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v4.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v4_b32_clamp = call {i32, i32, i32, i32} @llvm.nvvm.suld.2d.v4i32.clamp(i64 %surface, i32 %x, i32 %y)
-  store volatile {i32, i32, i32, i32} %suld_b_2d_v4_b32_clamp, ptr %.out
-  ; CHECK: suld.b.2d.v4.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v4_b32_zero = call {i32, i32, i32, i32} @llvm.nvvm.suld.2d.v4i32.zero(i64 %surface, i32 %x, i32 %y)
-  store volatile {i32, i32, i32, i32} %suld_b_2d_v4_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v4_b32_trap(
-define void @suld_b_2d_v4_b32_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v4.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v4_b32_trap = call {i32, i32, i32, i32} @llvm.nvvm.suld.2d.v4i32.trap(i64 %surface, i32 %x, i32 %y)
-  store volatile {i32, i32, i32, i32} %suld_b_2d_v4_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v4_b8_clamp(
-define void @suld_b_2d_v4_b8_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v4.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v4_b8_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.v4i8.clamp(i64 %surface, i32 %x, i32 %y)
-  store volatile {i16, i16, i16, i16} %suld_b_2d_v4_b8_clamp, ptr %.out
-  ; CHECK: suld.b.2d.v4.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v4_b8_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.v4i8.zero(i64 %surface, i32 %x, i32 %y)
-  store volatile {i16, i16, i16, i16} %suld_b_2d_v4_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_2d_v4_b8_trap(
-define void @suld_b_2d_v4_b8_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
-  ; CHECK: suld.b.2d.v4.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
-  %suld_b_2d_v4_b8_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.v4i8.trap(i64 %surface, i32 %x, i32 %y)
-  store volatile {i16, i16, i16, i16} %suld_b_2d_v4_b8_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_b16_clamp(
-define void @suld_b_3d_b16_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.b16.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_b16_clamp = call i16 @llvm.nvvm.suld.3d.i16.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile i16 %suld_b_3d_b16_clamp, ptr %.out
-  ; CHECK: suld.b.3d.b16.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_b16_zero = call i16 @llvm.nvvm.suld.3d.i16.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile i16 %suld_b_3d_b16_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_b16_trap(
-define void @suld_b_3d_b16_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.b16.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_b16_trap = call i16 @llvm.nvvm.suld.3d.i16.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile i16 %suld_b_3d_b16_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_b32_clamp(
-define void @suld_b_3d_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.b32.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_b32_clamp = call i32 @llvm.nvvm.suld.3d.i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile i32 %suld_b_3d_b32_clamp, ptr %.out
-  ; CHECK: suld.b.3d.b32.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_b32_zero = call i32 @llvm.nvvm.suld.3d.i32.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile i32 %suld_b_3d_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_b32_trap(
-define void @suld_b_3d_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.b32.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_b32_trap = call i32 @llvm.nvvm.suld.3d.i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile i32 %suld_b_3d_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_b64_clamp(
-define void @suld_b_3d_b64_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.b64.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_b64_clamp = call i64 @llvm.nvvm.suld.3d.i64.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile i64 %suld_b_3d_b64_clamp, ptr %.out
-  ; CHECK: suld.b.3d.b64.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_b64_zero = call i64 @llvm.nvvm.suld.3d.i64.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile i64 %suld_b_3d_b64_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_b64_trap(
-define void @suld_b_3d_b64_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.b64.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_b64_trap = call i64 @llvm.nvvm.suld.3d.i64.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile i64 %suld_b_3d_b64_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_b8_clamp(
-define void @suld_b_3d_b8_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.b8.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_b8_clamp = call i16 @llvm.nvvm.suld.3d.i8.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile i16 %suld_b_3d_b8_clamp, ptr %.out
-  ; CHECK: suld.b.3d.b8.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_b8_zero = call i16 @llvm.nvvm.suld.3d.i8.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile i16 %suld_b_3d_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_b8_trap(
-define void @suld_b_3d_b8_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.b8.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_b8_trap = call i16 @llvm.nvvm.suld.3d.i8.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile i16 %suld_b_3d_b8_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v2_b16_clamp(
-define void @suld_b_3d_v2_b16_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v2.b16.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v2_b16_clamp = call {i16, i16} @llvm.nvvm.suld.3d.v2i16.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i16, i16} %suld_b_3d_v2_b16_clamp, ptr %.out
-  ; CHECK: suld.b.3d.v2.b16.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v2_b16_zero = call {i16, i16} @llvm.nvvm.suld.3d.v2i16.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i16, i16} %suld_b_3d_v2_b16_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v2_b16_trap(
-define void @suld_b_3d_v2_b16_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v2.b16.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v2_b16_trap = call {i16, i16} @llvm.nvvm.suld.3d.v2i16.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i16, i16} %suld_b_3d_v2_b16_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v2_b32_clamp(
-define void @suld_b_3d_v2_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v2.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v2_b32_clamp = call {i32, i32} @llvm.nvvm.suld.3d.v2i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i32, i32} %suld_b_3d_v2_b32_clamp, ptr %.out
-  ; CHECK: suld.b.3d.v2.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v2_b32_zero = call {i32, i32} @llvm.nvvm.suld.3d.v2i32.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i32, i32} %suld_b_3d_v2_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v2_b32_trap(
-define void @suld_b_3d_v2_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v2.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v2_b32_trap = call {i32, i32} @llvm.nvvm.suld.3d.v2i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i32, i32} %suld_b_3d_v2_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v2_b64_clamp(
-define void @suld_b_3d_v2_b64_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v2.b64.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v2_b64_clamp = call {i64, i64} @llvm.nvvm.suld.3d.v2i64.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i64, i64} %suld_b_3d_v2_b64_clamp, ptr %.out
-  ; CHECK: suld.b.3d.v2.b64.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v2_b64_zero = call {i64, i64} @llvm.nvvm.suld.3d.v2i64.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i64, i64} %suld_b_3d_v2_b64_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v2_b64_trap(
-define void @suld_b_3d_v2_b64_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v2.b64.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v2_b64_trap = call {i64, i64} @llvm.nvvm.suld.3d.v2i64.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i64, i64} %suld_b_3d_v2_b64_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v2_b8_clamp(
-define void @suld_b_3d_v2_b8_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v2.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v2_b8_clamp = call {i16, i16} @llvm.nvvm.suld.3d.v2i8.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i16, i16} %suld_b_3d_v2_b8_clamp, ptr %.out
-  ; CHECK: suld.b.3d.v2.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v2_b8_zero = call {i16, i16} @llvm.nvvm.suld.3d.v2i8.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i16, i16} %suld_b_3d_v2_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v2_b8_trap(
-define void @suld_b_3d_v2_b8_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v2.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v2_b8_trap = call {i16, i16} @llvm.nvvm.suld.3d.v2i8.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i16, i16} %suld_b_3d_v2_b8_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v4_b16_clamp(
-define void @suld_b_3d_v4_b16_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v4.b16.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v4_b16_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.3d.v4i16.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i16, i16, i16, i16} %suld_b_3d_v4_b16_clamp, ptr %.out
-  ; CHECK: suld.b.3d.v4.b16.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v4_b16_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.3d.v4i16.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i16, i16, i16, i16} %suld_b_3d_v4_b16_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v4_b16_trap(
-define void @suld_b_3d_v4_b16_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v4.b16.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v4_b16_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.3d.v4i16.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i16, i16, i16, i16} %suld_b_3d_v4_b16_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v4_b32_clamp(
-define void @suld_b_3d_v4_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v4.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v4_b32_clamp = call {i32, i32, i32, i32} @llvm.nvvm.suld.3d.v4i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i32, i32, i32, i32} %suld_b_3d_v4_b32_clamp, ptr %.out
-  ; CHECK: suld.b.3d.v4.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v4_b32_zero = call {i32, i32, i32, i32} @llvm.nvvm.suld.3d.v4i32.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i32, i32, i32, i32} %suld_b_3d_v4_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v4_b32_trap(
-define void @suld_b_3d_v4_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v4.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v4_b32_trap = call {i32, i32, i32, i32} @llvm.nvvm.suld.3d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i32, i32, i32, i32} %suld_b_3d_v4_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v4_b8_clamp(
-define void @suld_b_3d_v4_b8_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v4.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v4_b8_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.3d.v4i8.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i16, i16, i16, i16} %suld_b_3d_v4_b8_clamp, ptr %.out
-  ; CHECK: suld.b.3d.v4.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v4_b8_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.3d.v4i8.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i16, i16, i16, i16} %suld_b_3d_v4_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_3d_v4_b8_trap(
-define void @suld_b_3d_v4_b8_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
-  ; CHECK: suld.b.3d.v4.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
-  %suld_b_3d_v4_b8_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.3d.v4i8.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
-  store volatile {i16, i16, i16, i16} %suld_b_3d_v4_b8_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_b16_clamp(
-define void @suld_b_a1d_b16_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.b16.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_b16_clamp = call i16 @llvm.nvvm.suld.1d.array.i16.clamp(i64 %surface, i32 %layer, i32 %x)
-  store volatile i16 %suld_b_a1d_b16_clamp, ptr %.out
-  ; CHECK: suld.b.a1d.b16.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_b16_zero = call i16 @llvm.nvvm.suld.1d.array.i16.zero(i64 %surface, i32 %layer, i32 %x)
-  store volatile i16 %suld_b_a1d_b16_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_b16_trap(
-define void @suld_b_a1d_b16_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.b16.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_b16_trap = call i16 @llvm.nvvm.suld.1d.array.i16.trap(i64 %surface, i32 %layer, i32 %x)
-  store volatile i16 %suld_b_a1d_b16_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_b32_clamp(
-define void @suld_b_a1d_b32_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.b32.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_b32_clamp = call i32 @llvm.nvvm.suld.1d.array.i32.clamp(i64 %surface, i32 %layer, i32 %x)
-  store volatile i32 %suld_b_a1d_b32_clamp, ptr %.out
-  ; CHECK: suld.b.a1d.b32.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_b32_zero = call i32 @llvm.nvvm.suld.1d.array.i32.zero(i64 %surface, i32 %layer, i32 %x)
-  store volatile i32 %suld_b_a1d_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_b32_trap(
-define void @suld_b_a1d_b32_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.b32.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_b32_trap = call i32 @llvm.nvvm.suld.1d.array.i32.trap(i64 %surface, i32 %layer, i32 %x)
-  store volatile i32 %suld_b_a1d_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_b64_clamp(
-define void @suld_b_a1d_b64_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.b64.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_b64_clamp = call i64 @llvm.nvvm.suld.1d.array.i64.clamp(i64 %surface, i32 %layer, i32 %x)
-  store volatile i64 %suld_b_a1d_b64_clamp, ptr %.out
-  ; CHECK: suld.b.a1d.b64.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_b64_zero = call i64 @llvm.nvvm.suld.1d.array.i64.zero(i64 %surface, i32 %layer, i32 %x)
-  store volatile i64 %suld_b_a1d_b64_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_b64_trap(
-define void @suld_b_a1d_b64_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.b64.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_b64_trap = call i64 @llvm.nvvm.suld.1d.array.i64.trap(i64 %surface, i32 %layer, i32 %x)
-  store volatile i64 %suld_b_a1d_b64_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_b8_clamp(
-define void @suld_b_a1d_b8_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.b8.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_b8_clamp = call i16 @llvm.nvvm.suld.1d.array.i8.clamp(i64 %surface, i32 %layer, i32 %x)
-  store volatile i16 %suld_b_a1d_b8_clamp, ptr %.out
-  ; CHECK: suld.b.a1d.b8.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_b8_zero = call i16 @llvm.nvvm.suld.1d.array.i8.zero(i64 %surface, i32 %layer, i32 %x)
-  store volatile i16 %suld_b_a1d_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_b8_trap(
-define void @suld_b_a1d_b8_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.b8.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_b8_trap = call i16 @llvm.nvvm.suld.1d.array.i8.trap(i64 %surface, i32 %layer, i32 %x)
-  store volatile i16 %suld_b_a1d_b8_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v2_b16_clamp(
-define void @suld_b_a1d_v2_b16_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v2.b16.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v2_b16_clamp = call {i16, i16} @llvm.nvvm.suld.1d.array.v2i16.clamp(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i16, i16} %suld_b_a1d_v2_b16_clamp, ptr %.out
-  ; CHECK: suld.b.a1d.v2.b16.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v2_b16_zero = call {i16, i16} @llvm.nvvm.suld.1d.array.v2i16.zero(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i16, i16} %suld_b_a1d_v2_b16_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v2_b16_trap(
-define void @suld_b_a1d_v2_b16_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v2.b16.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v2_b16_trap = call {i16, i16} @llvm.nvvm.suld.1d.array.v2i16.trap(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i16, i16} %suld_b_a1d_v2_b16_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v2_b32_clamp(
-define void @suld_b_a1d_v2_b32_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v2.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v2_b32_clamp = call {i32, i32} @llvm.nvvm.suld.1d.array.v2i32.clamp(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i32, i32} %suld_b_a1d_v2_b32_clamp, ptr %.out
-  ; CHECK: suld.b.a1d.v2.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v2_b32_zero = call {i32, i32} @llvm.nvvm.suld.1d.array.v2i32.zero(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i32, i32} %suld_b_a1d_v2_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v2_b32_trap(
-define void @suld_b_a1d_v2_b32_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v2.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v2_b32_trap = call {i32, i32} @llvm.nvvm.suld.1d.array.v2i32.trap(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i32, i32} %suld_b_a1d_v2_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v2_b64_clamp(
-define void @suld_b_a1d_v2_b64_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v2.b64.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v2_b64_clamp = call {i64, i64} @llvm.nvvm.suld.1d.array.v2i64.clamp(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i64, i64} %suld_b_a1d_v2_b64_clamp, ptr %.out
-  ; CHECK: suld.b.a1d.v2.b64.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v2_b64_zero = call {i64, i64} @llvm.nvvm.suld.1d.array.v2i64.zero(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i64, i64} %suld_b_a1d_v2_b64_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v2_b64_trap(
-define void @suld_b_a1d_v2_b64_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v2.b64.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v2_b64_trap = call {i64, i64} @llvm.nvvm.suld.1d.array.v2i64.trap(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i64, i64} %suld_b_a1d_v2_b64_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v2_b8_clamp(
-define void @suld_b_a1d_v2_b8_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v2.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v2_b8_clamp = call {i16, i16} @llvm.nvvm.suld.1d.array.v2i8.clamp(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i16, i16} %suld_b_a1d_v2_b8_clamp, ptr %.out
-  ; CHECK: suld.b.a1d.v2.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v2_b8_zero = call {i16, i16} @llvm.nvvm.suld.1d.array.v2i8.zero(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i16, i16} %suld_b_a1d_v2_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v2_b8_trap(
-define void @suld_b_a1d_v2_b8_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v2.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v2_b8_trap = call {i16, i16} @llvm.nvvm.suld.1d.array.v2i8.trap(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i16, i16} %suld_b_a1d_v2_b8_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v4_b16_clamp(
-define void @suld_b_a1d_v4_b16_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v4.b16.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v4_b16_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.array.v4i16.clamp(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i16, i16, i16, i16} %suld_b_a1d_v4_b16_clamp, ptr %.out
-  ; CHECK: suld.b.a1d.v4.b16.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v4_b16_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.array.v4i16.zero(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i16, i16, i16, i16} %suld_b_a1d_v4_b16_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v4_b16_trap(
-define void @suld_b_a1d_v4_b16_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v4.b16.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v4_b16_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.array.v4i16.trap(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i16, i16, i16, i16} %suld_b_a1d_v4_b16_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v4_b32_clamp(
-define void @suld_b_a1d_v4_b32_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v4.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v4_b32_clamp = call {i32, i32, i32, i32} @llvm.nvvm.suld.1d.array.v4i32.clamp(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i32, i32, i32, i32} %suld_b_a1d_v4_b32_clamp, ptr %.out
-  ; CHECK: suld.b.a1d.v4.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v4_b32_zero = call {i32, i32, i32, i32} @llvm.nvvm.suld.1d.array.v4i32.zero(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i32, i32, i32, i32} %suld_b_a1d_v4_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v4_b32_trap(
-define void @suld_b_a1d_v4_b32_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v4.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v4_b32_trap = call {i32, i32, i32, i32} @llvm.nvvm.suld.1d.array.v4i32.trap(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i32, i32, i32, i32} %suld_b_a1d_v4_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v4_b8_clamp(
-define void @suld_b_a1d_v4_b8_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v4.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v4_b8_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.array.v4i8.clamp(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i16, i16, i16, i16} %suld_b_a1d_v4_b8_clamp, ptr %.out
-  ; CHECK: suld.b.a1d.v4.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v4_b8_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.array.v4i8.zero(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i16, i16, i16, i16} %suld_b_a1d_v4_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a1d_v4_b8_trap(
-define void @suld_b_a1d_v4_b8_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
-  ; CHECK: suld.b.a1d.v4.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
-  %suld_b_a1d_v4_b8_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.array.v4i8.trap(i64 %surface, i32 %layer, i32 %x)
-  store volatile {i16, i16, i16, i16} %suld_b_a1d_v4_b8_trap, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func suld_b_a2d_b16_clamp(
 define void @suld_b_a2d_b16_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
   ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
@@ -1041,75 +29,6 @@ define void @suld_b_a2d_b16_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %
   ; CHECK: suld.b.a2d.b16.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
   %suld_b_a2d_b16_trap = call i16 @llvm.nvvm.suld.2d.array.i16.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
   store volatile i16 %suld_b_a2d_b16_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a2d_b32_clamp(
-define void @suld_b_a2d_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: suld.b.a2d.b32.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_b32_clamp = call i32 @llvm.nvvm.suld.2d.array.i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile i32 %suld_b_a2d_b32_clamp, ptr %.out
-  ; CHECK: suld.b.a2d.b32.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_b32_zero = call i32 @llvm.nvvm.suld.2d.array.i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile i32 %suld_b_a2d_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a2d_b32_trap(
-define void @suld_b_a2d_b32_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: suld.b.a2d.b32.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_b32_trap = call i32 @llvm.nvvm.suld.2d.array.i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile i32 %suld_b_a2d_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a2d_b64_clamp(
-define void @suld_b_a2d_b64_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: suld.b.a2d.b64.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_b64_clamp = call i64 @llvm.nvvm.suld.2d.array.i64.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile i64 %suld_b_a2d_b64_clamp, ptr %.out
-  ; CHECK: suld.b.a2d.b64.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_b64_zero = call i64 @llvm.nvvm.suld.2d.array.i64.zero(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile i64 %suld_b_a2d_b64_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a2d_b64_trap(
-define void @suld_b_a2d_b64_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: suld.b.a2d.b64.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_b64_trap = call i64 @llvm.nvvm.suld.2d.array.i64.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile i64 %suld_b_a2d_b64_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a2d_b8_clamp(
-define void @suld_b_a2d_b8_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: suld.b.a2d.b8.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_b8_clamp = call i16 @llvm.nvvm.suld.2d.array.i8.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile i16 %suld_b_a2d_b8_clamp, ptr %.out
-  ; CHECK: suld.b.a2d.b8.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_b8_zero = call i16 @llvm.nvvm.suld.2d.array.i8.zero(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile i16 %suld_b_a2d_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a2d_b8_trap(
-define void @suld_b_a2d_b8_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: suld.b.a2d.b8.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_b8_trap = call i16 @llvm.nvvm.suld.2d.array.i8.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile i16 %suld_b_a2d_b8_trap, ptr %.out
   ret void
 }
 
@@ -1136,75 +55,6 @@ define void @suld_b_a2d_v2_b16_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, pt
   ret void
 }
 
-; CHECK-LABEL: .visible .func suld_b_a2d_v2_b32_clamp(
-define void @suld_b_a2d_v2_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: suld.b.a2d.v2.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_v2_b32_clamp = call {i32, i32} @llvm.nvvm.suld.2d.array.v2i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile {i32, i32} %suld_b_a2d_v2_b32_clamp, ptr %.out
-  ; CHECK: suld.b.a2d.v2.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_v2_b32_zero = call {i32, i32} @llvm.nvvm.suld.2d.array.v2i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile {i32, i32} %suld_b_a2d_v2_b32_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a2d_v2_b32_trap(
-define void @suld_b_a2d_v2_b32_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: suld.b.a2d.v2.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_v2_b32_trap = call {i32, i32} @llvm.nvvm.suld.2d.array.v2i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile {i32, i32} %suld_b_a2d_v2_b32_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a2d_v2_b64_clamp(
-define void @suld_b_a2d_v2_b64_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: suld.b.a2d.v2.b64.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_v2_b64_clamp = call {i64, i64} @llvm.nvvm.suld.2d.array.v2i64.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile {i64, i64} %suld_b_a2d_v2_b64_clamp, ptr %.out
-  ; CHECK: suld.b.a2d.v2.b64.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_v2_b64_zero = call {i64, i64} @llvm.nvvm.suld.2d.array.v2i64.zero(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile {i64, i64} %suld_b_a2d_v2_b64_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a2d_v2_b64_trap(
-define void @suld_b_a2d_v2_b64_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: suld.b.a2d.v2.b64.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_v2_b64_trap = call {i64, i64} @llvm.nvvm.suld.2d.array.v2i64.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile {i64, i64} %suld_b_a2d_v2_b64_trap, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a2d_v2_b8_clamp(
-define void @suld_b_a2d_v2_b8_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: suld.b.a2d.v2.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_v2_b8_clamp = call {i16, i16} @llvm.nvvm.suld.2d.array.v2i8.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile {i16, i16} %suld_b_a2d_v2_b8_clamp, ptr %.out
-  ; CHECK: suld.b.a2d.v2.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_v2_b8_zero = call {i16, i16} @llvm.nvvm.suld.2d.array.v2i8.zero(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile {i16, i16} %suld_b_a2d_v2_b8_zero, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func suld_b_a2d_v2_b8_trap(
-define void @suld_b_a2d_v2_b8_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: suld.b.a2d.v2.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %suld_b_a2d_v2_b8_trap = call {i16, i16} @llvm.nvvm.suld.2d.array.v2i8.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
-  store volatile {i16, i16} %suld_b_a2d_v2_b8_trap, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func suld_b_a2d_v4_b16_clamp(
 define void @suld_b_a2d_v4_b16_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
   ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
@@ -1225,6 +75,52 @@ define void @suld_b_a2d_v4_b16_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, pt
   ; CHECK: suld.b.a2d.v4.b16.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
   %suld_b_a2d_v4_b16_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.array.v4i16.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
   store volatile {i16, i16, i16, i16} %suld_b_a2d_v4_b16_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a2d_b32_clamp(
+define void @suld_b_a2d_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: suld.b.a2d.b32.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_b32_clamp = call i32 @llvm.nvvm.suld.2d.array.i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile i32 %suld_b_a2d_b32_clamp, ptr %.out
+  ; CHECK: suld.b.a2d.b32.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_b32_zero = call i32 @llvm.nvvm.suld.2d.array.i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile i32 %suld_b_a2d_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a2d_b32_trap(
+define void @suld_b_a2d_b32_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: suld.b.a2d.b32.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_b32_trap = call i32 @llvm.nvvm.suld.2d.array.i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile i32 %suld_b_a2d_b32_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a2d_v2_b32_clamp(
+define void @suld_b_a2d_v2_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: suld.b.a2d.v2.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_v2_b32_clamp = call {i32, i32} @llvm.nvvm.suld.2d.array.v2i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile {i32, i32} %suld_b_a2d_v2_b32_clamp, ptr %.out
+  ; CHECK: suld.b.a2d.v2.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_v2_b32_zero = call {i32, i32} @llvm.nvvm.suld.2d.array.v2i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile {i32, i32} %suld_b_a2d_v2_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a2d_v2_b32_trap(
+define void @suld_b_a2d_v2_b32_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: suld.b.a2d.v2.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_v2_b32_trap = call {i32, i32} @llvm.nvvm.suld.2d.array.v2i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile {i32, i32} %suld_b_a2d_v2_b32_trap, ptr %.out
   ret void
 }
 
@@ -1251,6 +147,98 @@ define void @suld_b_a2d_v4_b32_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, pt
   ret void
 }
 
+; CHECK-LABEL: .visible .func suld_b_a2d_b64_clamp(
+define void @suld_b_a2d_b64_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: suld.b.a2d.b64.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_b64_clamp = call i64 @llvm.nvvm.suld.2d.array.i64.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile i64 %suld_b_a2d_b64_clamp, ptr %.out
+  ; CHECK: suld.b.a2d.b64.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_b64_zero = call i64 @llvm.nvvm.suld.2d.array.i64.zero(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile i64 %suld_b_a2d_b64_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a2d_b64_trap(
+define void @suld_b_a2d_b64_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: suld.b.a2d.b64.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_b64_trap = call i64 @llvm.nvvm.suld.2d.array.i64.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile i64 %suld_b_a2d_b64_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a2d_v2_b64_clamp(
+define void @suld_b_a2d_v2_b64_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: suld.b.a2d.v2.b64.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_v2_b64_clamp = call {i64, i64} @llvm.nvvm.suld.2d.array.v2i64.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile {i64, i64} %suld_b_a2d_v2_b64_clamp, ptr %.out
+  ; CHECK: suld.b.a2d.v2.b64.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_v2_b64_zero = call {i64, i64} @llvm.nvvm.suld.2d.array.v2i64.zero(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile {i64, i64} %suld_b_a2d_v2_b64_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a2d_v2_b64_trap(
+define void @suld_b_a2d_v2_b64_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: suld.b.a2d.v2.b64.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_v2_b64_trap = call {i64, i64} @llvm.nvvm.suld.2d.array.v2i64.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile {i64, i64} %suld_b_a2d_v2_b64_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a2d_b8_clamp(
+define void @suld_b_a2d_b8_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: suld.b.a2d.b8.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_b8_clamp = call i16 @llvm.nvvm.suld.2d.array.i8.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile i16 %suld_b_a2d_b8_clamp, ptr %.out
+  ; CHECK: suld.b.a2d.b8.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_b8_zero = call i16 @llvm.nvvm.suld.2d.array.i8.zero(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile i16 %suld_b_a2d_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a2d_b8_trap(
+define void @suld_b_a2d_b8_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: suld.b.a2d.b8.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_b8_trap = call i16 @llvm.nvvm.suld.2d.array.i8.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile i16 %suld_b_a2d_b8_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a2d_v2_b8_clamp(
+define void @suld_b_a2d_v2_b8_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: suld.b.a2d.v2.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_v2_b8_clamp = call {i16, i16} @llvm.nvvm.suld.2d.array.v2i8.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile {i16, i16} %suld_b_a2d_v2_b8_clamp, ptr %.out
+  ; CHECK: suld.b.a2d.v2.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_v2_b8_zero = call {i16, i16} @llvm.nvvm.suld.2d.array.v2i8.zero(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile {i16, i16} %suld_b_a2d_v2_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a2d_v2_b8_trap(
+define void @suld_b_a2d_v2_b8_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: suld.b.a2d.v2.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %suld_b_a2d_v2_b8_trap = call {i16, i16} @llvm.nvvm.suld.2d.array.v2i8.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
+  store volatile {i16, i16} %suld_b_a2d_v2_b8_trap, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func suld_b_a2d_v4_b8_clamp(
 define void @suld_b_a2d_v4_b8_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr %.out) {
   ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
@@ -1271,6 +259,1018 @@ define void @suld_b_a2d_v4_b8_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, ptr
   ; CHECK: suld.b.a2d.v4.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}];
   %suld_b_a2d_v4_b8_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.array.v4i8.trap(i64 %surface, i32 %layer, i32 %x, i32 %y)
   store volatile {i16, i16, i16, i16} %suld_b_a2d_v4_b8_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_b16_clamp(
+define void @suld_b_a1d_b16_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.b16.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_b16_clamp = call i16 @llvm.nvvm.suld.1d.array.i16.clamp(i64 %surface, i32 %layer, i32 %x)
+  store volatile i16 %suld_b_a1d_b16_clamp, ptr %.out
+  ; CHECK: suld.b.a1d.b16.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_b16_zero = call i16 @llvm.nvvm.suld.1d.array.i16.zero(i64 %surface, i32 %layer, i32 %x)
+  store volatile i16 %suld_b_a1d_b16_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_b16_trap(
+define void @suld_b_a1d_b16_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.b16.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_b16_trap = call i16 @llvm.nvvm.suld.1d.array.i16.trap(i64 %surface, i32 %layer, i32 %x)
+  store volatile i16 %suld_b_a1d_b16_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v2_b16_clamp(
+define void @suld_b_a1d_v2_b16_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v2.b16.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v2_b16_clamp = call {i16, i16} @llvm.nvvm.suld.1d.array.v2i16.clamp(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i16, i16} %suld_b_a1d_v2_b16_clamp, ptr %.out
+  ; CHECK: suld.b.a1d.v2.b16.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v2_b16_zero = call {i16, i16} @llvm.nvvm.suld.1d.array.v2i16.zero(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i16, i16} %suld_b_a1d_v2_b16_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v2_b16_trap(
+define void @suld_b_a1d_v2_b16_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v2.b16.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v2_b16_trap = call {i16, i16} @llvm.nvvm.suld.1d.array.v2i16.trap(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i16, i16} %suld_b_a1d_v2_b16_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v4_b16_clamp(
+define void @suld_b_a1d_v4_b16_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v4.b16.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v4_b16_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.array.v4i16.clamp(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i16, i16, i16, i16} %suld_b_a1d_v4_b16_clamp, ptr %.out
+  ; CHECK: suld.b.a1d.v4.b16.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v4_b16_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.array.v4i16.zero(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i16, i16, i16, i16} %suld_b_a1d_v4_b16_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v4_b16_trap(
+define void @suld_b_a1d_v4_b16_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v4.b16.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v4_b16_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.array.v4i16.trap(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i16, i16, i16, i16} %suld_b_a1d_v4_b16_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_b32_clamp(
+define void @suld_b_a1d_b32_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.b32.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_b32_clamp = call i32 @llvm.nvvm.suld.1d.array.i32.clamp(i64 %surface, i32 %layer, i32 %x)
+  store volatile i32 %suld_b_a1d_b32_clamp, ptr %.out
+  ; CHECK: suld.b.a1d.b32.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_b32_zero = call i32 @llvm.nvvm.suld.1d.array.i32.zero(i64 %surface, i32 %layer, i32 %x)
+  store volatile i32 %suld_b_a1d_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_b32_trap(
+define void @suld_b_a1d_b32_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.b32.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_b32_trap = call i32 @llvm.nvvm.suld.1d.array.i32.trap(i64 %surface, i32 %layer, i32 %x)
+  store volatile i32 %suld_b_a1d_b32_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v2_b32_clamp(
+define void @suld_b_a1d_v2_b32_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v2.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v2_b32_clamp = call {i32, i32} @llvm.nvvm.suld.1d.array.v2i32.clamp(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i32, i32} %suld_b_a1d_v2_b32_clamp, ptr %.out
+  ; CHECK: suld.b.a1d.v2.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v2_b32_zero = call {i32, i32} @llvm.nvvm.suld.1d.array.v2i32.zero(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i32, i32} %suld_b_a1d_v2_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v2_b32_trap(
+define void @suld_b_a1d_v2_b32_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v2.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v2_b32_trap = call {i32, i32} @llvm.nvvm.suld.1d.array.v2i32.trap(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i32, i32} %suld_b_a1d_v2_b32_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v4_b32_clamp(
+define void @suld_b_a1d_v4_b32_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v4.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v4_b32_clamp = call {i32, i32, i32, i32} @llvm.nvvm.suld.1d.array.v4i32.clamp(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i32, i32, i32, i32} %suld_b_a1d_v4_b32_clamp, ptr %.out
+  ; CHECK: suld.b.a1d.v4.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v4_b32_zero = call {i32, i32, i32, i32} @llvm.nvvm.suld.1d.array.v4i32.zero(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i32, i32, i32, i32} %suld_b_a1d_v4_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v4_b32_trap(
+define void @suld_b_a1d_v4_b32_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v4.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v4_b32_trap = call {i32, i32, i32, i32} @llvm.nvvm.suld.1d.array.v4i32.trap(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i32, i32, i32, i32} %suld_b_a1d_v4_b32_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_b64_clamp(
+define void @suld_b_a1d_b64_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.b64.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_b64_clamp = call i64 @llvm.nvvm.suld.1d.array.i64.clamp(i64 %surface, i32 %layer, i32 %x)
+  store volatile i64 %suld_b_a1d_b64_clamp, ptr %.out
+  ; CHECK: suld.b.a1d.b64.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_b64_zero = call i64 @llvm.nvvm.suld.1d.array.i64.zero(i64 %surface, i32 %layer, i32 %x)
+  store volatile i64 %suld_b_a1d_b64_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_b64_trap(
+define void @suld_b_a1d_b64_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.b64.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_b64_trap = call i64 @llvm.nvvm.suld.1d.array.i64.trap(i64 %surface, i32 %layer, i32 %x)
+  store volatile i64 %suld_b_a1d_b64_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v2_b64_clamp(
+define void @suld_b_a1d_v2_b64_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v2.b64.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v2_b64_clamp = call {i64, i64} @llvm.nvvm.suld.1d.array.v2i64.clamp(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i64, i64} %suld_b_a1d_v2_b64_clamp, ptr %.out
+  ; CHECK: suld.b.a1d.v2.b64.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v2_b64_zero = call {i64, i64} @llvm.nvvm.suld.1d.array.v2i64.zero(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i64, i64} %suld_b_a1d_v2_b64_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v2_b64_trap(
+define void @suld_b_a1d_v2_b64_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v2.b64.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v2_b64_trap = call {i64, i64} @llvm.nvvm.suld.1d.array.v2i64.trap(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i64, i64} %suld_b_a1d_v2_b64_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_b8_clamp(
+define void @suld_b_a1d_b8_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.b8.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_b8_clamp = call i16 @llvm.nvvm.suld.1d.array.i8.clamp(i64 %surface, i32 %layer, i32 %x)
+  store volatile i16 %suld_b_a1d_b8_clamp, ptr %.out
+  ; CHECK: suld.b.a1d.b8.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_b8_zero = call i16 @llvm.nvvm.suld.1d.array.i8.zero(i64 %surface, i32 %layer, i32 %x)
+  store volatile i16 %suld_b_a1d_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_b8_trap(
+define void @suld_b_a1d_b8_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.b8.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_b8_trap = call i16 @llvm.nvvm.suld.1d.array.i8.trap(i64 %surface, i32 %layer, i32 %x)
+  store volatile i16 %suld_b_a1d_b8_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v2_b8_clamp(
+define void @suld_b_a1d_v2_b8_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v2.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v2_b8_clamp = call {i16, i16} @llvm.nvvm.suld.1d.array.v2i8.clamp(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i16, i16} %suld_b_a1d_v2_b8_clamp, ptr %.out
+  ; CHECK: suld.b.a1d.v2.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v2_b8_zero = call {i16, i16} @llvm.nvvm.suld.1d.array.v2i8.zero(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i16, i16} %suld_b_a1d_v2_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v2_b8_trap(
+define void @suld_b_a1d_v2_b8_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v2.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v2_b8_trap = call {i16, i16} @llvm.nvvm.suld.1d.array.v2i8.trap(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i16, i16} %suld_b_a1d_v2_b8_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v4_b8_clamp(
+define void @suld_b_a1d_v4_b8_clamp(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v4.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v4_b8_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.array.v4i8.clamp(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i16, i16, i16, i16} %suld_b_a1d_v4_b8_clamp, ptr %.out
+  ; CHECK: suld.b.a1d.v4.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v4_b8_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.array.v4i8.zero(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i16, i16, i16, i16} %suld_b_a1d_v4_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_a1d_v4_b8_trap(
+define void @suld_b_a1d_v4_b8_trap(i64 %surface, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2", "l,r,r"(i64 %surface, i32 %layer, i32 %x)
+  ; CHECK: suld.b.a1d.v4.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[layer]], [[x]]}];
+  %suld_b_a1d_v4_b8_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.array.v4i8.trap(i64 %surface, i32 %layer, i32 %x)
+  store volatile {i16, i16, i16, i16} %suld_b_a1d_v4_b8_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_b16_clamp(
+define void @suld_b_3d_b16_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.b16.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_b16_clamp = call i16 @llvm.nvvm.suld.3d.i16.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile i16 %suld_b_3d_b16_clamp, ptr %.out
+  ; CHECK: suld.b.3d.b16.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_b16_zero = call i16 @llvm.nvvm.suld.3d.i16.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile i16 %suld_b_3d_b16_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_b16_trap(
+define void @suld_b_3d_b16_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.b16.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_b16_trap = call i16 @llvm.nvvm.suld.3d.i16.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile i16 %suld_b_3d_b16_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v2_b16_clamp(
+define void @suld_b_3d_v2_b16_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v2.b16.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v2_b16_clamp = call {i16, i16} @llvm.nvvm.suld.3d.v2i16.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i16, i16} %suld_b_3d_v2_b16_clamp, ptr %.out
+  ; CHECK: suld.b.3d.v2.b16.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v2_b16_zero = call {i16, i16} @llvm.nvvm.suld.3d.v2i16.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i16, i16} %suld_b_3d_v2_b16_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v2_b16_trap(
+define void @suld_b_3d_v2_b16_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v2.b16.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v2_b16_trap = call {i16, i16} @llvm.nvvm.suld.3d.v2i16.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i16, i16} %suld_b_3d_v2_b16_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v4_b16_clamp(
+define void @suld_b_3d_v4_b16_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v4.b16.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v4_b16_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.3d.v4i16.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i16, i16, i16, i16} %suld_b_3d_v4_b16_clamp, ptr %.out
+  ; CHECK: suld.b.3d.v4.b16.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v4_b16_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.3d.v4i16.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i16, i16, i16, i16} %suld_b_3d_v4_b16_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v4_b16_trap(
+define void @suld_b_3d_v4_b16_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v4.b16.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v4_b16_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.3d.v4i16.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i16, i16, i16, i16} %suld_b_3d_v4_b16_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_b32_clamp(
+define void @suld_b_3d_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.b32.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_b32_clamp = call i32 @llvm.nvvm.suld.3d.i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile i32 %suld_b_3d_b32_clamp, ptr %.out
+  ; CHECK: suld.b.3d.b32.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_b32_zero = call i32 @llvm.nvvm.suld.3d.i32.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile i32 %suld_b_3d_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_b32_trap(
+define void @suld_b_3d_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.b32.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_b32_trap = call i32 @llvm.nvvm.suld.3d.i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile i32 %suld_b_3d_b32_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v2_b32_clamp(
+define void @suld_b_3d_v2_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v2.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v2_b32_clamp = call {i32, i32} @llvm.nvvm.suld.3d.v2i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i32, i32} %suld_b_3d_v2_b32_clamp, ptr %.out
+  ; CHECK: suld.b.3d.v2.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v2_b32_zero = call {i32, i32} @llvm.nvvm.suld.3d.v2i32.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i32, i32} %suld_b_3d_v2_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v2_b32_trap(
+define void @suld_b_3d_v2_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v2.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v2_b32_trap = call {i32, i32} @llvm.nvvm.suld.3d.v2i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i32, i32} %suld_b_3d_v2_b32_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v4_b32_clamp(
+define void @suld_b_3d_v4_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v4.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v4_b32_clamp = call {i32, i32, i32, i32} @llvm.nvvm.suld.3d.v4i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i32, i32, i32, i32} %suld_b_3d_v4_b32_clamp, ptr %.out
+  ; CHECK: suld.b.3d.v4.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v4_b32_zero = call {i32, i32, i32, i32} @llvm.nvvm.suld.3d.v4i32.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i32, i32, i32, i32} %suld_b_3d_v4_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v4_b32_trap(
+define void @suld_b_3d_v4_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v4.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v4_b32_trap = call {i32, i32, i32, i32} @llvm.nvvm.suld.3d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i32, i32, i32, i32} %suld_b_3d_v4_b32_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_b64_clamp(
+define void @suld_b_3d_b64_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.b64.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_b64_clamp = call i64 @llvm.nvvm.suld.3d.i64.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile i64 %suld_b_3d_b64_clamp, ptr %.out
+  ; CHECK: suld.b.3d.b64.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_b64_zero = call i64 @llvm.nvvm.suld.3d.i64.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile i64 %suld_b_3d_b64_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_b64_trap(
+define void @suld_b_3d_b64_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.b64.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_b64_trap = call i64 @llvm.nvvm.suld.3d.i64.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile i64 %suld_b_3d_b64_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v2_b64_clamp(
+define void @suld_b_3d_v2_b64_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v2.b64.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v2_b64_clamp = call {i64, i64} @llvm.nvvm.suld.3d.v2i64.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i64, i64} %suld_b_3d_v2_b64_clamp, ptr %.out
+  ; CHECK: suld.b.3d.v2.b64.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v2_b64_zero = call {i64, i64} @llvm.nvvm.suld.3d.v2i64.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i64, i64} %suld_b_3d_v2_b64_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v2_b64_trap(
+define void @suld_b_3d_v2_b64_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v2.b64.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v2_b64_trap = call {i64, i64} @llvm.nvvm.suld.3d.v2i64.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i64, i64} %suld_b_3d_v2_b64_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_b8_clamp(
+define void @suld_b_3d_b8_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.b8.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_b8_clamp = call i16 @llvm.nvvm.suld.3d.i8.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile i16 %suld_b_3d_b8_clamp, ptr %.out
+  ; CHECK: suld.b.3d.b8.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_b8_zero = call i16 @llvm.nvvm.suld.3d.i8.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile i16 %suld_b_3d_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_b8_trap(
+define void @suld_b_3d_b8_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.b8.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_b8_trap = call i16 @llvm.nvvm.suld.3d.i8.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile i16 %suld_b_3d_b8_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v2_b8_clamp(
+define void @suld_b_3d_v2_b8_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v2.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v2_b8_clamp = call {i16, i16} @llvm.nvvm.suld.3d.v2i8.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i16, i16} %suld_b_3d_v2_b8_clamp, ptr %.out
+  ; CHECK: suld.b.3d.v2.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v2_b8_zero = call {i16, i16} @llvm.nvvm.suld.3d.v2i8.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i16, i16} %suld_b_3d_v2_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v2_b8_trap(
+define void @suld_b_3d_v2_b8_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v2.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v2_b8_trap = call {i16, i16} @llvm.nvvm.suld.3d.v2i8.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i16, i16} %suld_b_3d_v2_b8_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v4_b8_clamp(
+define void @suld_b_3d_v4_b8_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v4.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v4_b8_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.3d.v4i8.clamp(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i16, i16, i16, i16} %suld_b_3d_v4_b8_clamp, ptr %.out
+  ; CHECK: suld.b.3d.v4.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v4_b8_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.3d.v4i8.zero(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i16, i16, i16, i16} %suld_b_3d_v4_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_3d_v4_b8_trap(
+define void @suld_b_3d_v4_b8_trap(i64 %surface, i32 %x, i32 %y, i32 %z, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z)
+  ; CHECK: suld.b.3d.v4.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]], [[z]], [[z]]}];
+  %suld_b_3d_v4_b8_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.3d.v4i8.trap(i64 %surface, i32 %x, i32 %y, i32 %z)
+  store volatile {i16, i16, i16, i16} %suld_b_3d_v4_b8_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_b16_clamp(
+define void @suld_b_2d_b16_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.b16.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_b16_clamp = call i16 @llvm.nvvm.suld.2d.i16.clamp(i64 %surface, i32 %x, i32 %y)
+  store volatile i16 %suld_b_2d_b16_clamp, ptr %.out
+  ; CHECK: suld.b.2d.b16.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_b16_zero = call i16 @llvm.nvvm.suld.2d.i16.zero(i64 %surface, i32 %x, i32 %y)
+  store volatile i16 %suld_b_2d_b16_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_b16_trap(
+define void @suld_b_2d_b16_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.b16.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_b16_trap = call i16 @llvm.nvvm.suld.2d.i16.trap(i64 %surface, i32 %x, i32 %y)
+  store volatile i16 %suld_b_2d_b16_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v2_b16_clamp(
+define void @suld_b_2d_v2_b16_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v2.b16.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v2_b16_clamp = call {i16, i16} @llvm.nvvm.suld.2d.v2i16.clamp(i64 %surface, i32 %x, i32 %y)
+  store volatile {i16, i16} %suld_b_2d_v2_b16_clamp, ptr %.out
+  ; CHECK: suld.b.2d.v2.b16.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v2_b16_zero = call {i16, i16} @llvm.nvvm.suld.2d.v2i16.zero(i64 %surface, i32 %x, i32 %y)
+  store volatile {i16, i16} %suld_b_2d_v2_b16_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v2_b16_trap(
+define void @suld_b_2d_v2_b16_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v2.b16.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v2_b16_trap = call {i16, i16} @llvm.nvvm.suld.2d.v2i16.trap(i64 %surface, i32 %x, i32 %y)
+  store volatile {i16, i16} %suld_b_2d_v2_b16_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v4_b16_clamp(
+define void @suld_b_2d_v4_b16_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v4.b16.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v4_b16_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.v4i16.clamp(i64 %surface, i32 %x, i32 %y)
+  store volatile {i16, i16, i16, i16} %suld_b_2d_v4_b16_clamp, ptr %.out
+  ; CHECK: suld.b.2d.v4.b16.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v4_b16_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.v4i16.zero(i64 %surface, i32 %x, i32 %y)
+  store volatile {i16, i16, i16, i16} %suld_b_2d_v4_b16_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v4_b16_trap(
+define void @suld_b_2d_v4_b16_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v4.b16.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v4_b16_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.v4i16.trap(i64 %surface, i32 %x, i32 %y)
+  store volatile {i16, i16, i16, i16} %suld_b_2d_v4_b16_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_b32_clamp(
+define void @suld_b_2d_b32_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.b32.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_b32_clamp = call i32 @llvm.nvvm.suld.2d.i32.clamp(i64 %surface, i32 %x, i32 %y)
+  store volatile i32 %suld_b_2d_b32_clamp, ptr %.out
+  ; CHECK: suld.b.2d.b32.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_b32_zero = call i32 @llvm.nvvm.suld.2d.i32.zero(i64 %surface, i32 %x, i32 %y)
+  store volatile i32 %suld_b_2d_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_b32_trap(
+define void @suld_b_2d_b32_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.b32.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_b32_trap = call i32 @llvm.nvvm.suld.2d.i32.trap(i64 %surface, i32 %x, i32 %y)
+  store volatile i32 %suld_b_2d_b32_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v2_b32_clamp(
+define void @suld_b_2d_v2_b32_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v2.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v2_b32_clamp = call {i32, i32} @llvm.nvvm.suld.2d.v2i32.clamp(i64 %surface, i32 %x, i32 %y)
+  store volatile {i32, i32} %suld_b_2d_v2_b32_clamp, ptr %.out
+  ; CHECK: suld.b.2d.v2.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v2_b32_zero = call {i32, i32} @llvm.nvvm.suld.2d.v2i32.zero(i64 %surface, i32 %x, i32 %y)
+  store volatile {i32, i32} %suld_b_2d_v2_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v2_b32_trap(
+define void @suld_b_2d_v2_b32_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v2.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v2_b32_trap = call {i32, i32} @llvm.nvvm.suld.2d.v2i32.trap(i64 %surface, i32 %x, i32 %y)
+  store volatile {i32, i32} %suld_b_2d_v2_b32_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v4_b32_clamp(
+define void @suld_b_2d_v4_b32_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v4.b32.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v4_b32_clamp = call {i32, i32, i32, i32} @llvm.nvvm.suld.2d.v4i32.clamp(i64 %surface, i32 %x, i32 %y)
+  store volatile {i32, i32, i32, i32} %suld_b_2d_v4_b32_clamp, ptr %.out
+  ; CHECK: suld.b.2d.v4.b32.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v4_b32_zero = call {i32, i32, i32, i32} @llvm.nvvm.suld.2d.v4i32.zero(i64 %surface, i32 %x, i32 %y)
+  store volatile {i32, i32, i32, i32} %suld_b_2d_v4_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v4_b32_trap(
+define void @suld_b_2d_v4_b32_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v4.b32.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v4_b32_trap = call {i32, i32, i32, i32} @llvm.nvvm.suld.2d.v4i32.trap(i64 %surface, i32 %x, i32 %y)
+  store volatile {i32, i32, i32, i32} %suld_b_2d_v4_b32_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_b64_clamp(
+define void @suld_b_2d_b64_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.b64.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_b64_clamp = call i64 @llvm.nvvm.suld.2d.i64.clamp(i64 %surface, i32 %x, i32 %y)
+  store volatile i64 %suld_b_2d_b64_clamp, ptr %.out
+  ; CHECK: suld.b.2d.b64.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_b64_zero = call i64 @llvm.nvvm.suld.2d.i64.zero(i64 %surface, i32 %x, i32 %y)
+  store volatile i64 %suld_b_2d_b64_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_b64_trap(
+define void @suld_b_2d_b64_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.b64.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_b64_trap = call i64 @llvm.nvvm.suld.2d.i64.trap(i64 %surface, i32 %x, i32 %y)
+  store volatile i64 %suld_b_2d_b64_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v2_b64_clamp(
+define void @suld_b_2d_v2_b64_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v2.b64.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v2_b64_clamp = call {i64, i64} @llvm.nvvm.suld.2d.v2i64.clamp(i64 %surface, i32 %x, i32 %y)
+  store volatile {i64, i64} %suld_b_2d_v2_b64_clamp, ptr %.out
+  ; CHECK: suld.b.2d.v2.b64.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v2_b64_zero = call {i64, i64} @llvm.nvvm.suld.2d.v2i64.zero(i64 %surface, i32 %x, i32 %y)
+  store volatile {i64, i64} %suld_b_2d_v2_b64_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v2_b64_trap(
+define void @suld_b_2d_v2_b64_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v2.b64.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v2_b64_trap = call {i64, i64} @llvm.nvvm.suld.2d.v2i64.trap(i64 %surface, i32 %x, i32 %y)
+  store volatile {i64, i64} %suld_b_2d_v2_b64_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_b8_clamp(
+define void @suld_b_2d_b8_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.b8.clamp [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_b8_clamp = call i16 @llvm.nvvm.suld.2d.i8.clamp(i64 %surface, i32 %x, i32 %y)
+  store volatile i16 %suld_b_2d_b8_clamp, ptr %.out
+  ; CHECK: suld.b.2d.b8.zero [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_b8_zero = call i16 @llvm.nvvm.suld.2d.i8.zero(i64 %surface, i32 %x, i32 %y)
+  store volatile i16 %suld_b_2d_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_b8_trap(
+define void @suld_b_2d_b8_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.b8.trap [[data:%[a-z_0-9]+]], [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_b8_trap = call i16 @llvm.nvvm.suld.2d.i8.trap(i64 %surface, i32 %x, i32 %y)
+  store volatile i16 %suld_b_2d_b8_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v2_b8_clamp(
+define void @suld_b_2d_v2_b8_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v2.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v2_b8_clamp = call {i16, i16} @llvm.nvvm.suld.2d.v2i8.clamp(i64 %surface, i32 %x, i32 %y)
+  store volatile {i16, i16} %suld_b_2d_v2_b8_clamp, ptr %.out
+  ; CHECK: suld.b.2d.v2.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v2_b8_zero = call {i16, i16} @llvm.nvvm.suld.2d.v2i8.zero(i64 %surface, i32 %x, i32 %y)
+  store volatile {i16, i16} %suld_b_2d_v2_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v2_b8_trap(
+define void @suld_b_2d_v2_b8_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v2.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v2_b8_trap = call {i16, i16} @llvm.nvvm.suld.2d.v2i8.trap(i64 %surface, i32 %x, i32 %y)
+  store volatile {i16, i16} %suld_b_2d_v2_b8_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v4_b8_clamp(
+define void @suld_b_2d_v4_b8_clamp(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v4.b8.clamp {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v4_b8_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.v4i8.clamp(i64 %surface, i32 %x, i32 %y)
+  store volatile {i16, i16, i16, i16} %suld_b_2d_v4_b8_clamp, ptr %.out
+  ; CHECK: suld.b.2d.v4.b8.zero {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v4_b8_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.v4i8.zero(i64 %surface, i32 %x, i32 %y)
+  store volatile {i16, i16, i16, i16} %suld_b_2d_v4_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_2d_v4_b8_trap(
+define void @suld_b_2d_v4_b8_trap(i64 %surface, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2", "l,r,r"(i64 %surface, i32 %x, i32 %y)
+  ; CHECK: suld.b.2d.v4.b8.trap {[[data:[^}]+]]}, [[[surface]], {[[x]], [[y]]}];
+  %suld_b_2d_v4_b8_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.2d.v4i8.trap(i64 %surface, i32 %x, i32 %y)
+  store volatile {i16, i16, i16, i16} %suld_b_2d_v4_b8_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_b16_clamp(
+define void @suld_b_1d_b16_clamp(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.b16.clamp [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
+  %suld_b_1d_b16_clamp = call i16 @llvm.nvvm.suld.1d.i16.clamp(i64 %surface, i32 %x)
+  store volatile i16 %suld_b_1d_b16_clamp, ptr %.out
+  ; CHECK: suld.b.1d.b16.zero [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
+  %suld_b_1d_b16_zero = call i16 @llvm.nvvm.suld.1d.i16.zero(i64 %surface, i32 %x)
+  store volatile i16 %suld_b_1d_b16_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_b16_trap(
+define void @suld_b_1d_b16_trap(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.b16.trap [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
+  %suld_b_1d_b16_trap = call i16 @llvm.nvvm.suld.1d.i16.trap(i64 %surface, i32 %x)
+  store volatile i16 %suld_b_1d_b16_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v2_b16_clamp(
+define void @suld_b_1d_v2_b16_clamp(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v2.b16.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v2_b16_clamp = call {i16, i16} @llvm.nvvm.suld.1d.v2i16.clamp(i64 %surface, i32 %x)
+  store volatile {i16, i16} %suld_b_1d_v2_b16_clamp, ptr %.out
+  ; CHECK: suld.b.1d.v2.b16.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v2_b16_zero = call {i16, i16} @llvm.nvvm.suld.1d.v2i16.zero(i64 %surface, i32 %x)
+  store volatile {i16, i16} %suld_b_1d_v2_b16_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v2_b16_trap(
+define void @suld_b_1d_v2_b16_trap(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v2.b16.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v2_b16_trap = call {i16, i16} @llvm.nvvm.suld.1d.v2i16.trap(i64 %surface, i32 %x)
+  store volatile {i16, i16} %suld_b_1d_v2_b16_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v4_b16_clamp(
+define void @suld_b_1d_v4_b16_clamp(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v4.b16.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v4_b16_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.v4i16.clamp(i64 %surface, i32 %x)
+  store volatile {i16, i16, i16, i16} %suld_b_1d_v4_b16_clamp, ptr %.out
+  ; CHECK: suld.b.1d.v4.b16.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v4_b16_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.v4i16.zero(i64 %surface, i32 %x)
+  store volatile {i16, i16, i16, i16} %suld_b_1d_v4_b16_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v4_b16_trap(
+define void @suld_b_1d_v4_b16_trap(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v4.b16.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v4_b16_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.v4i16.trap(i64 %surface, i32 %x)
+  store volatile {i16, i16, i16, i16} %suld_b_1d_v4_b16_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_b32_clamp(
+define void @suld_b_1d_b32_clamp(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.b32.clamp [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
+  %suld_b_1d_b32_clamp = call i32 @llvm.nvvm.suld.1d.i32.clamp(i64 %surface, i32 %x)
+  store volatile i32 %suld_b_1d_b32_clamp, ptr %.out
+  ; CHECK: suld.b.1d.b32.zero [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
+  %suld_b_1d_b32_zero = call i32 @llvm.nvvm.suld.1d.i32.zero(i64 %surface, i32 %x)
+  store volatile i32 %suld_b_1d_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_b32_trap(
+define void @suld_b_1d_b32_trap(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.b32.trap [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
+  %suld_b_1d_b32_trap = call i32 @llvm.nvvm.suld.1d.i32.trap(i64 %surface, i32 %x)
+  store volatile i32 %suld_b_1d_b32_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v2_b32_clamp(
+define void @suld_b_1d_v2_b32_clamp(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v2.b32.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v2_b32_clamp = call {i32, i32} @llvm.nvvm.suld.1d.v2i32.clamp(i64 %surface, i32 %x)
+  store volatile {i32, i32} %suld_b_1d_v2_b32_clamp, ptr %.out
+  ; CHECK: suld.b.1d.v2.b32.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v2_b32_zero = call {i32, i32} @llvm.nvvm.suld.1d.v2i32.zero(i64 %surface, i32 %x)
+  store volatile {i32, i32} %suld_b_1d_v2_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v2_b32_trap(
+define void @suld_b_1d_v2_b32_trap(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v2.b32.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v2_b32_trap = call {i32, i32} @llvm.nvvm.suld.1d.v2i32.trap(i64 %surface, i32 %x)
+  store volatile {i32, i32} %suld_b_1d_v2_b32_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v4_b32_clamp(
+define void @suld_b_1d_v4_b32_clamp(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v4.b32.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v4_b32_clamp = call {i32, i32, i32, i32} @llvm.nvvm.suld.1d.v4i32.clamp(i64 %surface, i32 %x)
+  store volatile {i32, i32, i32, i32} %suld_b_1d_v4_b32_clamp, ptr %.out
+  ; CHECK: suld.b.1d.v4.b32.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v4_b32_zero = call {i32, i32, i32, i32} @llvm.nvvm.suld.1d.v4i32.zero(i64 %surface, i32 %x)
+  store volatile {i32, i32, i32, i32} %suld_b_1d_v4_b32_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v4_b32_trap(
+define void @suld_b_1d_v4_b32_trap(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v4.b32.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v4_b32_trap = call {i32, i32, i32, i32} @llvm.nvvm.suld.1d.v4i32.trap(i64 %surface, i32 %x)
+  store volatile {i32, i32, i32, i32} %suld_b_1d_v4_b32_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_b64_clamp(
+define void @suld_b_1d_b64_clamp(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.b64.clamp [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
+  %suld_b_1d_b64_clamp = call i64 @llvm.nvvm.suld.1d.i64.clamp(i64 %surface, i32 %x)
+  store volatile i64 %suld_b_1d_b64_clamp, ptr %.out
+  ; CHECK: suld.b.1d.b64.zero [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
+  %suld_b_1d_b64_zero = call i64 @llvm.nvvm.suld.1d.i64.zero(i64 %surface, i32 %x)
+  store volatile i64 %suld_b_1d_b64_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_b64_trap(
+define void @suld_b_1d_b64_trap(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.b64.trap [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
+  %suld_b_1d_b64_trap = call i64 @llvm.nvvm.suld.1d.i64.trap(i64 %surface, i32 %x)
+  store volatile i64 %suld_b_1d_b64_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v2_b64_clamp(
+define void @suld_b_1d_v2_b64_clamp(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v2.b64.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v2_b64_clamp = call {i64, i64} @llvm.nvvm.suld.1d.v2i64.clamp(i64 %surface, i32 %x)
+  store volatile {i64, i64} %suld_b_1d_v2_b64_clamp, ptr %.out
+  ; CHECK: suld.b.1d.v2.b64.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v2_b64_zero = call {i64, i64} @llvm.nvvm.suld.1d.v2i64.zero(i64 %surface, i32 %x)
+  store volatile {i64, i64} %suld_b_1d_v2_b64_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v2_b64_trap(
+define void @suld_b_1d_v2_b64_trap(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v2.b64.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v2_b64_trap = call {i64, i64} @llvm.nvvm.suld.1d.v2i64.trap(i64 %surface, i32 %x)
+  store volatile {i64, i64} %suld_b_1d_v2_b64_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_b8_clamp(
+define void @suld_b_1d_b8_clamp(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.b8.clamp [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
+  %suld_b_1d_b8_clamp = call i16 @llvm.nvvm.suld.1d.i8.clamp(i64 %surface, i32 %x)
+  store volatile i16 %suld_b_1d_b8_clamp, ptr %.out
+  ; CHECK: suld.b.1d.b8.zero [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
+  %suld_b_1d_b8_zero = call i16 @llvm.nvvm.suld.1d.i8.zero(i64 %surface, i32 %x)
+  store volatile i16 %suld_b_1d_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_b8_trap(
+define void @suld_b_1d_b8_trap(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.b8.trap [[data:%[a-z_0-9]+]], [[[surface]], [[x]]];
+  %suld_b_1d_b8_trap = call i16 @llvm.nvvm.suld.1d.i8.trap(i64 %surface, i32 %x)
+  store volatile i16 %suld_b_1d_b8_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v2_b8_clamp(
+define void @suld_b_1d_v2_b8_clamp(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v2.b8.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v2_b8_clamp = call {i16, i16} @llvm.nvvm.suld.1d.v2i8.clamp(i64 %surface, i32 %x)
+  store volatile {i16, i16} %suld_b_1d_v2_b8_clamp, ptr %.out
+  ; CHECK: suld.b.1d.v2.b8.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v2_b8_zero = call {i16, i16} @llvm.nvvm.suld.1d.v2i8.zero(i64 %surface, i32 %x)
+  store volatile {i16, i16} %suld_b_1d_v2_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v2_b8_trap(
+define void @suld_b_1d_v2_b8_trap(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v2.b8.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v2_b8_trap = call {i16, i16} @llvm.nvvm.suld.1d.v2i8.trap(i64 %surface, i32 %x)
+  store volatile {i16, i16} %suld_b_1d_v2_b8_trap, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v4_b8_clamp(
+define void @suld_b_1d_v4_b8_clamp(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v4.b8.clamp {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v4_b8_clamp = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.v4i8.clamp(i64 %surface, i32 %x)
+  store volatile {i16, i16, i16, i16} %suld_b_1d_v4_b8_clamp, ptr %.out
+  ; CHECK: suld.b.1d.v4.b8.zero {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v4_b8_zero = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.v4i8.zero(i64 %surface, i32 %x)
+  store volatile {i16, i16, i16, i16} %suld_b_1d_v4_b8_zero, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func suld_b_1d_v4_b8_trap(
+define void @suld_b_1d_v4_b8_trap(i64 %surface, i32 %x, ptr %.out) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]]
+  call void asm sideeffect "// surface=$0 x=$1", "l,r"(i64 %surface, i32 %x)
+  ; CHECK: suld.b.1d.v4.b8.trap {[[data:[^}]+]]}, [[[surface]], [[x]]];
+  %suld_b_1d_v4_b8_trap = call {i16, i16, i16, i16} @llvm.nvvm.suld.1d.v4i8.trap(i64 %surface, i32 %x)
+  store volatile {i16, i16, i16, i16} %suld_b_1d_v4_b8_trap, ptr %.out
   ret void
 }
 
@@ -1296,578 +1296,6 @@ define void @suq_channel_data_type_b32(i64 %surface, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_b_1d_b16_clamp(
-define void @sust_b_1d_b16_clamp(i64 %surface, i32 %x, i16 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2", "l,r,h"(i64 %surface, i32 %x, i16 %data)
-  ; CHECK: sust.b.1d.b16.clamp [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.b.1d.i16.clamp(i64 %surface, i32 %x, i16 %data)
-  ; CHECK: sust.b.1d.b16.trap [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.b.1d.i16.trap(i64 %surface, i32 %x, i16 %data)
-  ; CHECK: sust.b.1d.b16.zero [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.b.1d.i16.zero(i64 %surface, i32 %x, i16 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_1d_b32_clamp(
-define void @sust_b_1d_b32_clamp(i64 %surface, i32 %x, i32 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2", "l,r,r"(i64 %surface, i32 %x, i32 %data)
-  ; CHECK: sust.b.1d.b32.clamp [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.b.1d.i32.clamp(i64 %surface, i32 %x, i32 %data)
-  ; CHECK: sust.b.1d.b32.trap [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.b.1d.i32.trap(i64 %surface, i32 %x, i32 %data)
-  ; CHECK: sust.b.1d.b32.zero [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.b.1d.i32.zero(i64 %surface, i32 %x, i32 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_1d_b64_clamp(
-define void @sust_b_1d_b64_clamp(i64 %surface, i32 %x, i64 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2", "l,r,l"(i64 %surface, i32 %x, i64 %data)
-  ; CHECK: sust.b.1d.b64.clamp [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.b.1d.i64.clamp(i64 %surface, i32 %x, i64 %data)
-  ; CHECK: sust.b.1d.b64.trap [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.b.1d.i64.trap(i64 %surface, i32 %x, i64 %data)
-  ; CHECK: sust.b.1d.b64.zero [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.b.1d.i64.zero(i64 %surface, i32 %x, i64 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_1d_b8_clamp(
-define void @sust_b_1d_b8_clamp(i64 %surface, i32 %x, i16 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2", "l,r,h"(i64 %surface, i32 %x, i16 %data)
-  ; CHECK: sust.b.1d.b8.clamp [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.b.1d.i8.clamp(i64 %surface, i32 %x, i16 %data)
-  ; CHECK: sust.b.1d.b8.trap [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.b.1d.i8.trap(i64 %surface, i32 %x, i16 %data)
-  ; CHECK: sust.b.1d.b8.zero [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.b.1d.i8.zero(i64 %surface, i32 %x, i16 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_1d_v2_b16_clamp(
-define void @sust_b_1d_v2_b16_clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3", "l,r,h,h"(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.1d.v2.b16.clamp [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v2i16.clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.1d.v2.b16.trap [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v2i16.trap(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.1d.v2.b16.zero [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v2i16.zero(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_1d_v2_b32_clamp(
-define void @sust_b_1d_v2_b32_clamp(i64 %surface, i32 %x, i32 %data.0, i32 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3", "l,r,r,r"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.1d.v2.b32.clamp [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v2i32.clamp(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.1d.v2.b32.trap [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v2i32.trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.1d.v2.b32.zero [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v2i32.zero(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_1d_v2_b64_clamp(
-define void @sust_b_1d_v2_b64_clamp(i64 %surface, i32 %x, i64 %data.0, i64 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3", "l,r,l,l"(i64 %surface, i32 %x, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.1d.v2.b64.clamp [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v2i64.clamp(i64 %surface, i32 %x, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.1d.v2.b64.trap [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v2i64.trap(i64 %surface, i32 %x, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.1d.v2.b64.zero [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v2i64.zero(i64 %surface, i32 %x, i64 %data.0, i64 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_1d_v2_b8_clamp(
-define void @sust_b_1d_v2_b8_clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3", "l,r,h,h"(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.1d.v2.b8.clamp [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v2i8.clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.1d.v2.b8.trap [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v2i8.trap(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.1d.v2.b8.zero [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v2i8.zero(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_1d_v4_b16_clamp(
-define void @sust_b_1d_v4_b16_clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3, $4, $5", "l,r,h,h,h,h"(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.1d.v4.b16.clamp [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v4i16.clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.1d.v4.b16.trap [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v4i16.trap(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.1d.v4.b16.zero [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v4i16.zero(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_1d_v4_b32_clamp(
-define void @sust_b_1d_v4_b32_clamp(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3, $4, $5", "l,r,r,r,r,r"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.b.1d.v4.b32.clamp [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v4i32.clamp(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.b.1d.v4.b32.trap [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v4i32.trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.b.1d.v4.b32.zero [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v4i32.zero(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_1d_v4_b8_clamp(
-define void @sust_b_1d_v4_b8_clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3, $4, $5", "l,r,h,h,h,h"(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.1d.v4.b8.clamp [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v4i8.clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.1d.v4.b8.trap [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v4i8.trap(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.1d.v4.b8.zero [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.v4i8.zero(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_2d_b16_clamp(
-define void @sust_b_2d_b16_clamp(i64 %surface, i32 %x, i32 %y, i16 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3", "l,r,r,h"(i64 %surface, i32 %x, i32 %y, i16 %data)
-  ; CHECK: sust.b.2d.b16.clamp [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.i16.clamp(i64 %surface, i32 %x, i32 %y, i16 %data)
-  ; CHECK: sust.b.2d.b16.trap [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.i16.trap(i64 %surface, i32 %x, i32 %y, i16 %data)
-  ; CHECK: sust.b.2d.b16.zero [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.i16.zero(i64 %surface, i32 %x, i32 %y, i16 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_2d_b32_clamp(
-define void @sust_b_2d_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data)
-  ; CHECK: sust.b.2d.b32.clamp [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %data)
-  ; CHECK: sust.b.2d.b32.trap [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data)
-  ; CHECK: sust.b.2d.b32.zero [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.i32.zero(i64 %surface, i32 %x, i32 %y, i32 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_2d_b64_clamp(
-define void @sust_b_2d_b64_clamp(i64 %surface, i32 %x, i32 %y, i64 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3", "l,r,r,l"(i64 %surface, i32 %x, i32 %y, i64 %data)
-  ; CHECK: sust.b.2d.b64.clamp [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.i64.clamp(i64 %surface, i32 %x, i32 %y, i64 %data)
-  ; CHECK: sust.b.2d.b64.trap [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.i64.trap(i64 %surface, i32 %x, i32 %y, i64 %data)
-  ; CHECK: sust.b.2d.b64.zero [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.i64.zero(i64 %surface, i32 %x, i32 %y, i64 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_2d_b8_clamp(
-define void @sust_b_2d_b8_clamp(i64 %surface, i32 %x, i32 %y, i16 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3", "l,r,r,h"(i64 %surface, i32 %x, i32 %y, i16 %data)
-  ; CHECK: sust.b.2d.b8.clamp [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.i8.clamp(i64 %surface, i32 %x, i32 %y, i16 %data)
-  ; CHECK: sust.b.2d.b8.trap [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.i8.trap(i64 %surface, i32 %x, i32 %y, i16 %data)
-  ; CHECK: sust.b.2d.b8.zero [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.i8.zero(i64 %surface, i32 %x, i32 %y, i16 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_2d_v2_b16_clamp(
-define void @sust_b_2d_v2_b16_clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4", "l,r,r,h,h"(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.2d.v2.b16.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v2i16.clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.2d.v2.b16.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v2i16.trap(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.2d.v2.b16.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v2i16.zero(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_2d_v2_b32_clamp(
-define void @sust_b_2d_v2_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4", "l,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.2d.v2.b32.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v2i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.2d.v2.b32.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v2i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.2d.v2.b32.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v2i32.zero(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_2d_v2_b64_clamp(
-define void @sust_b_2d_v2_b64_clamp(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4", "l,r,r,l,l"(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.2d.v2.b64.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v2i64.clamp(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.2d.v2.b64.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v2i64.trap(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.2d.v2.b64.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v2i64.zero(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_2d_v2_b8_clamp(
-define void @sust_b_2d_v2_b8_clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4", "l,r,r,h,h"(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.2d.v2.b8.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v2i8.clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.2d.v2.b8.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v2i8.trap(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.2d.v2.b8.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v2i8.zero(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_2d_v4_b16_clamp(
-define void @sust_b_2d_v4_b16_clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4, $5, $6", "l,r,r,h,h,h,h"(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.2d.v4.b16.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v4i16.clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.2d.v4.b16.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v4i16.trap(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.2d.v4.b16.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v4i16.zero(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_2d_v4_b32_clamp(
-define void @sust_b_2d_v4_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4, $5, $6", "l,r,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.b.2d.v4.b32.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v4i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.b.2d.v4.b32.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.b.2d.v4.b32.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v4i32.zero(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_2d_v4_b8_clamp(
-define void @sust_b_2d_v4_b8_clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4, $5, $6", "l,r,r,h,h,h,h"(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.2d.v4.b8.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v4i8.clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.2d.v4.b8.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v4i8.trap(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.2d.v4.b8.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.v4i8.zero(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_3d_b16_clamp(
-define void @sust_b_3d_b16_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4", "l,r,r,r,h"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
-  ; CHECK: sust.b.3d.b16.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
-  call void @llvm.nvvm.sust.b.3d.i16.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
-  ; CHECK: sust.b.3d.b16.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
-  call void @llvm.nvvm.sust.b.3d.i16.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
-  ; CHECK: sust.b.3d.b16.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
-  call void @llvm.nvvm.sust.b.3d.i16.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_3d_b32_clamp(
-define void @sust_b_3d_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4", "l,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data)
-  ; CHECK: sust.b.3d.b32.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
-  call void @llvm.nvvm.sust.b.3d.i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data)
-  ; CHECK: sust.b.3d.b32.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
-  call void @llvm.nvvm.sust.b.3d.i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data)
-  ; CHECK: sust.b.3d.b32.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
-  call void @llvm.nvvm.sust.b.3d.i32.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_3d_b64_clamp(
-define void @sust_b_3d_b64_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4", "l,r,r,r,l"(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data)
-  ; CHECK: sust.b.3d.b64.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
-  call void @llvm.nvvm.sust.b.3d.i64.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data)
-  ; CHECK: sust.b.3d.b64.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
-  call void @llvm.nvvm.sust.b.3d.i64.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data)
-  ; CHECK: sust.b.3d.b64.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
-  call void @llvm.nvvm.sust.b.3d.i64.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_3d_b8_clamp(
-define void @sust_b_3d_b8_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4", "l,r,r,r,h"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
-  ; CHECK: sust.b.3d.b8.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
-  call void @llvm.nvvm.sust.b.3d.i8.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
-  ; CHECK: sust.b.3d.b8.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
-  call void @llvm.nvvm.sust.b.3d.i8.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
-  ; CHECK: sust.b.3d.b8.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
-  call void @llvm.nvvm.sust.b.3d.i8.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_3d_v2_b16_clamp(
-define void @sust_b_3d_v2_b16_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5", "l,r,r,r,h,h"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.3d.v2.b16.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v2i16.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.3d.v2.b16.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v2i16.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.3d.v2.b16.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v2i16.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_3d_v2_b32_clamp(
-define void @sust_b_3d_v2_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5", "l,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.3d.v2.b32.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v2i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.3d.v2.b32.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v2i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.3d.v2.b32.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v2i32.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_3d_v2_b64_clamp(
-define void @sust_b_3d_v2_b64_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5", "l,r,r,r,l,l"(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.3d.v2.b64.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v2i64.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.3d.v2.b64.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v2i64.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.3d.v2.b64.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v2i64.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_3d_v2_b8_clamp(
-define void @sust_b_3d_v2_b8_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5", "l,r,r,r,h,h"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.3d.v2.b8.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v2i8.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.3d.v2.b8.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v2i8.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.3d.v2.b8.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v2i8.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_3d_v4_b16_clamp(
-define void @sust_b_3d_v4_b16_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5, $6, $7", "l,r,r,r,h,h,h,h"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.3d.v4.b16.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v4i16.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.3d.v4.b16.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v4i16.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.3d.v4.b16.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v4i16.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_3d_v4_b32_clamp(
-define void @sust_b_3d_v4_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5, $6, $7", "l,r,r,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.b.3d.v4.b32.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v4i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.b.3d.v4.b32.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.b.3d.v4.b32.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v4i32.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_3d_v4_b8_clamp(
-define void @sust_b_3d_v4_b8_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5, $6, $7", "l,r,r,r,h,h,h,h"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.3d.v4.b8.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v4i8.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.3d.v4.b8.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v4i8.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.3d.v4.b8.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.3d.v4i8.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a1d_b16_clamp(
-define void @sust_b_a1d_b16_clamp(i64 %surface, i32 %layer, i32 %x, i16 %data) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3", "l,r,r,h"(i64 %surface, i32 %layer, i32 %x, i16 %data)
-  ; CHECK: sust.b.a1d.b16.clamp [[[surface]], {[[layer]], [[x]]}], [[data]];
-  call void @llvm.nvvm.sust.b.1d.array.i16.clamp(i64 %surface, i32 %layer, i32 %x, i16 %data)
-  ; CHECK: sust.b.a1d.b16.trap [[[surface]], {[[layer]], [[x]]}], [[data]];
-  call void @llvm.nvvm.sust.b.1d.array.i16.trap(i64 %surface, i32 %layer, i32 %x, i16 %data)
-  ; CHECK: sust.b.a1d.b16.zero [[[surface]], {[[layer]], [[x]]}], [[data]];
-  call void @llvm.nvvm.sust.b.1d.array.i16.zero(i64 %surface, i32 %layer, i32 %x, i16 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a1d_b32_clamp(
-define void @sust_b_a1d_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %data) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %data)
-  ; CHECK: sust.b.a1d.b32.clamp [[[surface]], {[[layer]], [[x]]}], [[data]];
-  call void @llvm.nvvm.sust.b.1d.array.i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %data)
-  ; CHECK: sust.b.a1d.b32.trap [[[surface]], {[[layer]], [[x]]}], [[data]];
-  call void @llvm.nvvm.sust.b.1d.array.i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %data)
-  ; CHECK: sust.b.a1d.b32.zero [[[surface]], {[[layer]], [[x]]}], [[data]];
-  call void @llvm.nvvm.sust.b.1d.array.i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a1d_b64_clamp(
-define void @sust_b_a1d_b64_clamp(i64 %surface, i32 %layer, i32 %x, i64 %data) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3", "l,r,r,l"(i64 %surface, i32 %layer, i32 %x, i64 %data)
-  ; CHECK: sust.b.a1d.b64.clamp [[[surface]], {[[layer]], [[x]]}], [[data]];
-  call void @llvm.nvvm.sust.b.1d.array.i64.clamp(i64 %surface, i32 %layer, i32 %x, i64 %data)
-  ; CHECK: sust.b.a1d.b64.trap [[[surface]], {[[layer]], [[x]]}], [[data]];
-  call void @llvm.nvvm.sust.b.1d.array.i64.trap(i64 %surface, i32 %layer, i32 %x, i64 %data)
-  ; CHECK: sust.b.a1d.b64.zero [[[surface]], {[[layer]], [[x]]}], [[data]];
-  call void @llvm.nvvm.sust.b.1d.array.i64.zero(i64 %surface, i32 %layer, i32 %x, i64 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a1d_b8_clamp(
-define void @sust_b_a1d_b8_clamp(i64 %surface, i32 %layer, i32 %x, i16 %data) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3", "l,r,r,h"(i64 %surface, i32 %layer, i32 %x, i16 %data)
-  ; CHECK: sust.b.a1d.b8.clamp [[[surface]], {[[layer]], [[x]]}], [[data]];
-  call void @llvm.nvvm.sust.b.1d.array.i8.clamp(i64 %surface, i32 %layer, i32 %x, i16 %data)
-  ; CHECK: sust.b.a1d.b8.trap [[[surface]], {[[layer]], [[x]]}], [[data]];
-  call void @llvm.nvvm.sust.b.1d.array.i8.trap(i64 %surface, i32 %layer, i32 %x, i16 %data)
-  ; CHECK: sust.b.a1d.b8.zero [[[surface]], {[[layer]], [[x]]}], [[data]];
-  call void @llvm.nvvm.sust.b.1d.array.i8.zero(i64 %surface, i32 %layer, i32 %x, i16 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a1d_v2_b16_clamp(
-define void @sust_b_a1d_v2_b16_clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4", "l,r,r,h,h"(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.a1d.v2.b16.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v2i16.clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.a1d.v2.b16.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v2i16.trap(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.a1d.v2.b16.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v2i16.zero(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a1d_v2_b32_clamp(
-define void @sust_b_a1d_v2_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4", "l,r,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.a1d.v2.b32.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v2i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.a1d.v2.b32.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v2i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.a1d.v2.b32.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v2i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a1d_v2_b64_clamp(
-define void @sust_b_a1d_v2_b64_clamp(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4", "l,r,r,l,l"(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.a1d.v2.b64.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v2i64.clamp(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.a1d.v2.b64.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v2i64.trap(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.a1d.v2.b64.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v2i64.zero(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a1d_v2_b8_clamp(
-define void @sust_b_a1d_v2_b8_clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4", "l,r,r,h,h"(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.a1d.v2.b8.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v2i8.clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.a1d.v2.b8.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v2i8.trap(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.a1d.v2.b8.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v2i8.zero(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a1d_v4_b16_clamp(
-define void @sust_b_a1d_v4_b16_clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4, $5, $6", "l,r,r,h,h,h,h"(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.a1d.v4.b16.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v4i16.clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.a1d.v4.b16.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v4i16.trap(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.a1d.v4.b16.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v4i16.zero(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a1d_v4_b32_clamp(
-define void @sust_b_a1d_v4_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4, $5, $6", "l,r,r,r,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.b.a1d.v4.b32.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v4i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.b.a1d.v4.b32.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v4i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.b.a1d.v4.b32.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v4i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a1d_v4_b8_clamp(
-define void @sust_b_a1d_v4_b8_clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4, $5, $6", "l,r,r,h,h,h,h"(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.a1d.v4.b8.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v4i8.clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.a1d.v4.b8.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v4i8.trap(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ; CHECK: sust.b.a1d.v4.b8.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.1d.array.v4i8.zero(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func sust_b_a2d_b16_clamp(
 define void @sust_b_a2d_b16_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data) {
   ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
@@ -1878,45 +1306,6 @@ define void @sust_b_a2d_b16_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 
   call void @llvm.nvvm.sust.b.2d.array.i16.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data)
   ; CHECK: sust.b.a2d.b16.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
   call void @llvm.nvvm.sust.b.2d.array.i16.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a2d_b32_clamp(
-define void @sust_b_a2d_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3 data=$4", "l,r,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data)
-  ; CHECK: sust.b.a2d.b32.clamp [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.array.i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data)
-  ; CHECK: sust.b.a2d.b32.trap [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.array.i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data)
-  ; CHECK: sust.b.a2d.b32.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.array.i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a2d_b64_clamp(
-define void @sust_b_a2d_b64_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3 data=$4", "l,r,r,r,l"(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data)
-  ; CHECK: sust.b.a2d.b64.clamp [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.array.i64.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data)
-  ; CHECK: sust.b.a2d.b64.trap [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.array.i64.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data)
-  ; CHECK: sust.b.a2d.b64.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.array.i64.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a2d_b8_clamp(
-define void @sust_b_a2d_b8_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3 data=$4", "l,r,r,r,h"(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data)
-  ; CHECK: sust.b.a2d.b8.clamp [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.array.i8.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data)
-  ; CHECK: sust.b.a2d.b8.trap [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.array.i8.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data)
-  ; CHECK: sust.b.a2d.b8.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.b.2d.array.i8.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data)
   ret void
 }
 
@@ -1933,45 +1322,6 @@ define void @sust_b_a2d_v2_b16_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_b_a2d_v2_b32_clamp(
-define void @sust_b_a2d_v2_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3 data=$4, $5", "l,r,r,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.a2d.v2.b32.clamp [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.array.v2i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.a2d.v2.b32.trap [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.array.v2i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.b.a2d.v2.b32.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.array.v2i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a2d_v2_b64_clamp(
-define void @sust_b_a2d_v2_b64_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3 data=$4, $5", "l,r,r,r,l,l"(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.a2d.v2.b64.clamp [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.array.v2i64.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.a2d.v2.b64.trap [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.array.v2i64.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
-  ; CHECK: sust.b.a2d.v2.b64.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.array.v2i64.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_b_a2d_v2_b8_clamp(
-define void @sust_b_a2d_v2_b8_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3 data=$4, $5", "l,r,r,r,h,h"(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.a2d.v2.b8.clamp [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.array.v2i8.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.a2d.v2.b8.trap [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.array.v2i8.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
-  ; CHECK: sust.b.a2d.v2.b8.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.b.2d.array.v2i8.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func sust_b_a2d_v4_b16_clamp(
 define void @sust_b_a2d_v4_b16_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
   ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
@@ -1982,6 +1332,32 @@ define void @sust_b_a2d_v4_b16_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i
   call void @llvm.nvvm.sust.b.2d.array.v4i16.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
   ; CHECK: sust.b.a2d.v4.b16.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
   call void @llvm.nvvm.sust.b.2d.array.v4i16.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_a2d_b32_clamp(
+define void @sust_b_a2d_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3 data=$4", "l,r,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data)
+  ; CHECK: sust.b.a2d.b32.clamp [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.array.i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data)
+  ; CHECK: sust.b.a2d.b32.trap [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.array.i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data)
+  ; CHECK: sust.b.a2d.b32.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.array.i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_a2d_v2_b32_clamp(
+define void @sust_b_a2d_v2_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3 data=$4, $5", "l,r,r,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.a2d.v2.b32.clamp [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.array.v2i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.a2d.v2.b32.trap [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.array.v2i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.a2d.v2.b32.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.array.v2i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
   ret void
 }
 
@@ -1998,6 +1374,58 @@ define void @sust_b_a2d_v4_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i
   ret void
 }
 
+; CHECK-LABEL: .visible .func sust_b_a2d_b64_clamp(
+define void @sust_b_a2d_b64_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3 data=$4", "l,r,r,r,l"(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data)
+  ; CHECK: sust.b.a2d.b64.clamp [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.array.i64.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data)
+  ; CHECK: sust.b.a2d.b64.trap [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.array.i64.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data)
+  ; CHECK: sust.b.a2d.b64.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.array.i64.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_a2d_v2_b64_clamp(
+define void @sust_b_a2d_v2_b64_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3 data=$4, $5", "l,r,r,r,l,l"(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.a2d.v2.b64.clamp [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.array.v2i64.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.a2d.v2.b64.trap [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.array.v2i64.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.a2d.v2.b64.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.array.v2i64.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_a2d_b8_clamp(
+define void @sust_b_a2d_b8_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3 data=$4", "l,r,r,r,h"(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data)
+  ; CHECK: sust.b.a2d.b8.clamp [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.array.i8.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data)
+  ; CHECK: sust.b.a2d.b8.trap [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.array.i8.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data)
+  ; CHECK: sust.b.a2d.b8.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.array.i8.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_a2d_v2_b8_clamp(
+define void @sust_b_a2d_v2_b8_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3 data=$4, $5", "l,r,r,r,h,h"(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.a2d.v2.b8.clamp [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.array.v2i8.clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.a2d.v2.b8.trap [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.array.v2i8.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.a2d.v2.b8.zero [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.array.v2i8.zero(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func sust_b_a2d_v4_b8_clamp(
 define void @sust_b_a2d_v4_b8_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
   ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
@@ -2011,57 +1439,198 @@ define void @sust_b_a2d_v4_b8_clamp(i64 %surface, i32 %layer, i32 %x, i32 %y, i1
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_p_1d_b32_trap(
-define void @sust_p_1d_b32_trap(i64 %surface, i32 %x, i32 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2", "l,r,r"(i64 %surface, i32 %x, i32 %data)
-  ; CHECK: sust.p.1d.b32.trap [[[surface]], [[x]]], [[data]];
-  call void @llvm.nvvm.sust.p.1d.i32.trap(i64 %surface, i32 %x, i32 %data)
+; CHECK-LABEL: .visible .func sust_b_a1d_b16_clamp(
+define void @sust_b_a1d_b16_clamp(i64 %surface, i32 %layer, i32 %x, i16 %data) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3", "l,r,r,h"(i64 %surface, i32 %layer, i32 %x, i16 %data)
+  ; CHECK: sust.b.a1d.b16.clamp [[[surface]], {[[layer]], [[x]]}], [[data]];
+  call void @llvm.nvvm.sust.b.1d.array.i16.clamp(i64 %surface, i32 %layer, i32 %x, i16 %data)
+  ; CHECK: sust.b.a1d.b16.trap [[[surface]], {[[layer]], [[x]]}], [[data]];
+  call void @llvm.nvvm.sust.b.1d.array.i16.trap(i64 %surface, i32 %layer, i32 %x, i16 %data)
+  ; CHECK: sust.b.a1d.b16.zero [[[surface]], {[[layer]], [[x]]}], [[data]];
+  call void @llvm.nvvm.sust.b.1d.array.i16.zero(i64 %surface, i32 %layer, i32 %x, i16 %data)
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_p_1d_v2_b32_trap(
-define void @sust_p_1d_v2_b32_trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3", "l,r,r,r"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.p.1d.v2.b32.trap [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.p.1d.v2i32.trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
+; CHECK-LABEL: .visible .func sust_b_a1d_v2_b16_clamp(
+define void @sust_b_a1d_v2_b16_clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4", "l,r,r,h,h"(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.a1d.v2.b16.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v2i16.clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.a1d.v2.b16.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v2i16.trap(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.a1d.v2.b16.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v2i16.zero(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_p_1d_v4_b32_trap(
-define void @sust_p_1d_v4_b32_trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3, $4, $5", "l,r,r,r,r,r"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.p.1d.v4.b32.trap [[[surface]], [[x]]], {[[data]]};
-  call void @llvm.nvvm.sust.p.1d.v4i32.trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+; CHECK-LABEL: .visible .func sust_b_a1d_v4_b16_clamp(
+define void @sust_b_a1d_v4_b16_clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4, $5, $6", "l,r,r,h,h,h,h"(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.a1d.v4.b16.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v4i16.clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.a1d.v4.b16.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v4i16.trap(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.a1d.v4.b16.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v4i16.zero(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_p_2d_b32_trap(
-define void @sust_p_2d_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %data) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data)
-  ; CHECK: sust.p.2d.b32.trap [[[surface]], {[[x]], [[y]]}], [[data]];
-  call void @llvm.nvvm.sust.p.2d.i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data)
+; CHECK-LABEL: .visible .func sust_b_a1d_b32_clamp(
+define void @sust_b_a1d_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %data) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %data)
+  ; CHECK: sust.b.a1d.b32.clamp [[[surface]], {[[layer]], [[x]]}], [[data]];
+  call void @llvm.nvvm.sust.b.1d.array.i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %data)
+  ; CHECK: sust.b.a1d.b32.trap [[[surface]], {[[layer]], [[x]]}], [[data]];
+  call void @llvm.nvvm.sust.b.1d.array.i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %data)
+  ; CHECK: sust.b.a1d.b32.zero [[[surface]], {[[layer]], [[x]]}], [[data]];
+  call void @llvm.nvvm.sust.b.1d.array.i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %data)
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_p_2d_v2_b32_trap(
-define void @sust_p_2d_v2_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4", "l,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.p.2d.v2.b32.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.p.2d.v2i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
+; CHECK-LABEL: .visible .func sust_b_a1d_v2_b32_clamp(
+define void @sust_b_a1d_v2_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4", "l,r,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.a1d.v2.b32.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v2i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.a1d.v2.b32.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v2i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.a1d.v2.b32.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v2i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1)
   ret void
 }
 
-; CHECK-LABEL: .visible .func sust_p_2d_v4_b32_trap(
-define void @sust_p_2d_v4_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4, $5, $6", "l,r,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.p.2d.v4.b32.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
-  call void @llvm.nvvm.sust.p.2d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+; CHECK-LABEL: .visible .func sust_b_a1d_v4_b32_clamp(
+define void @sust_b_a1d_v4_b32_clamp(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4, $5, $6", "l,r,r,r,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.b.a1d.v4.b32.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v4i32.clamp(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.b.a1d.v4.b32.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v4i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.b.a1d.v4.b32.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v4i32.zero(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_a1d_b64_clamp(
+define void @sust_b_a1d_b64_clamp(i64 %surface, i32 %layer, i32 %x, i64 %data) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3", "l,r,r,l"(i64 %surface, i32 %layer, i32 %x, i64 %data)
+  ; CHECK: sust.b.a1d.b64.clamp [[[surface]], {[[layer]], [[x]]}], [[data]];
+  call void @llvm.nvvm.sust.b.1d.array.i64.clamp(i64 %surface, i32 %layer, i32 %x, i64 %data)
+  ; CHECK: sust.b.a1d.b64.trap [[[surface]], {[[layer]], [[x]]}], [[data]];
+  call void @llvm.nvvm.sust.b.1d.array.i64.trap(i64 %surface, i32 %layer, i32 %x, i64 %data)
+  ; CHECK: sust.b.a1d.b64.zero [[[surface]], {[[layer]], [[x]]}], [[data]];
+  call void @llvm.nvvm.sust.b.1d.array.i64.zero(i64 %surface, i32 %layer, i32 %x, i64 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_a1d_v2_b64_clamp(
+define void @sust_b_a1d_v2_b64_clamp(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4", "l,r,r,l,l"(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.a1d.v2.b64.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v2i64.clamp(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.a1d.v2.b64.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v2i64.trap(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.a1d.v2.b64.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v2i64.zero(i64 %surface, i32 %layer, i32 %x, i64 %data.0, i64 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_a1d_b8_clamp(
+define void @sust_b_a1d_b8_clamp(i64 %surface, i32 %layer, i32 %x, i16 %data) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3", "l,r,r,h"(i64 %surface, i32 %layer, i32 %x, i16 %data)
+  ; CHECK: sust.b.a1d.b8.clamp [[[surface]], {[[layer]], [[x]]}], [[data]];
+  call void @llvm.nvvm.sust.b.1d.array.i8.clamp(i64 %surface, i32 %layer, i32 %x, i16 %data)
+  ; CHECK: sust.b.a1d.b8.trap [[[surface]], {[[layer]], [[x]]}], [[data]];
+  call void @llvm.nvvm.sust.b.1d.array.i8.trap(i64 %surface, i32 %layer, i32 %x, i16 %data)
+  ; CHECK: sust.b.a1d.b8.zero [[[surface]], {[[layer]], [[x]]}], [[data]];
+  call void @llvm.nvvm.sust.b.1d.array.i8.zero(i64 %surface, i32 %layer, i32 %x, i16 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_a1d_v2_b8_clamp(
+define void @sust_b_a1d_v2_b8_clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4", "l,r,r,h,h"(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.a1d.v2.b8.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v2i8.clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.a1d.v2.b8.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v2i8.trap(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.a1d.v2.b8.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v2i8.zero(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_a1d_v4_b8_clamp(
+define void @sust_b_a1d_v4_b8_clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4, $5, $6", "l,r,r,h,h,h,h"(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.a1d.v4.b8.clamp [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v4i8.clamp(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.a1d.v4.b8.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v4i8.trap(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.a1d.v4.b8.zero [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.array.v4i8.zero(i64 %surface, i32 %layer, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_3d_b16_clamp(
+define void @sust_b_3d_b16_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4", "l,r,r,r,h"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
+  ; CHECK: sust.b.3d.b16.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
+  call void @llvm.nvvm.sust.b.3d.i16.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
+  ; CHECK: sust.b.3d.b16.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
+  call void @llvm.nvvm.sust.b.3d.i16.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
+  ; CHECK: sust.b.3d.b16.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
+  call void @llvm.nvvm.sust.b.3d.i16.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_3d_v2_b16_clamp(
+define void @sust_b_3d_v2_b16_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5", "l,r,r,r,h,h"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.3d.v2.b16.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v2i16.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.3d.v2.b16.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v2i16.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.3d.v2.b16.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v2i16.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_3d_v4_b16_clamp(
+define void @sust_b_3d_v4_b16_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5, $6, $7", "l,r,r,r,h,h,h,h"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.3d.v4.b16.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v4i16.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.3d.v4.b16.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v4i16.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.3d.v4.b16.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v4i16.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_3d_b32_clamp(
+define void @sust_b_3d_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4", "l,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data)
+  ; CHECK: sust.b.3d.b32.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
+  call void @llvm.nvvm.sust.b.3d.i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data)
+  ; CHECK: sust.b.3d.b32.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
+  call void @llvm.nvvm.sust.b.3d.i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data)
+  ; CHECK: sust.b.3d.b32.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
+  call void @llvm.nvvm.sust.b.3d.i32.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data)
   ret void
 }
 
@@ -2074,12 +1643,38 @@ define void @sust_p_3d_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data)
   ret void
 }
 
+; CHECK-LABEL: .visible .func sust_b_3d_v2_b32_clamp(
+define void @sust_b_3d_v2_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5", "l,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.3d.v2.b32.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v2i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.3d.v2.b32.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v2i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.3d.v2.b32.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v2i32.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func sust_p_3d_v2_b32_trap(
 define void @sust_p_3d_v2_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1) {
   ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
   call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5", "l,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
   ; CHECK: sust.p.3d.v2.b32.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
   call void @llvm.nvvm.sust.p.3d.v2i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_3d_v4_b32_clamp(
+define void @sust_b_3d_v4_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5, $6, $7", "l,r,r,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.b.3d.v4.b32.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v4i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.b.3d.v4.b32.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.b.3d.v4.b32.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v4i32.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
   ret void
 }
 
@@ -2092,6 +1687,411 @@ define void @sust_p_3d_v4_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %z, i32 %da
   ret void
 }
 
+; CHECK-LABEL: .visible .func sust_b_3d_b64_clamp(
+define void @sust_b_3d_b64_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4", "l,r,r,r,l"(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data)
+  ; CHECK: sust.b.3d.b64.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
+  call void @llvm.nvvm.sust.b.3d.i64.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data)
+  ; CHECK: sust.b.3d.b64.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
+  call void @llvm.nvvm.sust.b.3d.i64.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data)
+  ; CHECK: sust.b.3d.b64.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
+  call void @llvm.nvvm.sust.b.3d.i64.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_3d_v2_b64_clamp(
+define void @sust_b_3d_v2_b64_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5", "l,r,r,r,l,l"(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.3d.v2.b64.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v2i64.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.3d.v2.b64.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v2i64.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.3d.v2.b64.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v2i64.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i64 %data.0, i64 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_3d_b8_clamp(
+define void @sust_b_3d_b8_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4", "l,r,r,r,h"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
+  ; CHECK: sust.b.3d.b8.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
+  call void @llvm.nvvm.sust.b.3d.i8.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
+  ; CHECK: sust.b.3d.b8.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
+  call void @llvm.nvvm.sust.b.3d.i8.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
+  ; CHECK: sust.b.3d.b8.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], [[data]];
+  call void @llvm.nvvm.sust.b.3d.i8.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_3d_v2_b8_clamp(
+define void @sust_b_3d_v2_b8_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5", "l,r,r,r,h,h"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.3d.v2.b8.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v2i8.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.3d.v2.b8.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v2i8.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.3d.v2.b8.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v2i8.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_3d_v4_b8_clamp(
+define void @sust_b_3d_v4_b8_clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 z=$3 data=$4, $5, $6, $7", "l,r,r,r,h,h,h,h"(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.3d.v4.b8.clamp [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v4i8.clamp(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.3d.v4.b8.trap [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v4i8.trap(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.3d.v4.b8.zero [[[surface]], {[[x]], [[y]], [[z]], [[z]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.3d.v4i8.zero(i64 %surface, i32 %x, i32 %y, i32 %z, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_2d_b16_clamp(
+define void @sust_b_2d_b16_clamp(i64 %surface, i32 %x, i32 %y, i16 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3", "l,r,r,h"(i64 %surface, i32 %x, i32 %y, i16 %data)
+  ; CHECK: sust.b.2d.b16.clamp [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.i16.clamp(i64 %surface, i32 %x, i32 %y, i16 %data)
+  ; CHECK: sust.b.2d.b16.trap [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.i16.trap(i64 %surface, i32 %x, i32 %y, i16 %data)
+  ; CHECK: sust.b.2d.b16.zero [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.i16.zero(i64 %surface, i32 %x, i32 %y, i16 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_2d_v2_b16_clamp(
+define void @sust_b_2d_v2_b16_clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4", "l,r,r,h,h"(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.2d.v2.b16.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v2i16.clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.2d.v2.b16.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v2i16.trap(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.2d.v2.b16.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v2i16.zero(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_2d_v4_b16_clamp(
+define void @sust_b_2d_v4_b16_clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4, $5, $6", "l,r,r,h,h,h,h"(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.2d.v4.b16.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v4i16.clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.2d.v4.b16.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v4i16.trap(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.2d.v4.b16.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v4i16.zero(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_2d_b32_clamp(
+define void @sust_b_2d_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data)
+  ; CHECK: sust.b.2d.b32.clamp [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %data)
+  ; CHECK: sust.b.2d.b32.trap [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data)
+  ; CHECK: sust.b.2d.b32.zero [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.i32.zero(i64 %surface, i32 %x, i32 %y, i32 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_p_2d_b32_trap(
+define void @sust_p_2d_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3", "l,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data)
+  ; CHECK: sust.p.2d.b32.trap [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.p.2d.i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_2d_v2_b32_clamp(
+define void @sust_b_2d_v2_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4", "l,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.2d.v2.b32.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v2i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.2d.v2.b32.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v2i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.2d.v2.b32.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v2i32.zero(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_p_2d_v2_b32_trap(
+define void @sust_p_2d_v2_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4", "l,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.p.2d.v2.b32.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.p.2d.v2i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_2d_v4_b32_clamp(
+define void @sust_b_2d_v4_b32_clamp(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4, $5, $6", "l,r,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.b.2d.v4.b32.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v4i32.clamp(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.b.2d.v4.b32.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.b.2d.v4.b32.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v4i32.zero(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_p_2d_v4_b32_trap(
+define void @sust_p_2d_v4_b32_trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4, $5, $6", "l,r,r,r,r,r,r"(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.p.2d.v4.b32.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.p.2d.v4i32.trap(i64 %surface, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_2d_b64_clamp(
+define void @sust_b_2d_b64_clamp(i64 %surface, i32 %x, i32 %y, i64 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3", "l,r,r,l"(i64 %surface, i32 %x, i32 %y, i64 %data)
+  ; CHECK: sust.b.2d.b64.clamp [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.i64.clamp(i64 %surface, i32 %x, i32 %y, i64 %data)
+  ; CHECK: sust.b.2d.b64.trap [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.i64.trap(i64 %surface, i32 %x, i32 %y, i64 %data)
+  ; CHECK: sust.b.2d.b64.zero [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.i64.zero(i64 %surface, i32 %x, i32 %y, i64 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_2d_v2_b64_clamp(
+define void @sust_b_2d_v2_b64_clamp(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4", "l,r,r,l,l"(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.2d.v2.b64.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v2i64.clamp(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.2d.v2.b64.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v2i64.trap(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.2d.v2.b64.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v2i64.zero(i64 %surface, i32 %x, i32 %y, i64 %data.0, i64 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_2d_b8_clamp(
+define void @sust_b_2d_b8_clamp(i64 %surface, i32 %x, i32 %y, i16 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3", "l,r,r,h"(i64 %surface, i32 %x, i32 %y, i16 %data)
+  ; CHECK: sust.b.2d.b8.clamp [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.i8.clamp(i64 %surface, i32 %x, i32 %y, i16 %data)
+  ; CHECK: sust.b.2d.b8.trap [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.i8.trap(i64 %surface, i32 %x, i32 %y, i16 %data)
+  ; CHECK: sust.b.2d.b8.zero [[[surface]], {[[x]], [[y]]}], [[data]];
+  call void @llvm.nvvm.sust.b.2d.i8.zero(i64 %surface, i32 %x, i32 %y, i16 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_2d_v2_b8_clamp(
+define void @sust_b_2d_v2_b8_clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4", "l,r,r,h,h"(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.2d.v2.b8.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v2i8.clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.2d.v2.b8.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v2i8.trap(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.2d.v2.b8.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v2i8.zero(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_2d_v4_b8_clamp(
+define void @sust_b_2d_v4_b8_clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] y=[[y:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 y=$2 data=$3, $4, $5, $6", "l,r,r,h,h,h,h"(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.2d.v4.b8.clamp [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v4i8.clamp(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.2d.v4.b8.trap [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v4i8.trap(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.2d.v4.b8.zero [[[surface]], {[[x]], [[y]]}], {[[data]]};
+  call void @llvm.nvvm.sust.b.2d.v4i8.zero(i64 %surface, i32 %x, i32 %y, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_1d_b16_clamp(
+define void @sust_b_1d_b16_clamp(i64 %surface, i32 %x, i16 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2", "l,r,h"(i64 %surface, i32 %x, i16 %data)
+  ; CHECK: sust.b.1d.b16.clamp [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.b.1d.i16.clamp(i64 %surface, i32 %x, i16 %data)
+  ; CHECK: sust.b.1d.b16.trap [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.b.1d.i16.trap(i64 %surface, i32 %x, i16 %data)
+  ; CHECK: sust.b.1d.b16.zero [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.b.1d.i16.zero(i64 %surface, i32 %x, i16 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_1d_v2_b16_clamp(
+define void @sust_b_1d_v2_b16_clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3", "l,r,h,h"(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.1d.v2.b16.clamp [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v2i16.clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.1d.v2.b16.trap [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v2i16.trap(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.1d.v2.b16.zero [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v2i16.zero(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_1d_v4_b16_clamp(
+define void @sust_b_1d_v4_b16_clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3, $4, $5", "l,r,h,h,h,h"(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.1d.v4.b16.clamp [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v4i16.clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.1d.v4.b16.trap [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v4i16.trap(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.1d.v4.b16.zero [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v4i16.zero(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_1d_b32_clamp(
+define void @sust_b_1d_b32_clamp(i64 %surface, i32 %x, i32 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2", "l,r,r"(i64 %surface, i32 %x, i32 %data)
+  ; CHECK: sust.b.1d.b32.clamp [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.b.1d.i32.clamp(i64 %surface, i32 %x, i32 %data)
+  ; CHECK: sust.b.1d.b32.trap [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.b.1d.i32.trap(i64 %surface, i32 %x, i32 %data)
+  ; CHECK: sust.b.1d.b32.zero [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.b.1d.i32.zero(i64 %surface, i32 %x, i32 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_p_1d_b32_trap(
+define void @sust_p_1d_b32_trap(i64 %surface, i32 %x, i32 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2", "l,r,r"(i64 %surface, i32 %x, i32 %data)
+  ; CHECK: sust.p.1d.b32.trap [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.p.1d.i32.trap(i64 %surface, i32 %x, i32 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_1d_v2_b32_clamp(
+define void @sust_b_1d_v2_b32_clamp(i64 %surface, i32 %x, i32 %data.0, i32 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3", "l,r,r,r"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.1d.v2.b32.clamp [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v2i32.clamp(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.1d.v2.b32.trap [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v2i32.trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.b.1d.v2.b32.zero [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v2i32.zero(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_p_1d_v2_b32_trap(
+define void @sust_p_1d_v2_b32_trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3", "l,r,r,r"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.p.1d.v2.b32.trap [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.p.1d.v2i32.trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_1d_v4_b32_clamp(
+define void @sust_b_1d_v4_b32_clamp(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3, $4, $5", "l,r,r,r,r,r"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.b.1d.v4.b32.clamp [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v4i32.clamp(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.b.1d.v4.b32.trap [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v4i32.trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.b.1d.v4.b32.zero [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v4i32.zero(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_p_1d_v4_b32_trap(
+define void @sust_p_1d_v4_b32_trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3, $4, $5", "l,r,r,r,r,r"(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.p.1d.v4.b32.trap [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.p.1d.v4i32.trap(i64 %surface, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_1d_b64_clamp(
+define void @sust_b_1d_b64_clamp(i64 %surface, i32 %x, i64 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2", "l,r,l"(i64 %surface, i32 %x, i64 %data)
+  ; CHECK: sust.b.1d.b64.clamp [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.b.1d.i64.clamp(i64 %surface, i32 %x, i64 %data)
+  ; CHECK: sust.b.1d.b64.trap [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.b.1d.i64.trap(i64 %surface, i32 %x, i64 %data)
+  ; CHECK: sust.b.1d.b64.zero [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.b.1d.i64.zero(i64 %surface, i32 %x, i64 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_1d_v2_b64_clamp(
+define void @sust_b_1d_v2_b64_clamp(i64 %surface, i32 %x, i64 %data.0, i64 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3", "l,r,l,l"(i64 %surface, i32 %x, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.1d.v2.b64.clamp [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v2i64.clamp(i64 %surface, i32 %x, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.1d.v2.b64.trap [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v2i64.trap(i64 %surface, i32 %x, i64 %data.0, i64 %data.1)
+  ; CHECK: sust.b.1d.v2.b64.zero [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v2i64.zero(i64 %surface, i32 %x, i64 %data.0, i64 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_1d_b8_clamp(
+define void @sust_b_1d_b8_clamp(i64 %surface, i32 %x, i16 %data) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2", "l,r,h"(i64 %surface, i32 %x, i16 %data)
+  ; CHECK: sust.b.1d.b8.clamp [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.b.1d.i8.clamp(i64 %surface, i32 %x, i16 %data)
+  ; CHECK: sust.b.1d.b8.trap [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.b.1d.i8.trap(i64 %surface, i32 %x, i16 %data)
+  ; CHECK: sust.b.1d.b8.zero [[[surface]], [[x]]], [[data]];
+  call void @llvm.nvvm.sust.b.1d.i8.zero(i64 %surface, i32 %x, i16 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_1d_v2_b8_clamp(
+define void @sust_b_1d_v2_b8_clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3", "l,r,h,h"(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.1d.v2.b8.clamp [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v2i8.clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.1d.v2.b8.trap [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v2i8.trap(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
+  ; CHECK: sust.b.1d.v2.b8.zero [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v2i8.zero(i64 %surface, i32 %x, i16 %data.0, i16 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_b_1d_v4_b8_clamp(
+define void @sust_b_1d_v4_b8_clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 x=$1 data=$2, $3, $4, $5", "l,r,h,h,h,h"(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.1d.v4.b8.clamp [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v4i8.clamp(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.1d.v4.b8.trap [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v4i8.trap(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ; CHECK: sust.b.1d.v4.b8.zero [[[surface]], [[x]]], {[[data]]};
+  call void @llvm.nvvm.sust.b.1d.v4i8.zero(i64 %surface, i32 %x, i16 %data.0, i16 %data.1, i16 %data.2, i16 %data.3)
+  ret void
+}
+
 ;--- sm_30-ptx41.ll
 
 ; CHECK-LABEL: .visible .func suq_array_size_b32(
@@ -2101,33 +2101,6 @@ define void @suq_array_size_b32(i64 %surface, ptr %.out) {
   ; CHECK: suq.array_size.b32 [[value:%[a-z_0-9]+]], [[[surface]]];
   %suq_array_size_b32 = call i32 @llvm.nvvm.suq.array.size(i64 %surface)
   store volatile i32 %suq_array_size_b32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_p_a1d_b32_trap(
-define void @sust_p_a1d_b32_trap(i64 %surface, i32 %layer, i32 %x, i32 %data) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %data)
-  ; CHECK: sust.p.a1d.b32.trap [[[surface]], {[[layer]], [[x]]}], [[data]];
-  call void @llvm.nvvm.sust.p.1d.array.i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %data)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_p_a1d_v2_b32_trap(
-define void @sust_p_a1d_v2_b32_trap(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4", "l,r,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1)
-  ; CHECK: sust.p.a1d.v2.b32.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.p.1d.array.v2i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func sust_p_a1d_v4_b32_trap(
-define void @sust_p_a1d_v4_b32_trap(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
-  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
-  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4, $5, $6", "l,r,r,r,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
-  ; CHECK: sust.p.a1d.v4.b32.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
-  call void @llvm.nvvm.sust.p.1d.array.v4i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
   ret void
 }
 
@@ -2155,5 +2128,32 @@ define void @sust_p_a2d_v4_b32_trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i3
   call void asm sideeffect "// surface=$0 layer=$1 x=$2 y=$3 data=$4, $5, $6, $7", "l,r,r,r,r,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
   ; CHECK: sust.p.a2d.v4.b32.trap [[[surface]], {[[layer]], [[x]], [[y]], [[y]]}], {[[data]]};
   call void @llvm.nvvm.sust.p.2d.array.v4i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %y, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_p_a1d_b32_trap(
+define void @sust_p_a1d_b32_trap(i64 %surface, i32 %layer, i32 %x, i32 %data) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3", "l,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %data)
+  ; CHECK: sust.p.a1d.b32.trap [[[surface]], {[[layer]], [[x]]}], [[data]];
+  call void @llvm.nvvm.sust.p.1d.array.i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %data)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_p_a1d_v2_b32_trap(
+define void @sust_p_a1d_v2_b32_trap(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4", "l,r,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1)
+  ; CHECK: sust.p.a1d.v2.b32.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.p.1d.array.v2i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func sust_p_a1d_v4_b32_trap(
+define void @sust_p_a1d_v4_b32_trap(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3) {
+  ; CHECK: // surface=[[surface:.+]] layer=[[layer:.+]] x=[[x:.+]] data=[[data:.+]]
+  call void asm sideeffect "// surface=$0 layer=$1 x=$2 data=$3, $4, $5, $6", "l,r,r,r,r,r,r"(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
+  ; CHECK: sust.p.a1d.v4.b32.trap [[[surface]], {[[layer]], [[x]]}], {[[data]]};
+  call void @llvm.nvvm.sust.p.1d.array.v4i32.trap(i64 %surface, i32 %layer, i32 %x, i32 %data.0, i32 %data.1, i32 %data.2, i32 %data.3)
   ret void
 }

@@ -9,151 +9,6 @@
 
 ;--- sm_100f-ptx88.ll
 
-; CHECK-LABEL: .visible .func tcgen05_alloc_cta_group_1_sync_aligned_b32(
-define void @tcgen05_alloc_cta_group_1_sync_aligned_b32(ptr %dst, i32 %columns) {
-  ; CHECK: // dst=[[dst:.+]] columns=[[columns:.+]]
-  call void asm sideeffect "// dst=$0 columns=$1", "l,r"(ptr %dst, i32 %columns)
-  ; CHECK: tcgen05.alloc.cta_group::1.sync.aligned.b32 [[[dst]]], [[columns]];
-  call void @llvm.nvvm.tcgen05.alloc.cg1(ptr %dst, i32 %columns)
-  ; CHECK: tcgen05.alloc.cta_group::2.sync.aligned.b32 [[[dst]]], [[columns]];
-  call void @llvm.nvvm.tcgen05.alloc.cg2(ptr %dst, i32 %columns)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32(
-define void @tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32(ptr addrspace(3) %dst, i32 %columns) {
-  ; CHECK: // dst=[[dst:.+]] columns=[[columns:.+]]
-  call void asm sideeffect "// dst=$0 columns=$1", "l,r"(ptr addrspace(3) %dst, i32 %columns)
-  ; CHECK: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [[[dst]]], [[columns]];
-  call void @llvm.nvvm.tcgen05.alloc.shared.cg1(ptr addrspace(3) %dst, i32 %columns)
-  ; CHECK: tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32 [[[dst]]], [[columns]];
-  call void @llvm.nvvm.tcgen05.alloc.shared.cg2(ptr addrspace(3) %dst, i32 %columns)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64(
-define void @tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64(ptr addrspace(3) %mbarrier) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]]
-  call void asm sideeffect "// mbarrier=$0", "l"(ptr addrspace(3) %mbarrier)
-  ; CHECK: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [[[mbarrier]]];
-  call void @llvm.nvvm.tcgen05.commit.shared.cg1(ptr addrspace(3) %mbarrier)
-  ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64 [[[mbarrier]]];
-  call void @llvm.nvvm.tcgen05.commit.shared.cg2(ptr addrspace(3) %mbarrier)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64_again(
-define void @tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64_again(ptr %mbarrier) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]]
-  call void asm sideeffect "// mbarrier=$0", "l"(ptr %mbarrier)
-  ; CHECK: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [[[mbarrier]]];
-  call void @llvm.nvvm.tcgen05.commit.cg1(ptr %mbarrier)
-  ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64 [[[mbarrier]]];
-  call void @llvm.nvvm.tcgen05.commit.cg2(ptr %mbarrier)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(
-define void @tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(ptr addrspace(3) %mbarrier, i16 %mask) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] mask=[[mask:.+]]
-  call void asm sideeffect "// mbarrier=$0 mask=$1", "l,h"(ptr addrspace(3) %mbarrier, i16 %mask)
-  ; CHECK: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [[[mbarrier]]], [[mask]];
-  call void @llvm.nvvm.tcgen05.commit.mc.shared.cg1(ptr addrspace(3) %mbarrier, i16 %mask)
-  ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [[[mbarrier]]], [[mask]];
-  call void @llvm.nvvm.tcgen05.commit.mc.shared.cg2(ptr addrspace(3) %mbarrier, i16 %mask)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_again(
-define void @tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_again(ptr %mbarrier, i16 %mask) {
-  ; CHECK: // mbarrier=[[mbarrier:.+]] mask=[[mask:.+]]
-  call void asm sideeffect "// mbarrier=$0 mask=$1", "l,h"(ptr %mbarrier, i16 %mask)
-  ; CHECK: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [[[mbarrier]]], [[mask]];
-  call void @llvm.nvvm.tcgen05.commit.mc.cg1(ptr %mbarrier, i16 %mask)
-  ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [[[mbarrier]]], [[mask]];
-  call void @llvm.nvvm.tcgen05.commit.mc.cg2(ptr %mbarrier, i16 %mask)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_cp_cta_group_1_128x128b(
-define void @tcgen05_cp_cta_group_1_128x128b(ptr addrspace(6) %dst, i64 %src_desc) {
-  ; CHECK: // dst=[[dst:.+]] src_desc=[[src_desc:.+]]
-  call void asm sideeffect "// dst=$0 src_desc=$1", "r,l"(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.128x128b [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x128b.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x128b.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x128b.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.128x256b [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x256b.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x256b.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x256b.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.32x128b.warpx4 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.4x256b [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.4x256b.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.4x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.4x256b.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.4x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.4x256b.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::01_23 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::02_13 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.128x128b [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x128b.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x128b.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x128b.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.128x256b [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x256b.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x256b.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.128x256b.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.32x128b.warpx4 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.4x256b [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.4x256b.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.4x256b.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.4x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.4x256b.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::01_23 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::02_13 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
-  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func tcgen05_dealloc_cta_group_1_sync_aligned_b32(
 define void @tcgen05_dealloc_cta_group_1_sync_aligned_b32(ptr addrspace(6) %addr, i32 %columns) {
   ; CHECK: // addr=[[addr:.+]] columns=[[columns:.+]]
@@ -165,43 +20,126 @@ define void @tcgen05_dealloc_cta_group_1_sync_aligned_b32(ptr addrspace(6) %addr
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_fence_after_thread_sync()
-define void @tcgen05_fence_after_thread_sync() {
-  ; CHECK: tcgen05.fence::after_thread_sync;
-  call void @llvm.nvvm.tcgen05.fence.after.thread.sync()
-  ; CHECK: tcgen05.fence::before_thread_sync;
-  call void @llvm.nvvm.tcgen05.fence.before.thread.sync()
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x1_b32(
+define void @tcgen05_ld_sync_aligned_16x32bx2_x1_b32(ptr addrspace(6) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x1.b32 [[values:%[a-z_0-9]+]], [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x1_b32 = call i32 @llvm.nvvm.tcgen05.ld.16x32bx2.x1(ptr addrspace(6) %addr, i64 1, i1 0)
+  store volatile i32 %tcgen05_ld_sync_aligned_16x32bx2_x1_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x1.pack::16b.b32 [[values:%[a-z_0-9]+]], [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x1_pack_16b_b32 = call i32 @llvm.nvvm.tcgen05.ld.16x32bx2.x1(ptr addrspace(6) %addr, i64 1, i1 1)
+  store volatile i32 %tcgen05_ld_sync_aligned_16x32bx2_x1_pack_16b_b32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x16_b32(
-define void @tcgen05_ld_sync_aligned_16x128b_x16_b32(ptr addrspace(6) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x2_b32(
+define void @tcgen05_ld_sync_aligned_16x32bx2_x2_b32(ptr addrspace(6) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
-  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x16.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x128b_x16_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x16(ptr addrspace(6) %addr, i1 0)
-  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x128b_x16_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x16.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x128b_x16_pack_16b_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x16(ptr addrspace(6) %addr, i1 1)
-  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x128b_x16_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x256b.x8.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x256b_x8_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x8(ptr addrspace(6) %addr, i1 0)
-  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x256b_x8_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x256b.x8.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x8(ptr addrspace(6) %addr, i1 1)
-  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x32.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x32_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x32(ptr addrspace(6) %addr, i1 0)
-  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x64b_x32_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x32.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x32(ptr addrspace(6) %addr, i1 1)
-  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x32.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_32x32b_x32_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x32(ptr addrspace(6) %addr, i1 0)
-  store volatile <32 x i32> %tcgen05_ld_sync_aligned_32x32b_x32_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x32.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_32x32b_x32_pack_16b_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x32(ptr addrspace(6) %addr, i1 1)
-  store volatile <32 x i32> %tcgen05_ld_sync_aligned_32x32b_x32_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x2.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x2_b32 = call <2 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x2(ptr addrspace(6) %addr, i64 1, i1 0)
+  store volatile <2 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x2_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x2.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x2_pack_16b_b32 = call <2 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x2(ptr addrspace(6) %addr, i64 1, i1 1)
+  store volatile <2 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x2_pack_16b_b32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x4_b32(
+define void @tcgen05_ld_sync_aligned_16x32bx2_x4_b32(ptr addrspace(6) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x4.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x4_b32 = call <4 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x4(ptr addrspace(6) %addr, i64 1, i1 0)
+  store volatile <4 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x4_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x4.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x4_pack_16b_b32 = call <4 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x4(ptr addrspace(6) %addr, i64 1, i1 1)
+  store volatile <4 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x4_pack_16b_b32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x8_b32(
+define void @tcgen05_ld_sync_aligned_16x32bx2_x8_b32(ptr addrspace(6) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x8.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x8_b32 = call <8 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x8(ptr addrspace(6) %addr, i64 1, i1 0)
+  store volatile <8 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x8_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x8.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x8_pack_16b_b32 = call <8 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x8(ptr addrspace(6) %addr, i64 1, i1 1)
+  store volatile <8 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x8_pack_16b_b32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x16_b32(
+define void @tcgen05_ld_sync_aligned_16x32bx2_x16_b32(ptr addrspace(6) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x16.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x16_b32 = call <16 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x16(ptr addrspace(6) %addr, i64 1, i1 0)
+  store volatile <16 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x16_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x16.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32 = call <16 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x16(ptr addrspace(6) %addr, i64 1, i1 1)
+  store volatile <16 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x32_b32(
+define void @tcgen05_ld_sync_aligned_16x32bx2_x32_b32(ptr addrspace(6) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x32.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x32_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x32(ptr addrspace(6) %addr, i64 1, i1 0)
+  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x32_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x32.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x32(ptr addrspace(6) %addr, i64 1, i1 1)
+  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x64_b32(
+define void @tcgen05_ld_sync_aligned_16x32bx2_x64_b32(ptr addrspace(6) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x64.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x64_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x64(ptr addrspace(6) %addr, i64 1, i1 0)
+  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x64_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x64.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x64(ptr addrspace(6) %addr, i64 1, i1 1)
+  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x128_b32(
+define void @tcgen05_ld_sync_aligned_16x32bx2_x128_b32(ptr addrspace(6) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x128.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x128_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x128(ptr addrspace(6) %addr, i64 1, i1 0)
+  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x128_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x128.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
+  %tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x128(ptr addrspace(6) %addr, i64 1, i1 1)
+  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x64b_x1_b32(
+define void @tcgen05_ld_sync_aligned_16x64b_x1_b32(ptr addrspace(6) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x1.b32 [[values:%[a-z_0-9]+]], [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x1_b32 = call i32 @llvm.nvvm.tcgen05.ld.16x64b.x1(ptr addrspace(6) %addr, i1 0)
+  store volatile i32 %tcgen05_ld_sync_aligned_16x64b_x1_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x1.pack::16b.b32 [[values:%[a-z_0-9]+]], [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x1_pack_16b_b32 = call i32 @llvm.nvvm.tcgen05.ld.16x64b.x1(ptr addrspace(6) %addr, i1 1)
+  store volatile i32 %tcgen05_ld_sync_aligned_16x64b_x1_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x1.b32 [[values:%[a-z_0-9]+]], [[[addr]]];
+  %tcgen05_ld_sync_aligned_32x32b_x1_b32 = call i32 @llvm.nvvm.tcgen05.ld.32x32b.x1(ptr addrspace(6) %addr, i1 0)
+  store volatile i32 %tcgen05_ld_sync_aligned_32x32b_x1_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x1.pack::16b.b32 [[values:%[a-z_0-9]+]], [[[addr]]];
+  %tcgen05_ld_sync_aligned_32x32b_x1_pack_16b_b32 = call i32 @llvm.nvvm.tcgen05.ld.32x32b.x1(ptr addrspace(6) %addr, i1 1)
+  store volatile i32 %tcgen05_ld_sync_aligned_32x32b_x1_pack_16b_b32, ptr %.out
   ret void
 }
 
@@ -261,37 +199,6 @@ define void @tcgen05_ld_sync_aligned_16x128b_x2_b32(ptr addrspace(6) %addr, ptr 
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x32_b32(
-define void @tcgen05_ld_sync_aligned_16x128b_x32_b32(ptr addrspace(6) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
-  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x32.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x128b_x32_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x32(ptr addrspace(6) %addr, i1 0)
-  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x128b_x32_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x32.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x128b_x32_pack_16b_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x32(ptr addrspace(6) %addr, i1 1)
-  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x128b_x32_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x256b.x16.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x256b_x16_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x16(ptr addrspace(6) %addr, i1 0)
-  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x256b_x16_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x256b.x16.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x16(ptr addrspace(6) %addr, i1 1)
-  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x64.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x64_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x64(ptr addrspace(6) %addr, i1 0)
-  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x64b_x64_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x64.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x64(ptr addrspace(6) %addr, i1 1)
-  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x64.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_32x32b_x64_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x64(ptr addrspace(6) %addr, i1 0)
-  store volatile <64 x i32> %tcgen05_ld_sync_aligned_32x32b_x64_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x64.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_32x32b_x64_pack_16b_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x64(ptr addrspace(6) %addr, i1 1)
-  store volatile <64 x i32> %tcgen05_ld_sync_aligned_32x32b_x64_pack_16b_b32, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x4_b32(
 define void @tcgen05_ld_sync_aligned_16x128b_x4_b32(ptr addrspace(6) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
@@ -320,37 +227,6 @@ define void @tcgen05_ld_sync_aligned_16x128b_x4_b32(ptr addrspace(6) %addr, ptr 
   ; CHECK: tcgen05.ld.sync.aligned.32x32b.x8.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
   %tcgen05_ld_sync_aligned_32x32b_x8_pack_16b_b32 = call <8 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x8(ptr addrspace(6) %addr, i1 1)
   store volatile <8 x i32> %tcgen05_ld_sync_aligned_32x32b_x8_pack_16b_b32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x64_b32(
-define void @tcgen05_ld_sync_aligned_16x128b_x64_b32(ptr addrspace(6) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
-  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x64.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x128b_x64_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x64(ptr addrspace(6) %addr, i1 0)
-  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x128b_x64_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x64.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x128b_x64_pack_16b_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x64(ptr addrspace(6) %addr, i1 1)
-  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x128b_x64_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x256b.x32.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x256b_x32_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x32(ptr addrspace(6) %addr, i1 0)
-  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x256b_x32_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x256b.x32.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x32(ptr addrspace(6) %addr, i1 1)
-  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x128.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x128_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x128(ptr addrspace(6) %addr, i1 0)
-  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x64b_x128_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x128.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x128(ptr addrspace(6) %addr, i1 1)
-  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x128.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_32x32b_x128_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x128(ptr addrspace(6) %addr, i1 0)
-  store volatile <128 x i32> %tcgen05_ld_sync_aligned_32x32b_x128_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x128.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
-  %tcgen05_ld_sync_aligned_32x32b_x128_pack_16b_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x128(ptr addrspace(6) %addr, i1 1)
-  store volatile <128 x i32> %tcgen05_ld_sync_aligned_32x32b_x128_pack_16b_b32, ptr %.out
   ret void
 }
 
@@ -385,135 +261,571 @@ define void @tcgen05_ld_sync_aligned_16x128b_x8_b32(ptr addrspace(6) %addr, ptr 
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x128_b32(
-define void @tcgen05_ld_sync_aligned_16x32bx2_x128_b32(ptr addrspace(6) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x16_b32(
+define void @tcgen05_ld_sync_aligned_16x128b_x16_b32(ptr addrspace(6) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x128.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x128_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x128(ptr addrspace(6) %addr, i64 1, i1 0)
-  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x128_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x128.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x128(ptr addrspace(6) %addr, i64 1, i1 1)
-  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x16.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x128b_x16_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x16(ptr addrspace(6) %addr, i1 0)
+  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x128b_x16_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x16.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x128b_x16_pack_16b_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x16(ptr addrspace(6) %addr, i1 1)
+  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x128b_x16_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x256b.x8.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x256b_x8_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x8(ptr addrspace(6) %addr, i1 0)
+  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x256b_x8_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x256b.x8.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x8(ptr addrspace(6) %addr, i1 1)
+  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x32.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x32_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x32(ptr addrspace(6) %addr, i1 0)
+  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x64b_x32_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x32.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x32(ptr addrspace(6) %addr, i1 1)
+  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x32.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_32x32b_x32_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x32(ptr addrspace(6) %addr, i1 0)
+  store volatile <32 x i32> %tcgen05_ld_sync_aligned_32x32b_x32_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x32.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_32x32b_x32_pack_16b_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x32(ptr addrspace(6) %addr, i1 1)
+  store volatile <32 x i32> %tcgen05_ld_sync_aligned_32x32b_x32_pack_16b_b32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x16_b32(
-define void @tcgen05_ld_sync_aligned_16x32bx2_x16_b32(ptr addrspace(6) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x32_b32(
+define void @tcgen05_ld_sync_aligned_16x128b_x32_b32(ptr addrspace(6) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x16.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x16_b32 = call <16 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x16(ptr addrspace(6) %addr, i64 1, i1 0)
-  store volatile <16 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x16_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x16.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32 = call <16 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x16(ptr addrspace(6) %addr, i64 1, i1 1)
-  store volatile <16 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x32.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x128b_x32_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x32(ptr addrspace(6) %addr, i1 0)
+  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x128b_x32_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x32.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x128b_x32_pack_16b_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x32(ptr addrspace(6) %addr, i1 1)
+  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x128b_x32_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x256b.x16.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x256b_x16_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x16(ptr addrspace(6) %addr, i1 0)
+  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x256b_x16_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x256b.x16.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x16(ptr addrspace(6) %addr, i1 1)
+  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x64.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x64_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x64(ptr addrspace(6) %addr, i1 0)
+  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x64b_x64_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x64.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x64(ptr addrspace(6) %addr, i1 1)
+  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x64.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_32x32b_x64_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x64(ptr addrspace(6) %addr, i1 0)
+  store volatile <64 x i32> %tcgen05_ld_sync_aligned_32x32b_x64_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x64.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_32x32b_x64_pack_16b_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x64(ptr addrspace(6) %addr, i1 1)
+  store volatile <64 x i32> %tcgen05_ld_sync_aligned_32x32b_x64_pack_16b_b32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x1_b32(
-define void @tcgen05_ld_sync_aligned_16x32bx2_x1_b32(ptr addrspace(6) %addr, ptr %.out) {
+; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x128b_x64_b32(
+define void @tcgen05_ld_sync_aligned_16x128b_x64_b32(ptr addrspace(6) %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
   call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x1.b32 [[values:%[a-z_0-9]+]], [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x1_b32 = call i32 @llvm.nvvm.tcgen05.ld.16x32bx2.x1(ptr addrspace(6) %addr, i64 1, i1 0)
-  store volatile i32 %tcgen05_ld_sync_aligned_16x32bx2_x1_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x1.pack::16b.b32 [[values:%[a-z_0-9]+]], [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x1_pack_16b_b32 = call i32 @llvm.nvvm.tcgen05.ld.16x32bx2.x1(ptr addrspace(6) %addr, i64 1, i1 1)
-  store volatile i32 %tcgen05_ld_sync_aligned_16x32bx2_x1_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x64.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x128b_x64_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x64(ptr addrspace(6) %addr, i1 0)
+  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x128b_x64_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x128b.x64.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x128b_x64_pack_16b_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x128b.x64(ptr addrspace(6) %addr, i1 1)
+  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x128b_x64_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x256b.x32.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x256b_x32_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x32(ptr addrspace(6) %addr, i1 0)
+  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x256b_x32_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x256b.x32.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x256b.x32(ptr addrspace(6) %addr, i1 1)
+  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x128.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x128_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x128(ptr addrspace(6) %addr, i1 0)
+  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x64b_x128_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x128.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.16x64b.x128(ptr addrspace(6) %addr, i1 1)
+  store volatile <128 x i32> %tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x128.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_32x32b_x128_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x128(ptr addrspace(6) %addr, i1 0)
+  store volatile <128 x i32> %tcgen05_ld_sync_aligned_32x32b_x128_b32, ptr %.out
+  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x128.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]];
+  %tcgen05_ld_sync_aligned_32x32b_x128_pack_16b_b32 = call <128 x i32> @llvm.nvvm.tcgen05.ld.32x32b.x128(ptr addrspace(6) %addr, i1 1)
+  store volatile <128 x i32> %tcgen05_ld_sync_aligned_32x32b_x128_pack_16b_b32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x2_b32(
-define void @tcgen05_ld_sync_aligned_16x32bx2_x2_b32(ptr addrspace(6) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x2.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x2_b32 = call <2 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x2(ptr addrspace(6) %addr, i64 1, i1 0)
-  store volatile <2 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x2_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x2.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x2_pack_16b_b32 = call <2 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x2(ptr addrspace(6) %addr, i64 1, i1 1)
-  store volatile <2 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x2_pack_16b_b32, ptr %.out
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x1_b32(
+define void @tcgen05_st_sync_aligned_16x32bx2_x1_b32(ptr addrspace(6) %addr, i32 %values) {
+  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
+  call void asm sideeffect "// addr=$0 values=$1", "r,r"(ptr addrspace(6) %addr, i32 %values)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x1.b32 [[[addr]]], 1, [[values]];
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x1(ptr addrspace(6) %addr, i64 1, i32 %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x1.unpack::16b.b32 [[[addr]]], 1, [[values]];
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x1(ptr addrspace(6) %addr, i64 1, i32 %values, i1 1)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x32_b32(
-define void @tcgen05_ld_sync_aligned_16x32bx2_x32_b32(ptr addrspace(6) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x32.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x32_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x32(ptr addrspace(6) %addr, i64 1, i1 0)
-  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x32_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x32.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32 = call <32 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x32(ptr addrspace(6) %addr, i64 1, i1 1)
-  store volatile <32 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32, ptr %.out
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x2_b32(
+define void @tcgen05_st_sync_aligned_16x32bx2_x2_b32(ptr addrspace(6) %addr, <2 x i32> %values) {
+  %values.0 = extractelement <2 x i32> %values, i32 0
+  %values.1 = extractelement <2 x i32> %values, i32 1
+  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
+  call void asm sideeffect "// addr=$0 values=$1, $2", "r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x2.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x2(ptr addrspace(6) %addr, i64 1, <2 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x2.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x2(ptr addrspace(6) %addr, i64 1, <2 x i32> %values, i1 1)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x4_b32(
-define void @tcgen05_ld_sync_aligned_16x32bx2_x4_b32(ptr addrspace(6) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x4.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x4_b32 = call <4 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x4(ptr addrspace(6) %addr, i64 1, i1 0)
-  store volatile <4 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x4_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x4.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x4_pack_16b_b32 = call <4 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x4(ptr addrspace(6) %addr, i64 1, i1 1)
-  store volatile <4 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x4_pack_16b_b32, ptr %.out
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x4_b32(
+define void @tcgen05_st_sync_aligned_16x32bx2_x4_b32(ptr addrspace(6) %addr, <4 x i32> %values) {
+  %values.0 = extractelement <4 x i32> %values, i32 0
+  %values.1 = extractelement <4 x i32> %values, i32 1
+  %values.2 = extractelement <4 x i32> %values, i32 2
+  %values.3 = extractelement <4 x i32> %values, i32 3
+  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
+  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4", "r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x4.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x4(ptr addrspace(6) %addr, i64 1, <4 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x4.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x4(ptr addrspace(6) %addr, i64 1, <4 x i32> %values, i1 1)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x64_b32(
-define void @tcgen05_ld_sync_aligned_16x32bx2_x64_b32(ptr addrspace(6) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x64.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x64_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x64(ptr addrspace(6) %addr, i64 1, i1 0)
-  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x64_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x64.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32 = call <64 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x64(ptr addrspace(6) %addr, i64 1, i1 1)
-  store volatile <64 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32, ptr %.out
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x8_b32(
+define void @tcgen05_st_sync_aligned_16x32bx2_x8_b32(ptr addrspace(6) %addr, <8 x i32> %values) {
+  %values.0 = extractelement <8 x i32> %values, i32 0
+  %values.1 = extractelement <8 x i32> %values, i32 1
+  %values.2 = extractelement <8 x i32> %values, i32 2
+  %values.3 = extractelement <8 x i32> %values, i32 3
+  %values.4 = extractelement <8 x i32> %values, i32 4
+  %values.5 = extractelement <8 x i32> %values, i32 5
+  %values.6 = extractelement <8 x i32> %values, i32 6
+  %values.7 = extractelement <8 x i32> %values, i32 7
+  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
+  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8", "r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x8.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x8(ptr addrspace(6) %addr, i64 1, <8 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x8.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x8(ptr addrspace(6) %addr, i64 1, <8 x i32> %values, i1 1)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x32bx2_x8_b32(
-define void @tcgen05_ld_sync_aligned_16x32bx2_x8_b32(ptr addrspace(6) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x8.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x8_b32 = call <8 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x8(ptr addrspace(6) %addr, i64 1, i1 0)
-  store volatile <8 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x8_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x32bx2.x8.pack::16b.b32 {[[values:[^}]+]]}, [[[addr]]], 1;
-  %tcgen05_ld_sync_aligned_16x32bx2_x8_pack_16b_b32 = call <8 x i32> @llvm.nvvm.tcgen05.ld.16x32bx2.x8(ptr addrspace(6) %addr, i64 1, i1 1)
-  store volatile <8 x i32> %tcgen05_ld_sync_aligned_16x32bx2_x8_pack_16b_b32, ptr %.out
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x16_b32(
+define void @tcgen05_st_sync_aligned_16x32bx2_x16_b32(ptr addrspace(6) %addr, <16 x i32> %values) {
+  %values.0 = extractelement <16 x i32> %values, i32 0
+  %values.1 = extractelement <16 x i32> %values, i32 1
+  %values.2 = extractelement <16 x i32> %values, i32 2
+  %values.3 = extractelement <16 x i32> %values, i32 3
+  %values.4 = extractelement <16 x i32> %values, i32 4
+  %values.5 = extractelement <16 x i32> %values, i32 5
+  %values.6 = extractelement <16 x i32> %values, i32 6
+  %values.7 = extractelement <16 x i32> %values, i32 7
+  %values.8 = extractelement <16 x i32> %values, i32 8
+  %values.9 = extractelement <16 x i32> %values, i32 9
+  %values.10 = extractelement <16 x i32> %values, i32 10
+  %values.11 = extractelement <16 x i32> %values, i32 11
+  %values.12 = extractelement <16 x i32> %values, i32 12
+  %values.13 = extractelement <16 x i32> %values, i32 13
+  %values.14 = extractelement <16 x i32> %values, i32 14
+  %values.15 = extractelement <16 x i32> %values, i32 15
+  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
+  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x16.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x16(ptr addrspace(6) %addr, i64 1, <16 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x16.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x16(ptr addrspace(6) %addr, i64 1, <16 x i32> %values, i1 1)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_ld_sync_aligned_16x64b_x1_b32(
-define void @tcgen05_ld_sync_aligned_16x64b_x1_b32(ptr addrspace(6) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "r"(ptr addrspace(6) %addr)
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x1.b32 [[values:%[a-z_0-9]+]], [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x1_b32 = call i32 @llvm.nvvm.tcgen05.ld.16x64b.x1(ptr addrspace(6) %addr, i1 0)
-  store volatile i32 %tcgen05_ld_sync_aligned_16x64b_x1_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.16x64b.x1.pack::16b.b32 [[values:%[a-z_0-9]+]], [[[addr]]];
-  %tcgen05_ld_sync_aligned_16x64b_x1_pack_16b_b32 = call i32 @llvm.nvvm.tcgen05.ld.16x64b.x1(ptr addrspace(6) %addr, i1 1)
-  store volatile i32 %tcgen05_ld_sync_aligned_16x64b_x1_pack_16b_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x1.b32 [[values:%[a-z_0-9]+]], [[[addr]]];
-  %tcgen05_ld_sync_aligned_32x32b_x1_b32 = call i32 @llvm.nvvm.tcgen05.ld.32x32b.x1(ptr addrspace(6) %addr, i1 0)
-  store volatile i32 %tcgen05_ld_sync_aligned_32x32b_x1_b32, ptr %.out
-  ; CHECK: tcgen05.ld.sync.aligned.32x32b.x1.pack::16b.b32 [[values:%[a-z_0-9]+]], [[[addr]]];
-  %tcgen05_ld_sync_aligned_32x32b_x1_pack_16b_b32 = call i32 @llvm.nvvm.tcgen05.ld.32x32b.x1(ptr addrspace(6) %addr, i1 1)
-  store volatile i32 %tcgen05_ld_sync_aligned_32x32b_x1_pack_16b_b32, ptr %.out
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x32_b32(
+define void @tcgen05_st_sync_aligned_16x32bx2_x32_b32(ptr addrspace(6) %addr, <32 x i32> %values) {
+  %values.0 = extractelement <32 x i32> %values, i32 0
+  %values.1 = extractelement <32 x i32> %values, i32 1
+  %values.2 = extractelement <32 x i32> %values, i32 2
+  %values.3 = extractelement <32 x i32> %values, i32 3
+  %values.4 = extractelement <32 x i32> %values, i32 4
+  %values.5 = extractelement <32 x i32> %values, i32 5
+  %values.6 = extractelement <32 x i32> %values, i32 6
+  %values.7 = extractelement <32 x i32> %values, i32 7
+  %values.8 = extractelement <32 x i32> %values, i32 8
+  %values.9 = extractelement <32 x i32> %values, i32 9
+  %values.10 = extractelement <32 x i32> %values, i32 10
+  %values.11 = extractelement <32 x i32> %values, i32 11
+  %values.12 = extractelement <32 x i32> %values, i32 12
+  %values.13 = extractelement <32 x i32> %values, i32 13
+  %values.14 = extractelement <32 x i32> %values, i32 14
+  %values.15 = extractelement <32 x i32> %values, i32 15
+  %values.16 = extractelement <32 x i32> %values, i32 16
+  %values.17 = extractelement <32 x i32> %values, i32 17
+  %values.18 = extractelement <32 x i32> %values, i32 18
+  %values.19 = extractelement <32 x i32> %values, i32 19
+  %values.20 = extractelement <32 x i32> %values, i32 20
+  %values.21 = extractelement <32 x i32> %values, i32 21
+  %values.22 = extractelement <32 x i32> %values, i32 22
+  %values.23 = extractelement <32 x i32> %values, i32 23
+  %values.24 = extractelement <32 x i32> %values, i32 24
+  %values.25 = extractelement <32 x i32> %values, i32 25
+  %values.26 = extractelement <32 x i32> %values, i32 26
+  %values.27 = extractelement <32 x i32> %values, i32 27
+  %values.28 = extractelement <32 x i32> %values, i32 28
+  %values.29 = extractelement <32 x i32> %values, i32 29
+  %values.30 = extractelement <32 x i32> %values, i32 30
+  %values.31 = extractelement <32 x i32> %values, i32 31
+  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
+  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15, i32 %values.16, i32 %values.17, i32 %values.18, i32 %values.19, i32 %values.20, i32 %values.21, i32 %values.22, i32 %values.23, i32 %values.24, i32 %values.25, i32 %values.26, i32 %values.27, i32 %values.28, i32 %values.29, i32 %values.30, i32 %values.31)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x32.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x32(ptr addrspace(6) %addr, i64 1, <32 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x32.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x32(ptr addrspace(6) %addr, i64 1, <32 x i32> %values, i1 1)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned()
-define void @tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned() {
-  ; CHECK: tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;
-  call void @llvm.nvvm.tcgen05.relinq.alloc.permit.cg1()
-  ; CHECK: tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned;
-  call void @llvm.nvvm.tcgen05.relinq.alloc.permit.cg2()
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x64_b32(
+define void @tcgen05_st_sync_aligned_16x32bx2_x64_b32(ptr addrspace(6) %addr, <64 x i32> %values) {
+  %values.0 = extractelement <64 x i32> %values, i32 0
+  %values.1 = extractelement <64 x i32> %values, i32 1
+  %values.2 = extractelement <64 x i32> %values, i32 2
+  %values.3 = extractelement <64 x i32> %values, i32 3
+  %values.4 = extractelement <64 x i32> %values, i32 4
+  %values.5 = extractelement <64 x i32> %values, i32 5
+  %values.6 = extractelement <64 x i32> %values, i32 6
+  %values.7 = extractelement <64 x i32> %values, i32 7
+  %values.8 = extractelement <64 x i32> %values, i32 8
+  %values.9 = extractelement <64 x i32> %values, i32 9
+  %values.10 = extractelement <64 x i32> %values, i32 10
+  %values.11 = extractelement <64 x i32> %values, i32 11
+  %values.12 = extractelement <64 x i32> %values, i32 12
+  %values.13 = extractelement <64 x i32> %values, i32 13
+  %values.14 = extractelement <64 x i32> %values, i32 14
+  %values.15 = extractelement <64 x i32> %values, i32 15
+  %values.16 = extractelement <64 x i32> %values, i32 16
+  %values.17 = extractelement <64 x i32> %values, i32 17
+  %values.18 = extractelement <64 x i32> %values, i32 18
+  %values.19 = extractelement <64 x i32> %values, i32 19
+  %values.20 = extractelement <64 x i32> %values, i32 20
+  %values.21 = extractelement <64 x i32> %values, i32 21
+  %values.22 = extractelement <64 x i32> %values, i32 22
+  %values.23 = extractelement <64 x i32> %values, i32 23
+  %values.24 = extractelement <64 x i32> %values, i32 24
+  %values.25 = extractelement <64 x i32> %values, i32 25
+  %values.26 = extractelement <64 x i32> %values, i32 26
+  %values.27 = extractelement <64 x i32> %values, i32 27
+  %values.28 = extractelement <64 x i32> %values, i32 28
+  %values.29 = extractelement <64 x i32> %values, i32 29
+  %values.30 = extractelement <64 x i32> %values, i32 30
+  %values.31 = extractelement <64 x i32> %values, i32 31
+  %values.32 = extractelement <64 x i32> %values, i32 32
+  %values.33 = extractelement <64 x i32> %values, i32 33
+  %values.34 = extractelement <64 x i32> %values, i32 34
+  %values.35 = extractelement <64 x i32> %values, i32 35
+  %values.36 = extractelement <64 x i32> %values, i32 36
+  %values.37 = extractelement <64 x i32> %values, i32 37
+  %values.38 = extractelement <64 x i32> %values, i32 38
+  %values.39 = extractelement <64 x i32> %values, i32 39
+  %values.40 = extractelement <64 x i32> %values, i32 40
+  %values.41 = extractelement <64 x i32> %values, i32 41
+  %values.42 = extractelement <64 x i32> %values, i32 42
+  %values.43 = extractelement <64 x i32> %values, i32 43
+  %values.44 = extractelement <64 x i32> %values, i32 44
+  %values.45 = extractelement <64 x i32> %values, i32 45
+  %values.46 = extractelement <64 x i32> %values, i32 46
+  %values.47 = extractelement <64 x i32> %values, i32 47
+  %values.48 = extractelement <64 x i32> %values, i32 48
+  %values.49 = extractelement <64 x i32> %values, i32 49
+  %values.50 = extractelement <64 x i32> %values, i32 50
+  %values.51 = extractelement <64 x i32> %values, i32 51
+  %values.52 = extractelement <64 x i32> %values, i32 52
+  %values.53 = extractelement <64 x i32> %values, i32 53
+  %values.54 = extractelement <64 x i32> %values, i32 54
+  %values.55 = extractelement <64 x i32> %values, i32 55
+  %values.56 = extractelement <64 x i32> %values, i32 56
+  %values.57 = extractelement <64 x i32> %values, i32 57
+  %values.58 = extractelement <64 x i32> %values, i32 58
+  %values.59 = extractelement <64 x i32> %values, i32 59
+  %values.60 = extractelement <64 x i32> %values, i32 60
+  %values.61 = extractelement <64 x i32> %values, i32 61
+  %values.62 = extractelement <64 x i32> %values, i32 62
+  %values.63 = extractelement <64 x i32> %values, i32 63
+  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
+  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35, $36, $37, $38, $39, $40, $41, $42, $43, $44, $45, $46, $47, $48, $49, $50, $51, $52, $53, $54, $55, $56, $57, $58, $59, $60, $61, $62, $63, $64", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15, i32 %values.16, i32 %values.17, i32 %values.18, i32 %values.19, i32 %values.20, i32 %values.21, i32 %values.22, i32 %values.23, i32 %values.24, i32 %values.25, i32 %values.26, i32 %values.27, i32 %values.28, i32 %values.29, i32 %values.30, i32 %values.31, i32 %values.32, i32 %values.33, i32 %values.34, i32 %values.35, i32 %values.36, i32 %values.37, i32 %values.38, i32 %values.39, i32 %values.40, i32 %values.41, i32 %values.42, i32 %values.43, i32 %values.44, i32 %values.45, i32 %values.46, i32 %values.47, i32 %values.48, i32 %values.49, i32 %values.50, i32 %values.51, i32 %values.52, i32 %values.53, i32 %values.54, i32 %values.55, i32 %values.56, i32 %values.57, i32 %values.58, i32 %values.59, i32 %values.60, i32 %values.61, i32 %values.62, i32 %values.63)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x64.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x64(ptr addrspace(6) %addr, i64 1, <64 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x64.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x64(ptr addrspace(6) %addr, i64 1, <64 x i32> %values, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x128_b32(
+define void @tcgen05_st_sync_aligned_16x32bx2_x128_b32(ptr addrspace(6) %addr, <128 x i32> %values) {
+  %values.0 = extractelement <128 x i32> %values, i32 0
+  %values.1 = extractelement <128 x i32> %values, i32 1
+  %values.2 = extractelement <128 x i32> %values, i32 2
+  %values.3 = extractelement <128 x i32> %values, i32 3
+  %values.4 = extractelement <128 x i32> %values, i32 4
+  %values.5 = extractelement <128 x i32> %values, i32 5
+  %values.6 = extractelement <128 x i32> %values, i32 6
+  %values.7 = extractelement <128 x i32> %values, i32 7
+  %values.8 = extractelement <128 x i32> %values, i32 8
+  %values.9 = extractelement <128 x i32> %values, i32 9
+  %values.10 = extractelement <128 x i32> %values, i32 10
+  %values.11 = extractelement <128 x i32> %values, i32 11
+  %values.12 = extractelement <128 x i32> %values, i32 12
+  %values.13 = extractelement <128 x i32> %values, i32 13
+  %values.14 = extractelement <128 x i32> %values, i32 14
+  %values.15 = extractelement <128 x i32> %values, i32 15
+  %values.16 = extractelement <128 x i32> %values, i32 16
+  %values.17 = extractelement <128 x i32> %values, i32 17
+  %values.18 = extractelement <128 x i32> %values, i32 18
+  %values.19 = extractelement <128 x i32> %values, i32 19
+  %values.20 = extractelement <128 x i32> %values, i32 20
+  %values.21 = extractelement <128 x i32> %values, i32 21
+  %values.22 = extractelement <128 x i32> %values, i32 22
+  %values.23 = extractelement <128 x i32> %values, i32 23
+  %values.24 = extractelement <128 x i32> %values, i32 24
+  %values.25 = extractelement <128 x i32> %values, i32 25
+  %values.26 = extractelement <128 x i32> %values, i32 26
+  %values.27 = extractelement <128 x i32> %values, i32 27
+  %values.28 = extractelement <128 x i32> %values, i32 28
+  %values.29 = extractelement <128 x i32> %values, i32 29
+  %values.30 = extractelement <128 x i32> %values, i32 30
+  %values.31 = extractelement <128 x i32> %values, i32 31
+  %values.32 = extractelement <128 x i32> %values, i32 32
+  %values.33 = extractelement <128 x i32> %values, i32 33
+  %values.34 = extractelement <128 x i32> %values, i32 34
+  %values.35 = extractelement <128 x i32> %values, i32 35
+  %values.36 = extractelement <128 x i32> %values, i32 36
+  %values.37 = extractelement <128 x i32> %values, i32 37
+  %values.38 = extractelement <128 x i32> %values, i32 38
+  %values.39 = extractelement <128 x i32> %values, i32 39
+  %values.40 = extractelement <128 x i32> %values, i32 40
+  %values.41 = extractelement <128 x i32> %values, i32 41
+  %values.42 = extractelement <128 x i32> %values, i32 42
+  %values.43 = extractelement <128 x i32> %values, i32 43
+  %values.44 = extractelement <128 x i32> %values, i32 44
+  %values.45 = extractelement <128 x i32> %values, i32 45
+  %values.46 = extractelement <128 x i32> %values, i32 46
+  %values.47 = extractelement <128 x i32> %values, i32 47
+  %values.48 = extractelement <128 x i32> %values, i32 48
+  %values.49 = extractelement <128 x i32> %values, i32 49
+  %values.50 = extractelement <128 x i32> %values, i32 50
+  %values.51 = extractelement <128 x i32> %values, i32 51
+  %values.52 = extractelement <128 x i32> %values, i32 52
+  %values.53 = extractelement <128 x i32> %values, i32 53
+  %values.54 = extractelement <128 x i32> %values, i32 54
+  %values.55 = extractelement <128 x i32> %values, i32 55
+  %values.56 = extractelement <128 x i32> %values, i32 56
+  %values.57 = extractelement <128 x i32> %values, i32 57
+  %values.58 = extractelement <128 x i32> %values, i32 58
+  %values.59 = extractelement <128 x i32> %values, i32 59
+  %values.60 = extractelement <128 x i32> %values, i32 60
+  %values.61 = extractelement <128 x i32> %values, i32 61
+  %values.62 = extractelement <128 x i32> %values, i32 62
+  %values.63 = extractelement <128 x i32> %values, i32 63
+  %values.64 = extractelement <128 x i32> %values, i32 64
+  %values.65 = extractelement <128 x i32> %values, i32 65
+  %values.66 = extractelement <128 x i32> %values, i32 66
+  %values.67 = extractelement <128 x i32> %values, i32 67
+  %values.68 = extractelement <128 x i32> %values, i32 68
+  %values.69 = extractelement <128 x i32> %values, i32 69
+  %values.70 = extractelement <128 x i32> %values, i32 70
+  %values.71 = extractelement <128 x i32> %values, i32 71
+  %values.72 = extractelement <128 x i32> %values, i32 72
+  %values.73 = extractelement <128 x i32> %values, i32 73
+  %values.74 = extractelement <128 x i32> %values, i32 74
+  %values.75 = extractelement <128 x i32> %values, i32 75
+  %values.76 = extractelement <128 x i32> %values, i32 76
+  %values.77 = extractelement <128 x i32> %values, i32 77
+  %values.78 = extractelement <128 x i32> %values, i32 78
+  %values.79 = extractelement <128 x i32> %values, i32 79
+  %values.80 = extractelement <128 x i32> %values, i32 80
+  %values.81 = extractelement <128 x i32> %values, i32 81
+  %values.82 = extractelement <128 x i32> %values, i32 82
+  %values.83 = extractelement <128 x i32> %values, i32 83
+  %values.84 = extractelement <128 x i32> %values, i32 84
+  %values.85 = extractelement <128 x i32> %values, i32 85
+  %values.86 = extractelement <128 x i32> %values, i32 86
+  %values.87 = extractelement <128 x i32> %values, i32 87
+  %values.88 = extractelement <128 x i32> %values, i32 88
+  %values.89 = extractelement <128 x i32> %values, i32 89
+  %values.90 = extractelement <128 x i32> %values, i32 90
+  %values.91 = extractelement <128 x i32> %values, i32 91
+  %values.92 = extractelement <128 x i32> %values, i32 92
+  %values.93 = extractelement <128 x i32> %values, i32 93
+  %values.94 = extractelement <128 x i32> %values, i32 94
+  %values.95 = extractelement <128 x i32> %values, i32 95
+  %values.96 = extractelement <128 x i32> %values, i32 96
+  %values.97 = extractelement <128 x i32> %values, i32 97
+  %values.98 = extractelement <128 x i32> %values, i32 98
+  %values.99 = extractelement <128 x i32> %values, i32 99
+  %values.100 = extractelement <128 x i32> %values, i32 100
+  %values.101 = extractelement <128 x i32> %values, i32 101
+  %values.102 = extractelement <128 x i32> %values, i32 102
+  %values.103 = extractelement <128 x i32> %values, i32 103
+  %values.104 = extractelement <128 x i32> %values, i32 104
+  %values.105 = extractelement <128 x i32> %values, i32 105
+  %values.106 = extractelement <128 x i32> %values, i32 106
+  %values.107 = extractelement <128 x i32> %values, i32 107
+  %values.108 = extractelement <128 x i32> %values, i32 108
+  %values.109 = extractelement <128 x i32> %values, i32 109
+  %values.110 = extractelement <128 x i32> %values, i32 110
+  %values.111 = extractelement <128 x i32> %values, i32 111
+  %values.112 = extractelement <128 x i32> %values, i32 112
+  %values.113 = extractelement <128 x i32> %values, i32 113
+  %values.114 = extractelement <128 x i32> %values, i32 114
+  %values.115 = extractelement <128 x i32> %values, i32 115
+  %values.116 = extractelement <128 x i32> %values, i32 116
+  %values.117 = extractelement <128 x i32> %values, i32 117
+  %values.118 = extractelement <128 x i32> %values, i32 118
+  %values.119 = extractelement <128 x i32> %values, i32 119
+  %values.120 = extractelement <128 x i32> %values, i32 120
+  %values.121 = extractelement <128 x i32> %values, i32 121
+  %values.122 = extractelement <128 x i32> %values, i32 122
+  %values.123 = extractelement <128 x i32> %values, i32 123
+  %values.124 = extractelement <128 x i32> %values, i32 124
+  %values.125 = extractelement <128 x i32> %values, i32 125
+  %values.126 = extractelement <128 x i32> %values, i32 126
+  %values.127 = extractelement <128 x i32> %values, i32 127
+  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
+  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35, $36, $37, $38, $39, $40, $41, $42, $43, $44, $45, $46, $47, $48, $49, $50, $51, $52, $53, $54, $55, $56, $57, $58, $59, $60, $61, $62, $63, $64, $65, $66, $67, $68, $69, $70, $71, $72, $73, $74, $75, $76, $77, $78, $79, $80, $81, $82, $83, $84, $85, $86, $87, $88, $89, $90, $91, $92, $93, $94, $95, $96, $97, $98, $99, $100, $101, $102, $103, $104, $105, $106, $107, $108, $109, $110, $111, $112, $113, $114, $115, $116, $117, $118, $119, $120, $121, $122, $123, $124, $125, $126, $127, $128", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15, i32 %values.16, i32 %values.17, i32 %values.18, i32 %values.19, i32 %values.20, i32 %values.21, i32 %values.22, i32 %values.23, i32 %values.24, i32 %values.25, i32 %values.26, i32 %values.27, i32 %values.28, i32 %values.29, i32 %values.30, i32 %values.31, i32 %values.32, i32 %values.33, i32 %values.34, i32 %values.35, i32 %values.36, i32 %values.37, i32 %values.38, i32 %values.39, i32 %values.40, i32 %values.41, i32 %values.42, i32 %values.43, i32 %values.44, i32 %values.45, i32 %values.46, i32 %values.47, i32 %values.48, i32 %values.49, i32 %values.50, i32 %values.51, i32 %values.52, i32 %values.53, i32 %values.54, i32 %values.55, i32 %values.56, i32 %values.57, i32 %values.58, i32 %values.59, i32 %values.60, i32 %values.61, i32 %values.62, i32 %values.63, i32 %values.64, i32 %values.65, i32 %values.66, i32 %values.67, i32 %values.68, i32 %values.69, i32 %values.70, i32 %values.71, i32 %values.72, i32 %values.73, i32 %values.74, i32 %values.75, i32 %values.76, i32 %values.77, i32 %values.78, i32 %values.79, i32 %values.80, i32 %values.81, i32 %values.82, i32 %values.83, i32 %values.84, i32 %values.85, i32 %values.86, i32 %values.87, i32 %values.88, i32 %values.89, i32 %values.90, i32 %values.91, i32 %values.92, i32 %values.93, i32 %values.94, i32 %values.95, i32 %values.96, i32 %values.97, i32 %values.98, i32 %values.99, i32 %values.100, i32 %values.101, i32 %values.102, i32 %values.103, i32 %values.104, i32 %values.105, i32 %values.106, i32 %values.107, i32 %values.108, i32 %values.109, i32 %values.110, i32 %values.111, i32 %values.112, i32 %values.113, i32 %values.114, i32 %values.115, i32 %values.116, i32 %values.117, i32 %values.118, i32 %values.119, i32 %values.120, i32 %values.121, i32 %values.122, i32 %values.123, i32 %values.124, i32 %values.125, i32 %values.126, i32 %values.127)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x128.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x128(ptr addrspace(6) %addr, i64 1, <128 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x128.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x32bx2.x128(ptr addrspace(6) %addr, i64 1, <128 x i32> %values, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x64b_x1_b32(
+define void @tcgen05_st_sync_aligned_16x64b_x1_b32(ptr addrspace(6) %addr, i32 %values) {
+  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
+  call void asm sideeffect "// addr=$0 values=$1", "r,r"(ptr addrspace(6) %addr, i32 %values)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x1.b32 [[[addr]]], [[values]];
+  call void @llvm.nvvm.tcgen05.st.16x64b.x1(ptr addrspace(6) %addr, i32 %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x1.unpack::16b.b32 [[[addr]]], [[values]];
+  call void @llvm.nvvm.tcgen05.st.16x64b.x1(ptr addrspace(6) %addr, i32 %values, i1 1)
+  ; CHECK: tcgen05.st.sync.aligned.32x32b.x1.b32 [[[addr]]], [[values]];
+  call void @llvm.nvvm.tcgen05.st.32x32b.x1(ptr addrspace(6) %addr, i32 %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.32x32b.x1.unpack::16b.b32 [[[addr]]], [[values]];
+  call void @llvm.nvvm.tcgen05.st.32x32b.x1(ptr addrspace(6) %addr, i32 %values, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x1_b32(
+define void @tcgen05_st_sync_aligned_16x128b_x1_b32(ptr addrspace(6) %addr, <2 x i32> %values) {
+  %values.0 = extractelement <2 x i32> %values, i32 0
+  %values.1 = extractelement <2 x i32> %values, i32 1
+  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
+  call void asm sideeffect "// addr=$0 values=$1, $2", "r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1)
+  ; CHECK: tcgen05.st.sync.aligned.16x128b.x1.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x128b.x1(ptr addrspace(6) %addr, <2 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x128b.x1.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x128b.x1(ptr addrspace(6) %addr, <2 x i32> %values, i1 1)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x2.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x2(ptr addrspace(6) %addr, <2 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x2.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x2(ptr addrspace(6) %addr, <2 x i32> %values, i1 1)
+  ; CHECK: tcgen05.st.sync.aligned.32x32b.x2.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.32x32b.x2(ptr addrspace(6) %addr, <2 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.32x32b.x2.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.32x32b.x2(ptr addrspace(6) %addr, <2 x i32> %values, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x2_b32(
+define void @tcgen05_st_sync_aligned_16x128b_x2_b32(ptr addrspace(6) %addr, <4 x i32> %values) {
+  %values.0 = extractelement <4 x i32> %values, i32 0
+  %values.1 = extractelement <4 x i32> %values, i32 1
+  %values.2 = extractelement <4 x i32> %values, i32 2
+  %values.3 = extractelement <4 x i32> %values, i32 3
+  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
+  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4", "r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3)
+  ; CHECK: tcgen05.st.sync.aligned.16x128b.x2.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x128b.x2(ptr addrspace(6) %addr, <4 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x128b.x2.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x128b.x2(ptr addrspace(6) %addr, <4 x i32> %values, i1 1)
+  ; CHECK: tcgen05.st.sync.aligned.16x256b.x1.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x256b.x1(ptr addrspace(6) %addr, <4 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x256b.x1.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x256b.x1(ptr addrspace(6) %addr, <4 x i32> %values, i1 1)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x4.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x4(ptr addrspace(6) %addr, <4 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x4.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x4(ptr addrspace(6) %addr, <4 x i32> %values, i1 1)
+  ; CHECK: tcgen05.st.sync.aligned.32x32b.x4.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.32x32b.x4(ptr addrspace(6) %addr, <4 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.32x32b.x4.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.32x32b.x4(ptr addrspace(6) %addr, <4 x i32> %values, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x4_b32(
+define void @tcgen05_st_sync_aligned_16x128b_x4_b32(ptr addrspace(6) %addr, <8 x i32> %values) {
+  %values.0 = extractelement <8 x i32> %values, i32 0
+  %values.1 = extractelement <8 x i32> %values, i32 1
+  %values.2 = extractelement <8 x i32> %values, i32 2
+  %values.3 = extractelement <8 x i32> %values, i32 3
+  %values.4 = extractelement <8 x i32> %values, i32 4
+  %values.5 = extractelement <8 x i32> %values, i32 5
+  %values.6 = extractelement <8 x i32> %values, i32 6
+  %values.7 = extractelement <8 x i32> %values, i32 7
+  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
+  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8", "r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7)
+  ; CHECK: tcgen05.st.sync.aligned.16x128b.x4.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x128b.x4(ptr addrspace(6) %addr, <8 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x128b.x4.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x128b.x4(ptr addrspace(6) %addr, <8 x i32> %values, i1 1)
+  ; CHECK: tcgen05.st.sync.aligned.16x256b.x2.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x256b.x2(ptr addrspace(6) %addr, <8 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x256b.x2.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x256b.x2(ptr addrspace(6) %addr, <8 x i32> %values, i1 1)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x8.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x8(ptr addrspace(6) %addr, <8 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x8.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x8(ptr addrspace(6) %addr, <8 x i32> %values, i1 1)
+  ; CHECK: tcgen05.st.sync.aligned.32x32b.x8.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.32x32b.x8(ptr addrspace(6) %addr, <8 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.32x32b.x8.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.32x32b.x8(ptr addrspace(6) %addr, <8 x i32> %values, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x8_b32(
+define void @tcgen05_st_sync_aligned_16x128b_x8_b32(ptr addrspace(6) %addr, <16 x i32> %values) {
+  %values.0 = extractelement <16 x i32> %values, i32 0
+  %values.1 = extractelement <16 x i32> %values, i32 1
+  %values.2 = extractelement <16 x i32> %values, i32 2
+  %values.3 = extractelement <16 x i32> %values, i32 3
+  %values.4 = extractelement <16 x i32> %values, i32 4
+  %values.5 = extractelement <16 x i32> %values, i32 5
+  %values.6 = extractelement <16 x i32> %values, i32 6
+  %values.7 = extractelement <16 x i32> %values, i32 7
+  %values.8 = extractelement <16 x i32> %values, i32 8
+  %values.9 = extractelement <16 x i32> %values, i32 9
+  %values.10 = extractelement <16 x i32> %values, i32 10
+  %values.11 = extractelement <16 x i32> %values, i32 11
+  %values.12 = extractelement <16 x i32> %values, i32 12
+  %values.13 = extractelement <16 x i32> %values, i32 13
+  %values.14 = extractelement <16 x i32> %values, i32 14
+  %values.15 = extractelement <16 x i32> %values, i32 15
+  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
+  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15)
+  ; CHECK: tcgen05.st.sync.aligned.16x128b.x8.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x128b.x8(ptr addrspace(6) %addr, <16 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x128b.x8.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x128b.x8(ptr addrspace(6) %addr, <16 x i32> %values, i1 1)
+  ; CHECK: tcgen05.st.sync.aligned.16x256b.x4.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x256b.x4(ptr addrspace(6) %addr, <16 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x256b.x4.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x256b.x4(ptr addrspace(6) %addr, <16 x i32> %values, i1 1)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x16.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x16(ptr addrspace(6) %addr, <16 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.16x64b.x16.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.16x64b.x16(ptr addrspace(6) %addr, <16 x i32> %values, i1 1)
+  ; CHECK: tcgen05.st.sync.aligned.32x32b.x16.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.32x32b.x16(ptr addrspace(6) %addr, <16 x i32> %values, i1 0)
+  ; CHECK: tcgen05.st.sync.aligned.32x32b.x16.unpack::16b.b32 [[[addr]]], {[[values]]};
+  call void @llvm.nvvm.tcgen05.st.32x32b.x16(ptr addrspace(6) %addr, <16 x i32> %values, i1 1)
   ret void
 }
 
@@ -569,54 +881,6 @@ define void @tcgen05_st_sync_aligned_16x128b_x16_b32(ptr addrspace(6) %addr, <32
   call void @llvm.nvvm.tcgen05.st.32x32b.x32(ptr addrspace(6) %addr, <32 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x32.unpack::16b.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.32x32b.x32(ptr addrspace(6) %addr, <32 x i32> %values, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x1_b32(
-define void @tcgen05_st_sync_aligned_16x128b_x1_b32(ptr addrspace(6) %addr, <2 x i32> %values) {
-  %values.0 = extractelement <2 x i32> %values, i32 0
-  %values.1 = extractelement <2 x i32> %values, i32 1
-  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
-  call void asm sideeffect "// addr=$0 values=$1, $2", "r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1)
-  ; CHECK: tcgen05.st.sync.aligned.16x128b.x1.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x128b.x1(ptr addrspace(6) %addr, <2 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x128b.x1.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x128b.x1(ptr addrspace(6) %addr, <2 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x2.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x2(ptr addrspace(6) %addr, <2 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x2.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x2(ptr addrspace(6) %addr, <2 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.32x32b.x2.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.32x32b.x2(ptr addrspace(6) %addr, <2 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.32x32b.x2.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.32x32b.x2(ptr addrspace(6) %addr, <2 x i32> %values, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x2_b32(
-define void @tcgen05_st_sync_aligned_16x128b_x2_b32(ptr addrspace(6) %addr, <4 x i32> %values) {
-  %values.0 = extractelement <4 x i32> %values, i32 0
-  %values.1 = extractelement <4 x i32> %values, i32 1
-  %values.2 = extractelement <4 x i32> %values, i32 2
-  %values.3 = extractelement <4 x i32> %values, i32 3
-  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
-  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4", "r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3)
-  ; CHECK: tcgen05.st.sync.aligned.16x128b.x2.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x128b.x2(ptr addrspace(6) %addr, <4 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x128b.x2.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x128b.x2(ptr addrspace(6) %addr, <4 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.16x256b.x1.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x256b.x1(ptr addrspace(6) %addr, <4 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x256b.x1.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x256b.x1(ptr addrspace(6) %addr, <4 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x4.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x4(ptr addrspace(6) %addr, <4 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x4.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x4(ptr addrspace(6) %addr, <4 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.32x32b.x4.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.32x32b.x4(ptr addrspace(6) %addr, <4 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.32x32b.x4.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.32x32b.x4(ptr addrspace(6) %addr, <4 x i32> %values, i1 1)
   ret void
 }
 
@@ -704,37 +968,6 @@ define void @tcgen05_st_sync_aligned_16x128b_x32_b32(ptr addrspace(6) %addr, <64
   call void @llvm.nvvm.tcgen05.st.32x32b.x64(ptr addrspace(6) %addr, <64 x i32> %values, i1 0)
   ; CHECK: tcgen05.st.sync.aligned.32x32b.x64.unpack::16b.b32 [[[addr]]], {[[values]]};
   call void @llvm.nvvm.tcgen05.st.32x32b.x64(ptr addrspace(6) %addr, <64 x i32> %values, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x4_b32(
-define void @tcgen05_st_sync_aligned_16x128b_x4_b32(ptr addrspace(6) %addr, <8 x i32> %values) {
-  %values.0 = extractelement <8 x i32> %values, i32 0
-  %values.1 = extractelement <8 x i32> %values, i32 1
-  %values.2 = extractelement <8 x i32> %values, i32 2
-  %values.3 = extractelement <8 x i32> %values, i32 3
-  %values.4 = extractelement <8 x i32> %values, i32 4
-  %values.5 = extractelement <8 x i32> %values, i32 5
-  %values.6 = extractelement <8 x i32> %values, i32 6
-  %values.7 = extractelement <8 x i32> %values, i32 7
-  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
-  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8", "r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7)
-  ; CHECK: tcgen05.st.sync.aligned.16x128b.x4.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x128b.x4(ptr addrspace(6) %addr, <8 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x128b.x4.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x128b.x4(ptr addrspace(6) %addr, <8 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.16x256b.x2.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x256b.x2(ptr addrspace(6) %addr, <8 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x256b.x2.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x256b.x2(ptr addrspace(6) %addr, <8 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x8.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x8(ptr addrspace(6) %addr, <8 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x8.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x8(ptr addrspace(6) %addr, <8 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.32x32b.x8.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.32x32b.x8(ptr addrspace(6) %addr, <8 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.32x32b.x8.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.32x32b.x8(ptr addrspace(6) %addr, <8 x i32> %values, i1 1)
   ret void
 }
 
@@ -889,399 +1122,166 @@ define void @tcgen05_st_sync_aligned_16x128b_x64_b32(ptr addrspace(6) %addr, <12
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x128b_x8_b32(
-define void @tcgen05_st_sync_aligned_16x128b_x8_b32(ptr addrspace(6) %addr, <16 x i32> %values) {
-  %values.0 = extractelement <16 x i32> %values, i32 0
-  %values.1 = extractelement <16 x i32> %values, i32 1
-  %values.2 = extractelement <16 x i32> %values, i32 2
-  %values.3 = extractelement <16 x i32> %values, i32 3
-  %values.4 = extractelement <16 x i32> %values, i32 4
-  %values.5 = extractelement <16 x i32> %values, i32 5
-  %values.6 = extractelement <16 x i32> %values, i32 6
-  %values.7 = extractelement <16 x i32> %values, i32 7
-  %values.8 = extractelement <16 x i32> %values, i32 8
-  %values.9 = extractelement <16 x i32> %values, i32 9
-  %values.10 = extractelement <16 x i32> %values, i32 10
-  %values.11 = extractelement <16 x i32> %values, i32 11
-  %values.12 = extractelement <16 x i32> %values, i32 12
-  %values.13 = extractelement <16 x i32> %values, i32 13
-  %values.14 = extractelement <16 x i32> %values, i32 14
-  %values.15 = extractelement <16 x i32> %values, i32 15
-  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
-  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15)
-  ; CHECK: tcgen05.st.sync.aligned.16x128b.x8.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x128b.x8(ptr addrspace(6) %addr, <16 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x128b.x8.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x128b.x8(ptr addrspace(6) %addr, <16 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.16x256b.x4.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x256b.x4(ptr addrspace(6) %addr, <16 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x256b.x4.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x256b.x4(ptr addrspace(6) %addr, <16 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x16.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x16(ptr addrspace(6) %addr, <16 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x16.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x64b.x16(ptr addrspace(6) %addr, <16 x i32> %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.32x32b.x16.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.32x32b.x16(ptr addrspace(6) %addr, <16 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.32x32b.x16.unpack::16b.b32 [[[addr]]], {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.32x32b.x16(ptr addrspace(6) %addr, <16 x i32> %values, i1 1)
+; CHECK-LABEL: .visible .func tcgen05_alloc_cta_group_1_sync_aligned_b32(
+define void @tcgen05_alloc_cta_group_1_sync_aligned_b32(ptr %dst, i32 %columns) {
+  ; CHECK: // dst=[[dst:.+]] columns=[[columns:.+]]
+  call void asm sideeffect "// dst=$0 columns=$1", "l,r"(ptr %dst, i32 %columns)
+  ; CHECK: tcgen05.alloc.cta_group::1.sync.aligned.b32 [[[dst]]], [[columns]];
+  call void @llvm.nvvm.tcgen05.alloc.cg1(ptr %dst, i32 %columns)
+  ; CHECK: tcgen05.alloc.cta_group::2.sync.aligned.b32 [[[dst]]], [[columns]];
+  call void @llvm.nvvm.tcgen05.alloc.cg2(ptr %dst, i32 %columns)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x128_b32(
-define void @tcgen05_st_sync_aligned_16x32bx2_x128_b32(ptr addrspace(6) %addr, <128 x i32> %values) {
-  %values.0 = extractelement <128 x i32> %values, i32 0
-  %values.1 = extractelement <128 x i32> %values, i32 1
-  %values.2 = extractelement <128 x i32> %values, i32 2
-  %values.3 = extractelement <128 x i32> %values, i32 3
-  %values.4 = extractelement <128 x i32> %values, i32 4
-  %values.5 = extractelement <128 x i32> %values, i32 5
-  %values.6 = extractelement <128 x i32> %values, i32 6
-  %values.7 = extractelement <128 x i32> %values, i32 7
-  %values.8 = extractelement <128 x i32> %values, i32 8
-  %values.9 = extractelement <128 x i32> %values, i32 9
-  %values.10 = extractelement <128 x i32> %values, i32 10
-  %values.11 = extractelement <128 x i32> %values, i32 11
-  %values.12 = extractelement <128 x i32> %values, i32 12
-  %values.13 = extractelement <128 x i32> %values, i32 13
-  %values.14 = extractelement <128 x i32> %values, i32 14
-  %values.15 = extractelement <128 x i32> %values, i32 15
-  %values.16 = extractelement <128 x i32> %values, i32 16
-  %values.17 = extractelement <128 x i32> %values, i32 17
-  %values.18 = extractelement <128 x i32> %values, i32 18
-  %values.19 = extractelement <128 x i32> %values, i32 19
-  %values.20 = extractelement <128 x i32> %values, i32 20
-  %values.21 = extractelement <128 x i32> %values, i32 21
-  %values.22 = extractelement <128 x i32> %values, i32 22
-  %values.23 = extractelement <128 x i32> %values, i32 23
-  %values.24 = extractelement <128 x i32> %values, i32 24
-  %values.25 = extractelement <128 x i32> %values, i32 25
-  %values.26 = extractelement <128 x i32> %values, i32 26
-  %values.27 = extractelement <128 x i32> %values, i32 27
-  %values.28 = extractelement <128 x i32> %values, i32 28
-  %values.29 = extractelement <128 x i32> %values, i32 29
-  %values.30 = extractelement <128 x i32> %values, i32 30
-  %values.31 = extractelement <128 x i32> %values, i32 31
-  %values.32 = extractelement <128 x i32> %values, i32 32
-  %values.33 = extractelement <128 x i32> %values, i32 33
-  %values.34 = extractelement <128 x i32> %values, i32 34
-  %values.35 = extractelement <128 x i32> %values, i32 35
-  %values.36 = extractelement <128 x i32> %values, i32 36
-  %values.37 = extractelement <128 x i32> %values, i32 37
-  %values.38 = extractelement <128 x i32> %values, i32 38
-  %values.39 = extractelement <128 x i32> %values, i32 39
-  %values.40 = extractelement <128 x i32> %values, i32 40
-  %values.41 = extractelement <128 x i32> %values, i32 41
-  %values.42 = extractelement <128 x i32> %values, i32 42
-  %values.43 = extractelement <128 x i32> %values, i32 43
-  %values.44 = extractelement <128 x i32> %values, i32 44
-  %values.45 = extractelement <128 x i32> %values, i32 45
-  %values.46 = extractelement <128 x i32> %values, i32 46
-  %values.47 = extractelement <128 x i32> %values, i32 47
-  %values.48 = extractelement <128 x i32> %values, i32 48
-  %values.49 = extractelement <128 x i32> %values, i32 49
-  %values.50 = extractelement <128 x i32> %values, i32 50
-  %values.51 = extractelement <128 x i32> %values, i32 51
-  %values.52 = extractelement <128 x i32> %values, i32 52
-  %values.53 = extractelement <128 x i32> %values, i32 53
-  %values.54 = extractelement <128 x i32> %values, i32 54
-  %values.55 = extractelement <128 x i32> %values, i32 55
-  %values.56 = extractelement <128 x i32> %values, i32 56
-  %values.57 = extractelement <128 x i32> %values, i32 57
-  %values.58 = extractelement <128 x i32> %values, i32 58
-  %values.59 = extractelement <128 x i32> %values, i32 59
-  %values.60 = extractelement <128 x i32> %values, i32 60
-  %values.61 = extractelement <128 x i32> %values, i32 61
-  %values.62 = extractelement <128 x i32> %values, i32 62
-  %values.63 = extractelement <128 x i32> %values, i32 63
-  %values.64 = extractelement <128 x i32> %values, i32 64
-  %values.65 = extractelement <128 x i32> %values, i32 65
-  %values.66 = extractelement <128 x i32> %values, i32 66
-  %values.67 = extractelement <128 x i32> %values, i32 67
-  %values.68 = extractelement <128 x i32> %values, i32 68
-  %values.69 = extractelement <128 x i32> %values, i32 69
-  %values.70 = extractelement <128 x i32> %values, i32 70
-  %values.71 = extractelement <128 x i32> %values, i32 71
-  %values.72 = extractelement <128 x i32> %values, i32 72
-  %values.73 = extractelement <128 x i32> %values, i32 73
-  %values.74 = extractelement <128 x i32> %values, i32 74
-  %values.75 = extractelement <128 x i32> %values, i32 75
-  %values.76 = extractelement <128 x i32> %values, i32 76
-  %values.77 = extractelement <128 x i32> %values, i32 77
-  %values.78 = extractelement <128 x i32> %values, i32 78
-  %values.79 = extractelement <128 x i32> %values, i32 79
-  %values.80 = extractelement <128 x i32> %values, i32 80
-  %values.81 = extractelement <128 x i32> %values, i32 81
-  %values.82 = extractelement <128 x i32> %values, i32 82
-  %values.83 = extractelement <128 x i32> %values, i32 83
-  %values.84 = extractelement <128 x i32> %values, i32 84
-  %values.85 = extractelement <128 x i32> %values, i32 85
-  %values.86 = extractelement <128 x i32> %values, i32 86
-  %values.87 = extractelement <128 x i32> %values, i32 87
-  %values.88 = extractelement <128 x i32> %values, i32 88
-  %values.89 = extractelement <128 x i32> %values, i32 89
-  %values.90 = extractelement <128 x i32> %values, i32 90
-  %values.91 = extractelement <128 x i32> %values, i32 91
-  %values.92 = extractelement <128 x i32> %values, i32 92
-  %values.93 = extractelement <128 x i32> %values, i32 93
-  %values.94 = extractelement <128 x i32> %values, i32 94
-  %values.95 = extractelement <128 x i32> %values, i32 95
-  %values.96 = extractelement <128 x i32> %values, i32 96
-  %values.97 = extractelement <128 x i32> %values, i32 97
-  %values.98 = extractelement <128 x i32> %values, i32 98
-  %values.99 = extractelement <128 x i32> %values, i32 99
-  %values.100 = extractelement <128 x i32> %values, i32 100
-  %values.101 = extractelement <128 x i32> %values, i32 101
-  %values.102 = extractelement <128 x i32> %values, i32 102
-  %values.103 = extractelement <128 x i32> %values, i32 103
-  %values.104 = extractelement <128 x i32> %values, i32 104
-  %values.105 = extractelement <128 x i32> %values, i32 105
-  %values.106 = extractelement <128 x i32> %values, i32 106
-  %values.107 = extractelement <128 x i32> %values, i32 107
-  %values.108 = extractelement <128 x i32> %values, i32 108
-  %values.109 = extractelement <128 x i32> %values, i32 109
-  %values.110 = extractelement <128 x i32> %values, i32 110
-  %values.111 = extractelement <128 x i32> %values, i32 111
-  %values.112 = extractelement <128 x i32> %values, i32 112
-  %values.113 = extractelement <128 x i32> %values, i32 113
-  %values.114 = extractelement <128 x i32> %values, i32 114
-  %values.115 = extractelement <128 x i32> %values, i32 115
-  %values.116 = extractelement <128 x i32> %values, i32 116
-  %values.117 = extractelement <128 x i32> %values, i32 117
-  %values.118 = extractelement <128 x i32> %values, i32 118
-  %values.119 = extractelement <128 x i32> %values, i32 119
-  %values.120 = extractelement <128 x i32> %values, i32 120
-  %values.121 = extractelement <128 x i32> %values, i32 121
-  %values.122 = extractelement <128 x i32> %values, i32 122
-  %values.123 = extractelement <128 x i32> %values, i32 123
-  %values.124 = extractelement <128 x i32> %values, i32 124
-  %values.125 = extractelement <128 x i32> %values, i32 125
-  %values.126 = extractelement <128 x i32> %values, i32 126
-  %values.127 = extractelement <128 x i32> %values, i32 127
-  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
-  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35, $36, $37, $38, $39, $40, $41, $42, $43, $44, $45, $46, $47, $48, $49, $50, $51, $52, $53, $54, $55, $56, $57, $58, $59, $60, $61, $62, $63, $64, $65, $66, $67, $68, $69, $70, $71, $72, $73, $74, $75, $76, $77, $78, $79, $80, $81, $82, $83, $84, $85, $86, $87, $88, $89, $90, $91, $92, $93, $94, $95, $96, $97, $98, $99, $100, $101, $102, $103, $104, $105, $106, $107, $108, $109, $110, $111, $112, $113, $114, $115, $116, $117, $118, $119, $120, $121, $122, $123, $124, $125, $126, $127, $128", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15, i32 %values.16, i32 %values.17, i32 %values.18, i32 %values.19, i32 %values.20, i32 %values.21, i32 %values.22, i32 %values.23, i32 %values.24, i32 %values.25, i32 %values.26, i32 %values.27, i32 %values.28, i32 %values.29, i32 %values.30, i32 %values.31, i32 %values.32, i32 %values.33, i32 %values.34, i32 %values.35, i32 %values.36, i32 %values.37, i32 %values.38, i32 %values.39, i32 %values.40, i32 %values.41, i32 %values.42, i32 %values.43, i32 %values.44, i32 %values.45, i32 %values.46, i32 %values.47, i32 %values.48, i32 %values.49, i32 %values.50, i32 %values.51, i32 %values.52, i32 %values.53, i32 %values.54, i32 %values.55, i32 %values.56, i32 %values.57, i32 %values.58, i32 %values.59, i32 %values.60, i32 %values.61, i32 %values.62, i32 %values.63, i32 %values.64, i32 %values.65, i32 %values.66, i32 %values.67, i32 %values.68, i32 %values.69, i32 %values.70, i32 %values.71, i32 %values.72, i32 %values.73, i32 %values.74, i32 %values.75, i32 %values.76, i32 %values.77, i32 %values.78, i32 %values.79, i32 %values.80, i32 %values.81, i32 %values.82, i32 %values.83, i32 %values.84, i32 %values.85, i32 %values.86, i32 %values.87, i32 %values.88, i32 %values.89, i32 %values.90, i32 %values.91, i32 %values.92, i32 %values.93, i32 %values.94, i32 %values.95, i32 %values.96, i32 %values.97, i32 %values.98, i32 %values.99, i32 %values.100, i32 %values.101, i32 %values.102, i32 %values.103, i32 %values.104, i32 %values.105, i32 %values.106, i32 %values.107, i32 %values.108, i32 %values.109, i32 %values.110, i32 %values.111, i32 %values.112, i32 %values.113, i32 %values.114, i32 %values.115, i32 %values.116, i32 %values.117, i32 %values.118, i32 %values.119, i32 %values.120, i32 %values.121, i32 %values.122, i32 %values.123, i32 %values.124, i32 %values.125, i32 %values.126, i32 %values.127)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x128.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x128(ptr addrspace(6) %addr, i64 1, <128 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x128.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x128(ptr addrspace(6) %addr, i64 1, <128 x i32> %values, i1 1)
+; CHECK-LABEL: .visible .func tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32(
+define void @tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32(ptr addrspace(3) %dst, i32 %columns) {
+  ; CHECK: // dst=[[dst:.+]] columns=[[columns:.+]]
+  call void asm sideeffect "// dst=$0 columns=$1", "l,r"(ptr addrspace(3) %dst, i32 %columns)
+  ; CHECK: tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [[[dst]]], [[columns]];
+  call void @llvm.nvvm.tcgen05.alloc.shared.cg1(ptr addrspace(3) %dst, i32 %columns)
+  ; CHECK: tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32 [[[dst]]], [[columns]];
+  call void @llvm.nvvm.tcgen05.alloc.shared.cg2(ptr addrspace(3) %dst, i32 %columns)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x16_b32(
-define void @tcgen05_st_sync_aligned_16x32bx2_x16_b32(ptr addrspace(6) %addr, <16 x i32> %values) {
-  %values.0 = extractelement <16 x i32> %values, i32 0
-  %values.1 = extractelement <16 x i32> %values, i32 1
-  %values.2 = extractelement <16 x i32> %values, i32 2
-  %values.3 = extractelement <16 x i32> %values, i32 3
-  %values.4 = extractelement <16 x i32> %values, i32 4
-  %values.5 = extractelement <16 x i32> %values, i32 5
-  %values.6 = extractelement <16 x i32> %values, i32 6
-  %values.7 = extractelement <16 x i32> %values, i32 7
-  %values.8 = extractelement <16 x i32> %values, i32 8
-  %values.9 = extractelement <16 x i32> %values, i32 9
-  %values.10 = extractelement <16 x i32> %values, i32 10
-  %values.11 = extractelement <16 x i32> %values, i32 11
-  %values.12 = extractelement <16 x i32> %values, i32 12
-  %values.13 = extractelement <16 x i32> %values, i32 13
-  %values.14 = extractelement <16 x i32> %values, i32 14
-  %values.15 = extractelement <16 x i32> %values, i32 15
-  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
-  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x16.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x16(ptr addrspace(6) %addr, i64 1, <16 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x16.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x16(ptr addrspace(6) %addr, i64 1, <16 x i32> %values, i1 1)
+; CHECK-LABEL: .visible .func tcgen05_cp_cta_group_1_128x128b(
+define void @tcgen05_cp_cta_group_1_128x128b(ptr addrspace(6) %dst, i64 %src_desc) {
+  ; CHECK: // dst=[[dst:.+]] src_desc=[[src_desc:.+]]
+  call void asm sideeffect "// dst=$0 src_desc=$1", "r,l"(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.128x128b [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x128b.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x128b.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x128b.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.128x256b [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x256b.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x256b.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x256b.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.32x128b.warpx4 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.4x256b [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.4x256b.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.4x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.4x256b.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.4x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.4x256b.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::01_23 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::02_13 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b4x16_p64.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b6x16_p32.cg1(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.128x128b [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x128b.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x128b.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x128b.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.128x256b [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x256b.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x256b.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.128x256b.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.32x128b.warpx4 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.32x128b_warpx4.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.4x256b [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.4x256b.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.4x256b.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.4x256b.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.4x256b.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::01_23 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_01_23.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::02_13 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b4x16_p64 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b4x16_p64.cg2(ptr addrspace(6) %dst, i64 %src_desc)
+  ; CHECK: tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b6x16_p32 [[[dst]]], [[src_desc]];
+  call void @llvm.nvvm.tcgen05.cp.64x128b_warpx2_02_13.b6x16_p32.cg2(ptr addrspace(6) %dst, i64 %src_desc)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x1_b32(
-define void @tcgen05_st_sync_aligned_16x32bx2_x1_b32(ptr addrspace(6) %addr, i32 %values) {
-  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
-  call void asm sideeffect "// addr=$0 values=$1", "r,r"(ptr addrspace(6) %addr, i32 %values)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x1.b32 [[[addr]]], 1, [[values]];
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x1(ptr addrspace(6) %addr, i64 1, i32 %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x1.unpack::16b.b32 [[[addr]]], 1, [[values]];
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x1(ptr addrspace(6) %addr, i64 1, i32 %values, i1 1)
+; CHECK-LABEL: .visible .func tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(
+define void @tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(ptr addrspace(3) %mbarrier, i16 %mask) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] mask=[[mask:.+]]
+  call void asm sideeffect "// mbarrier=$0 mask=$1", "l,h"(ptr addrspace(3) %mbarrier, i16 %mask)
+  ; CHECK: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [[[mbarrier]]], [[mask]];
+  call void @llvm.nvvm.tcgen05.commit.mc.shared.cg1(ptr addrspace(3) %mbarrier, i16 %mask)
+  ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [[[mbarrier]]], [[mask]];
+  call void @llvm.nvvm.tcgen05.commit.mc.shared.cg2(ptr addrspace(3) %mbarrier, i16 %mask)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x2_b32(
-define void @tcgen05_st_sync_aligned_16x32bx2_x2_b32(ptr addrspace(6) %addr, <2 x i32> %values) {
-  %values.0 = extractelement <2 x i32> %values, i32 0
-  %values.1 = extractelement <2 x i32> %values, i32 1
-  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
-  call void asm sideeffect "// addr=$0 values=$1, $2", "r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x2.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x2(ptr addrspace(6) %addr, i64 1, <2 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x2.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x2(ptr addrspace(6) %addr, i64 1, <2 x i32> %values, i1 1)
+; CHECK-LABEL: .visible .func tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_again(
+define void @tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64_again(ptr %mbarrier, i16 %mask) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]] mask=[[mask:.+]]
+  call void asm sideeffect "// mbarrier=$0 mask=$1", "l,h"(ptr %mbarrier, i16 %mask)
+  ; CHECK: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [[[mbarrier]]], [[mask]];
+  call void @llvm.nvvm.tcgen05.commit.mc.cg1(ptr %mbarrier, i16 %mask)
+  ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [[[mbarrier]]], [[mask]];
+  call void @llvm.nvvm.tcgen05.commit.mc.cg2(ptr %mbarrier, i16 %mask)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x32_b32(
-define void @tcgen05_st_sync_aligned_16x32bx2_x32_b32(ptr addrspace(6) %addr, <32 x i32> %values) {
-  %values.0 = extractelement <32 x i32> %values, i32 0
-  %values.1 = extractelement <32 x i32> %values, i32 1
-  %values.2 = extractelement <32 x i32> %values, i32 2
-  %values.3 = extractelement <32 x i32> %values, i32 3
-  %values.4 = extractelement <32 x i32> %values, i32 4
-  %values.5 = extractelement <32 x i32> %values, i32 5
-  %values.6 = extractelement <32 x i32> %values, i32 6
-  %values.7 = extractelement <32 x i32> %values, i32 7
-  %values.8 = extractelement <32 x i32> %values, i32 8
-  %values.9 = extractelement <32 x i32> %values, i32 9
-  %values.10 = extractelement <32 x i32> %values, i32 10
-  %values.11 = extractelement <32 x i32> %values, i32 11
-  %values.12 = extractelement <32 x i32> %values, i32 12
-  %values.13 = extractelement <32 x i32> %values, i32 13
-  %values.14 = extractelement <32 x i32> %values, i32 14
-  %values.15 = extractelement <32 x i32> %values, i32 15
-  %values.16 = extractelement <32 x i32> %values, i32 16
-  %values.17 = extractelement <32 x i32> %values, i32 17
-  %values.18 = extractelement <32 x i32> %values, i32 18
-  %values.19 = extractelement <32 x i32> %values, i32 19
-  %values.20 = extractelement <32 x i32> %values, i32 20
-  %values.21 = extractelement <32 x i32> %values, i32 21
-  %values.22 = extractelement <32 x i32> %values, i32 22
-  %values.23 = extractelement <32 x i32> %values, i32 23
-  %values.24 = extractelement <32 x i32> %values, i32 24
-  %values.25 = extractelement <32 x i32> %values, i32 25
-  %values.26 = extractelement <32 x i32> %values, i32 26
-  %values.27 = extractelement <32 x i32> %values, i32 27
-  %values.28 = extractelement <32 x i32> %values, i32 28
-  %values.29 = extractelement <32 x i32> %values, i32 29
-  %values.30 = extractelement <32 x i32> %values, i32 30
-  %values.31 = extractelement <32 x i32> %values, i32 31
-  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
-  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15, i32 %values.16, i32 %values.17, i32 %values.18, i32 %values.19, i32 %values.20, i32 %values.21, i32 %values.22, i32 %values.23, i32 %values.24, i32 %values.25, i32 %values.26, i32 %values.27, i32 %values.28, i32 %values.29, i32 %values.30, i32 %values.31)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x32.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x32(ptr addrspace(6) %addr, i64 1, <32 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x32.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x32(ptr addrspace(6) %addr, i64 1, <32 x i32> %values, i1 1)
+; CHECK-LABEL: .visible .func tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64(
+define void @tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64(ptr addrspace(3) %mbarrier) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]]
+  call void asm sideeffect "// mbarrier=$0", "l"(ptr addrspace(3) %mbarrier)
+  ; CHECK: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [[[mbarrier]]];
+  call void @llvm.nvvm.tcgen05.commit.shared.cg1(ptr addrspace(3) %mbarrier)
+  ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64 [[[mbarrier]]];
+  call void @llvm.nvvm.tcgen05.commit.shared.cg2(ptr addrspace(3) %mbarrier)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x4_b32(
-define void @tcgen05_st_sync_aligned_16x32bx2_x4_b32(ptr addrspace(6) %addr, <4 x i32> %values) {
-  %values.0 = extractelement <4 x i32> %values, i32 0
-  %values.1 = extractelement <4 x i32> %values, i32 1
-  %values.2 = extractelement <4 x i32> %values, i32 2
-  %values.3 = extractelement <4 x i32> %values, i32 3
-  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
-  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4", "r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x4.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x4(ptr addrspace(6) %addr, i64 1, <4 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x4.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x4(ptr addrspace(6) %addr, i64 1, <4 x i32> %values, i1 1)
+; CHECK-LABEL: .visible .func tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64_again(
+define void @tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64_again(ptr %mbarrier) {
+  ; CHECK: // mbarrier=[[mbarrier:.+]]
+  call void asm sideeffect "// mbarrier=$0", "l"(ptr %mbarrier)
+  ; CHECK: tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64 [[[mbarrier]]];
+  call void @llvm.nvvm.tcgen05.commit.cg1(ptr %mbarrier)
+  ; CHECK: tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64 [[[mbarrier]]];
+  call void @llvm.nvvm.tcgen05.commit.cg2(ptr %mbarrier)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x64_b32(
-define void @tcgen05_st_sync_aligned_16x32bx2_x64_b32(ptr addrspace(6) %addr, <64 x i32> %values) {
-  %values.0 = extractelement <64 x i32> %values, i32 0
-  %values.1 = extractelement <64 x i32> %values, i32 1
-  %values.2 = extractelement <64 x i32> %values, i32 2
-  %values.3 = extractelement <64 x i32> %values, i32 3
-  %values.4 = extractelement <64 x i32> %values, i32 4
-  %values.5 = extractelement <64 x i32> %values, i32 5
-  %values.6 = extractelement <64 x i32> %values, i32 6
-  %values.7 = extractelement <64 x i32> %values, i32 7
-  %values.8 = extractelement <64 x i32> %values, i32 8
-  %values.9 = extractelement <64 x i32> %values, i32 9
-  %values.10 = extractelement <64 x i32> %values, i32 10
-  %values.11 = extractelement <64 x i32> %values, i32 11
-  %values.12 = extractelement <64 x i32> %values, i32 12
-  %values.13 = extractelement <64 x i32> %values, i32 13
-  %values.14 = extractelement <64 x i32> %values, i32 14
-  %values.15 = extractelement <64 x i32> %values, i32 15
-  %values.16 = extractelement <64 x i32> %values, i32 16
-  %values.17 = extractelement <64 x i32> %values, i32 17
-  %values.18 = extractelement <64 x i32> %values, i32 18
-  %values.19 = extractelement <64 x i32> %values, i32 19
-  %values.20 = extractelement <64 x i32> %values, i32 20
-  %values.21 = extractelement <64 x i32> %values, i32 21
-  %values.22 = extractelement <64 x i32> %values, i32 22
-  %values.23 = extractelement <64 x i32> %values, i32 23
-  %values.24 = extractelement <64 x i32> %values, i32 24
-  %values.25 = extractelement <64 x i32> %values, i32 25
-  %values.26 = extractelement <64 x i32> %values, i32 26
-  %values.27 = extractelement <64 x i32> %values, i32 27
-  %values.28 = extractelement <64 x i32> %values, i32 28
-  %values.29 = extractelement <64 x i32> %values, i32 29
-  %values.30 = extractelement <64 x i32> %values, i32 30
-  %values.31 = extractelement <64 x i32> %values, i32 31
-  %values.32 = extractelement <64 x i32> %values, i32 32
-  %values.33 = extractelement <64 x i32> %values, i32 33
-  %values.34 = extractelement <64 x i32> %values, i32 34
-  %values.35 = extractelement <64 x i32> %values, i32 35
-  %values.36 = extractelement <64 x i32> %values, i32 36
-  %values.37 = extractelement <64 x i32> %values, i32 37
-  %values.38 = extractelement <64 x i32> %values, i32 38
-  %values.39 = extractelement <64 x i32> %values, i32 39
-  %values.40 = extractelement <64 x i32> %values, i32 40
-  %values.41 = extractelement <64 x i32> %values, i32 41
-  %values.42 = extractelement <64 x i32> %values, i32 42
-  %values.43 = extractelement <64 x i32> %values, i32 43
-  %values.44 = extractelement <64 x i32> %values, i32 44
-  %values.45 = extractelement <64 x i32> %values, i32 45
-  %values.46 = extractelement <64 x i32> %values, i32 46
-  %values.47 = extractelement <64 x i32> %values, i32 47
-  %values.48 = extractelement <64 x i32> %values, i32 48
-  %values.49 = extractelement <64 x i32> %values, i32 49
-  %values.50 = extractelement <64 x i32> %values, i32 50
-  %values.51 = extractelement <64 x i32> %values, i32 51
-  %values.52 = extractelement <64 x i32> %values, i32 52
-  %values.53 = extractelement <64 x i32> %values, i32 53
-  %values.54 = extractelement <64 x i32> %values, i32 54
-  %values.55 = extractelement <64 x i32> %values, i32 55
-  %values.56 = extractelement <64 x i32> %values, i32 56
-  %values.57 = extractelement <64 x i32> %values, i32 57
-  %values.58 = extractelement <64 x i32> %values, i32 58
-  %values.59 = extractelement <64 x i32> %values, i32 59
-  %values.60 = extractelement <64 x i32> %values, i32 60
-  %values.61 = extractelement <64 x i32> %values, i32 61
-  %values.62 = extractelement <64 x i32> %values, i32 62
-  %values.63 = extractelement <64 x i32> %values, i32 63
-  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
-  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35, $36, $37, $38, $39, $40, $41, $42, $43, $44, $45, $46, $47, $48, $49, $50, $51, $52, $53, $54, $55, $56, $57, $58, $59, $60, $61, $62, $63, $64", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7, i32 %values.8, i32 %values.9, i32 %values.10, i32 %values.11, i32 %values.12, i32 %values.13, i32 %values.14, i32 %values.15, i32 %values.16, i32 %values.17, i32 %values.18, i32 %values.19, i32 %values.20, i32 %values.21, i32 %values.22, i32 %values.23, i32 %values.24, i32 %values.25, i32 %values.26, i32 %values.27, i32 %values.28, i32 %values.29, i32 %values.30, i32 %values.31, i32 %values.32, i32 %values.33, i32 %values.34, i32 %values.35, i32 %values.36, i32 %values.37, i32 %values.38, i32 %values.39, i32 %values.40, i32 %values.41, i32 %values.42, i32 %values.43, i32 %values.44, i32 %values.45, i32 %values.46, i32 %values.47, i32 %values.48, i32 %values.49, i32 %values.50, i32 %values.51, i32 %values.52, i32 %values.53, i32 %values.54, i32 %values.55, i32 %values.56, i32 %values.57, i32 %values.58, i32 %values.59, i32 %values.60, i32 %values.61, i32 %values.62, i32 %values.63)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x64.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x64(ptr addrspace(6) %addr, i64 1, <64 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x64.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x64(ptr addrspace(6) %addr, i64 1, <64 x i32> %values, i1 1)
+; CHECK-LABEL: .visible .func tcgen05_fence_after_thread_sync()
+define void @tcgen05_fence_after_thread_sync() {
+  ; CHECK: tcgen05.fence::after_thread_sync;
+  call void @llvm.nvvm.tcgen05.fence.after.thread.sync()
+  ; CHECK: tcgen05.fence::before_thread_sync;
+  call void @llvm.nvvm.tcgen05.fence.before.thread.sync()
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x32bx2_x8_b32(
-define void @tcgen05_st_sync_aligned_16x32bx2_x8_b32(ptr addrspace(6) %addr, <8 x i32> %values) {
-  %values.0 = extractelement <8 x i32> %values, i32 0
-  %values.1 = extractelement <8 x i32> %values, i32 1
-  %values.2 = extractelement <8 x i32> %values, i32 2
-  %values.3 = extractelement <8 x i32> %values, i32 3
-  %values.4 = extractelement <8 x i32> %values, i32 4
-  %values.5 = extractelement <8 x i32> %values, i32 5
-  %values.6 = extractelement <8 x i32> %values, i32 6
-  %values.7 = extractelement <8 x i32> %values, i32 7
-  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
-  call void asm sideeffect "// addr=$0 values=$1, $2, $3, $4, $5, $6, $7, $8", "r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %addr, i32 %values.0, i32 %values.1, i32 %values.2, i32 %values.3, i32 %values.4, i32 %values.5, i32 %values.6, i32 %values.7)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x8.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x8(ptr addrspace(6) %addr, i64 1, <8 x i32> %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x32bx2.x8.unpack::16b.b32 [[[addr]]], 1, {[[values]]};
-  call void @llvm.nvvm.tcgen05.st.16x32bx2.x8(ptr addrspace(6) %addr, i64 1, <8 x i32> %values, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_st_sync_aligned_16x64b_x1_b32(
-define void @tcgen05_st_sync_aligned_16x64b_x1_b32(ptr addrspace(6) %addr, i32 %values) {
-  ; CHECK: // addr=[[addr:.+]] values=[[values:.+]]
-  call void asm sideeffect "// addr=$0 values=$1", "r,r"(ptr addrspace(6) %addr, i32 %values)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x1.b32 [[[addr]]], [[values]];
-  call void @llvm.nvvm.tcgen05.st.16x64b.x1(ptr addrspace(6) %addr, i32 %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.16x64b.x1.unpack::16b.b32 [[[addr]]], [[values]];
-  call void @llvm.nvvm.tcgen05.st.16x64b.x1(ptr addrspace(6) %addr, i32 %values, i1 1)
-  ; CHECK: tcgen05.st.sync.aligned.32x32b.x1.b32 [[[addr]]], [[values]];
-  call void @llvm.nvvm.tcgen05.st.32x32b.x1(ptr addrspace(6) %addr, i32 %values, i1 0)
-  ; CHECK: tcgen05.st.sync.aligned.32x32b.x1.unpack::16b.b32 [[[addr]]], [[values]];
-  call void @llvm.nvvm.tcgen05.st.32x32b.x1(ptr addrspace(6) %addr, i32 %values, i1 1)
+; CHECK-LABEL: .visible .func tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned()
+define void @tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned() {
+  ; CHECK: tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned;
+  call void @llvm.nvvm.tcgen05.relinq.alloc.permit.cg1()
+  ; CHECK: tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned;
+  call void @llvm.nvvm.tcgen05.relinq.alloc.permit.cg2()
   ret void
 }
 

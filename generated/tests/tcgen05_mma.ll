@@ -10,6 +10,1217 @@
 
 ;--- sm_100f-ptx88.ll
 
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(
+define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,l,l,r,b"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(
+define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8", "r,l,l,r,b,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(
+define void @tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
+  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
+  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
+  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
+  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8, $9, $10, $11, $12", "r,l,l,r,b,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(
+define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(
+define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,l,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(
+define void @tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
+  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
+  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
+  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
+  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,l,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(
+define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,r,l,r,b"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(
+define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8", "r,r,l,r,b,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(
+define void @tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
+  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
+  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
+  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
+  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8, $9, $10, $11, $12", "r,r,l,r,b,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(
+define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,r,l,r,b,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(
+define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,r,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(
+define void @tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
+  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
+  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
+  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
+  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,r,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked(
+define void @tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] column_mask=[[column_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 column_mask=$5", "r,l,l,r,b,l"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(
+define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,l,l,r,b"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked(
+define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8", "r,l,l,r,b,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked(
+define void @tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
+  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
+  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
+  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
+  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8, $9, $10, $11, $12", "r,l,l,r,b,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked(
+define void @tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] column_mask=[[column_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 column_mask=$6", "r,l,l,r,b,r,l"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard(
+define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked(
+define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,l,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked(
+define void @tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
+  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
+  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
+  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
+  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,l,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 1, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked(
+define void @tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] column_mask=[[column_mask:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 column_mask=$5", "r,r,l,r,b,l"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 3)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem(
 define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate) {
   ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
@@ -232,554 +1443,6 @@ define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(
-define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
-  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8", "r,r,l,r,b,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(
-define void @tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate) {
-  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
-  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,r,l,r,b"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(
-define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate) {
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,l,l,r,b"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 0, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 2, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 1, i32 3, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked(
-define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8", "r,l,l,r,b,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 1, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(
-define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8", "r,l,l,r,b,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <4 x i32> %lane_mask, i32 1, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(
-define void @tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate) {
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,l,l,r,b"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, i32 1, i32 2, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard(
-define void @tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 scale_a=$5 scale_b=$6", "r,l,l,r,b,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem(
-define void @tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
-  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
-  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 scale_a=$5 scale_b=$6", "r,r,l,r,b,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked(
 define void @tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
   %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
@@ -831,112 +1494,106 @@ define void @tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(
-define void @tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
-  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
-  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
-  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
-  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
-  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8, $9, $10, $11, $12", "r,r,l,r,b,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked(
-define void @tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
-  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
-  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
-  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
-  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8, $9, $10, $11, $12", "r,l,l,r,b,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 1, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(
-define void @tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
-  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
-  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
-  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
-  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8, $9, $10, $11, $12", "r,l,l,r,b,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 1, <8 x i32> %lane_mask, i32 1, i32 3)
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked(
+define void @tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] column_mask=[[column_mask:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 column_mask=$6", "r,r,l,r,b,r,l"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 3)
   ret void
 }
 
@@ -1162,426 +1819,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tm
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(
-define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
-  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,r,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(
-define void @tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
-  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,r,l,r,b,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse.ashift [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard(
-define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 0, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 2, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 1, i32 3, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked(
-define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,l,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 1, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(
-define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,l,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <4 x i32> %lane_mask, i32 1, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(
-define void @tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, i32 1, i32 2, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard(
-define void @tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 scale_a=$6 scale_b=$7", "r,l,l,r,b,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem(
-define void @tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
-  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
-  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 scale_a=$6 scale_b=$7", "r,r,l,r,b,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked(
 define void @tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
   %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
@@ -1633,528 +1870,602 @@ define void @tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tm
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(
-define void @tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
-  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
-  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
-  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
-  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
-  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,r,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2.ashift(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.tensor.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 3)
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard(
+define void @tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 scale_a=$5 scale_b=$6", "r,l,l,r,b,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked(
-define void @tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
-  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
-  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
-  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
-  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,l,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 1, i32 3)
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard(
+define void @tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 scale_a=$6 scale_b=$7", "r,l,l,r,b,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.mxf8f6f4.block_scale(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(
-define void @tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
-  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
-  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
-  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
-  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,l,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]], 1;
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.scale_d.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 1, <8 x i32> %lane_mask, i32 1, i32 3)
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem(
+define void @tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 scale_a=$5 scale_b=$6", "r,r,l,r,b,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block16(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf4nvf4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked(
-define void @tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask) {
-  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] column_mask=[[column_mask:.+]]
-  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 column_mask=$5", "r,r,l,r,b,l"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked(
-define void @tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask) {
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] column_mask=[[column_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 column_mask=$5", "r,l,l,r,b,l"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 0, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 2, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 1, i32 3, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked(
-define void @tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
-  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] column_mask=[[column_mask:.+]]
-  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 column_mask=$6", "r,r,l,r,b,r,l"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked(
-define void @tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] column_mask=[[column_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 column_mask=$6", "r,l,l,r,b,r,l"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 0, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 2, i32 3, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 1, i32 3, i32 3)
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem(
+define void @tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] scale_a=[[scale_a:.+]] scale_b=[[scale_b:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 scale_a=$6 scale_b=$7", "r,r,l,r,b,r,r,r"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale.block32(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[[scale_a]]], [[[scale_b]]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.tensor.mxf8f6f4.block_scale(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, ptr addrspace(6) %scale_a, ptr addrspace(6) %scale_b, i32 2, i32 3)
   ret void
 }
 
 ;--- sm_100a-ptx86.ll
+
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_masked(
+define void @tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] column_mask=[[column_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 column_mask=$5", "r,l,l,r,b,l"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_i8_collector_a_discard(
+define void @tcgen05_mma_cta_group_1_kind_i8_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,l,l,r,b"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_masked(
+define void @tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8", "r,l,l,r,b,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_masked(
+define void @tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
+  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
+  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
+  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
+  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8, $9, $10, $11, $12", "r,l,l,r,b,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_masked(
+define void @tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] column_mask=[[column_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 column_mask=$6", "r,l,l,r,b,r,l"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard(
+define void @tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_masked(
+define void @tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,l,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_masked(
+define void @tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
+  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
+  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
+  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
+  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
+  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
+  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
+  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
+  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
+  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
+  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,l,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
+  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 3, i32 3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked(
+define void @tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] column_mask=[[column_mask:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 column_mask=$5", "r,r,l,r,b,l"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 3)
+  ret void
+}
 
 ; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem(
 define void @tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate) {
@@ -2242,80 +2553,6 @@ define void @tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_m
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_i8_collector_a_discard(
-define void @tcgen05_mma_cta_group_1_kind_i8_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate) {
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4", "r,l,l,r,b"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 3, i32 3, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_masked(
-define void @tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8", "r,l,l,r,b,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::1.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <4 x i32> %lane_mask, i32 3, i32 3)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked(
 define void @tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
   %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
@@ -2343,26 +2580,42 @@ define void @tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_m
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_masked(
-define void @tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
-  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
-  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
-  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
-  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 lane_mask=$5, $6, $7, $8, $9, $10, $11, $12", "r,l,l,r,b,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.cta_group::2.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, <8 x i32> %lane_mask, i32 3, i32 3)
+; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked(
+define void @tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
+  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] column_mask=[[column_mask:.+]]
+  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 column_mask=$6", "r,r,l,r,b,r,l"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 3)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 0)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 2)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 1)
+  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
+  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 3)
   ret void
 }
 
@@ -2452,80 +2705,6 @@ define void @tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tme
   ret void
 }
 
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard(
-define void @tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata) {
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5", "r,l,l,r,b,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 3, i32 3, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_masked(
-define void @tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <4 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <4 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <4 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <4 x i32> %lane_mask, i32 3
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9", "r,l,l,r,b,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg1(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <4 x i32> %lane_mask, i32 3, i32 3)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked(
 define void @tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
   %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
@@ -2550,185 +2729,6 @@ define void @tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tme
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 3, i32 1)
   ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
   call void @llvm.nvvm.tcgen05.mma.sp.tensor.disable_output_lane.cg2(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 3, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_masked(
-define void @tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask) {
-  %lane_mask.0 = extractelement <8 x i32> %lane_mask, i32 0
-  %lane_mask.1 = extractelement <8 x i32> %lane_mask, i32 1
-  %lane_mask.2 = extractelement <8 x i32> %lane_mask, i32 2
-  %lane_mask.3 = extractelement <8 x i32> %lane_mask, i32 3
-  %lane_mask.4 = extractelement <8 x i32> %lane_mask, i32 4
-  %lane_mask.5 = extractelement <8 x i32> %lane_mask, i32 5
-  %lane_mask.6 = extractelement <8 x i32> %lane_mask, i32 6
-  %lane_mask.7 = extractelement <8 x i32> %lane_mask, i32 7
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] lane_mask=[[lane_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 lane_mask=$6, $7, $8, $9, $10, $11, $12, $13", "r,l,l,r,b,r,r,r,r,r,r,r,r,r"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i32 %lane_mask.0, i32 %lane_mask.1, i32 %lane_mask.2, i32 %lane_mask.3, i32 %lane_mask.4, i32 %lane_mask.5, i32 %lane_mask.6, i32 %lane_mask.7)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], {[[lane_mask]]}, [[accumulate]];
-  call void @llvm.nvvm.tcgen05.mma.sp.shared.disable_output_lane.cg2(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, <8 x i32> %lane_mask, i32 3, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked(
-define void @tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask) {
-  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] column_mask=[[column_mask:.+]]
-  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 column_mask=$5", "r,r,l,r,b,l"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_masked(
-define void @tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask) {
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] column_mask=[[column_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 column_mask=$5", "r,l,l,r,b,l"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, i64 %column_mask, i32 3, i32 3, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked(
-define void @tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
-  ; CHECK: // d=[[d:.+]] a=[[a:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] column_mask=[[column_mask:.+]]
-  call void asm sideeffect "// d=$0 a=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 column_mask=$6", "r,r,l,r,b,r,l"(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[[a]]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.tensor.zero_col_mask(ptr addrspace(6) %d, ptr addrspace(6) %a, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_masked(
-define void @tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_masked(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask) {
-  ; CHECK: // d=[[d:.+]] a_desc=[[a_desc:.+]] b_desc=[[b_desc:.+]] idesc=[[idesc:.+]] accumulate=[[accumulate:.+]] metadata=[[metadata:.+]] column_mask=[[column_mask:.+]]
-  call void asm sideeffect "// d=$0 a_desc=$1 b_desc=$2 idesc=$3 accumulate=$4 metadata=$5 column_mask=$6", "r,l,l,r,b,r,l"(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 0, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 1, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 2, i32 3)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 0)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 2)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 1)
-  ; CHECK: tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use [[[d]]], [[a_desc]], [[b_desc]], [[[metadata]]], [[idesc]], [[accumulate]], [[column_mask]];
-  call void @llvm.nvvm.tcgen05.mma.ws.sp.shared.zero_col_mask(ptr addrspace(6) %d, i64 %a_desc, i64 %b_desc, i32 %idesc, i1 %accumulate, ptr addrspace(6) %metadata, i64 %column_mask, i32 3, i32 3, i32 3)
   ret void
 }
 

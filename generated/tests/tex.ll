@@ -11,123 +11,372 @@
 
 ;--- sm_30-ptx32.ll
 
-; CHECK-LABEL: .visible .func tex_1d_v4_f32_f32(
-define void @tex_1d_v4_f32_f32(i64 %texture, float %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, float %x)
-  ; CHECK: tex.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
-  %tex_1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.v4f32.f32(i64 %texture, float %x)
-  store volatile {float, float, float, float} %tex_1d_v4_f32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_a2d_v4_f32_f32(
+define void @tex_level_a2d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 level=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %level)
+  ; CHECK: tex.level.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
+  %tex_level_a2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.array.level.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y, float %level)
+  store volatile {float, float, float, float} %tex_level_a2d_v4_f32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_1d_v4_f32_s32(
-define void @tex_1d_v4_f32_s32(i64 %texture, i32 %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, i32 %x)
-  ; CHECK: tex.1d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
-  %tex_1d_v4_f32_s32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.v4f32.s32(i64 %texture, i32 %x)
-  store volatile {float, float, float, float} %tex_1d_v4_f32_s32, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_a2d_v4_s32_f32(
+define void @tex_level_a2d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 level=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %level)
+  ; CHECK: tex.level.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
+  %tex_level_a2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.level.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_a2d_v4_s32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_1d_v4_s32_f32(
-define void @tex_1d_v4_s32_f32(i64 %texture, float %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, float %x)
-  ; CHECK: tex.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
-  %tex_1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.v4s32.f32(i64 %texture, float %x)
-  store volatile {i32, i32, i32, i32} %tex_1d_v4_s32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_a2d_v4_u32_f32(
+define void @tex_level_a2d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 level=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %level)
+  ; CHECK: tex.level.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
+  %tex_level_a2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.level.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_a2d_v4_u32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_1d_v4_s32_s32(
-define void @tex_1d_v4_s32_s32(i64 %texture, i32 %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, i32 %x)
-  ; CHECK: tex.1d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
-  %tex_1d_v4_s32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.v4s32.s32(i64 %texture, i32 %x)
-  store volatile {i32, i32, i32, i32} %tex_1d_v4_s32_s32, ptr %.out
+; CHECK-LABEL: .visible .func tex_grad_a2d_v4_f32_f32(
+define void @tex_grad_a2d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,r,r,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  ; CHECK: tex.grad.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
+  %tex_grad_a2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.array.grad.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  store volatile {float, float, float, float} %tex_grad_a2d_v4_f32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_1d_v4_u32_f32(
-define void @tex_1d_v4_u32_f32(i64 %texture, float %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, float %x)
-  ; CHECK: tex.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
-  %tex_1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.v4u32.f32(i64 %texture, float %x)
-  store volatile {i32, i32, i32, i32} %tex_1d_v4_u32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_grad_a2d_v4_s32_f32(
+define void @tex_grad_a2d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,r,r,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  ; CHECK: tex.grad.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
+  %tex_grad_a2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.grad.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  store volatile {i32, i32, i32, i32} %tex_grad_a2d_v4_s32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_1d_v4_u32_s32(
-define void @tex_1d_v4_u32_s32(i64 %texture, i32 %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, i32 %x)
-  ; CHECK: tex.1d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
-  %tex_1d_v4_u32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.v4u32.s32(i64 %texture, i32 %x)
-  store volatile {i32, i32, i32, i32} %tex_1d_v4_u32_s32, ptr %.out
+; CHECK-LABEL: .visible .func tex_grad_a2d_v4_u32_f32(
+define void @tex_grad_a2d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,r,r,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  ; CHECK: tex.grad.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
+  %tex_grad_a2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.grad.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  store volatile {i32, i32, i32, i32} %tex_grad_a2d_v4_u32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_2d_v4_f32_f32(
-define void @tex_2d_v4_f32_f32(i64 %texture, float %x, float %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, float %x, float %y)
-  ; CHECK: tex.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
-  %tex_2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.v4f32.f32(i64 %texture, float %x, float %y)
-  store volatile {float, float, float, float} %tex_2d_v4_f32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_a2d_v4_f32_f32(
+define void @tex_a2d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %y)
+  ; CHECK: tex.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %tex_a2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.array.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y)
+  store volatile {float, float, float, float} %tex_a2d_v4_f32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_2d_v4_f32_s32(
-define void @tex_2d_v4_f32_s32(i64 %texture, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, i32 %x, i32 %y)
-  ; CHECK: tex.2d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
-  %tex_2d_v4_f32_s32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.v4f32.s32(i64 %texture, i32 %x, i32 %y)
-  store volatile {float, float, float, float} %tex_2d_v4_f32_s32, ptr %.out
+; CHECK-LABEL: .visible .func tex_a2d_v4_f32_s32(
+define void @tex_a2d_v4_f32_s32(i64 %texture, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: tex.a2d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %tex_a2d_v4_f32_s32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.array.v4f32.s32(i64 %texture, i32 %layer, i32 %x, i32 %y)
+  store volatile {float, float, float, float} %tex_a2d_v4_f32_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_2d_v4_s32_f32(
-define void @tex_2d_v4_s32_f32(i64 %texture, float %x, float %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, float %x, float %y)
-  ; CHECK: tex.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
-  %tex_2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.v4s32.f32(i64 %texture, float %x, float %y)
-  store volatile {i32, i32, i32, i32} %tex_2d_v4_s32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_a2d_v4_s32_f32(
+define void @tex_a2d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %y)
+  ; CHECK: tex.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %tex_a2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y)
+  store volatile {i32, i32, i32, i32} %tex_a2d_v4_s32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_2d_v4_s32_s32(
-define void @tex_2d_v4_s32_s32(i64 %texture, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, i32 %x, i32 %y)
-  ; CHECK: tex.2d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
-  %tex_2d_v4_s32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.v4s32.s32(i64 %texture, i32 %x, i32 %y)
-  store volatile {i32, i32, i32, i32} %tex_2d_v4_s32_s32, ptr %.out
+; CHECK-LABEL: .visible .func tex_a2d_v4_s32_s32(
+define void @tex_a2d_v4_s32_s32(i64 %texture, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: tex.a2d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %tex_a2d_v4_s32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.v4s32.s32(i64 %texture, i32 %layer, i32 %x, i32 %y)
+  store volatile {i32, i32, i32, i32} %tex_a2d_v4_s32_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_2d_v4_u32_f32(
-define void @tex_2d_v4_u32_f32(i64 %texture, float %x, float %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, float %x, float %y)
-  ; CHECK: tex.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
-  %tex_2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.v4u32.f32(i64 %texture, float %x, float %y)
-  store volatile {i32, i32, i32, i32} %tex_2d_v4_u32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_a2d_v4_u32_f32(
+define void @tex_a2d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %y)
+  ; CHECK: tex.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %tex_a2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y)
+  store volatile {i32, i32, i32, i32} %tex_a2d_v4_u32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_2d_v4_u32_s32(
-define void @tex_2d_v4_u32_s32(i64 %texture, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, i32 %x, i32 %y)
-  ; CHECK: tex.2d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
-  %tex_2d_v4_u32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.v4u32.s32(i64 %texture, i32 %x, i32 %y)
-  store volatile {i32, i32, i32, i32} %tex_2d_v4_u32_s32, ptr %.out
+; CHECK-LABEL: .visible .func tex_a2d_v4_u32_s32(
+define void @tex_a2d_v4_u32_s32(i64 %texture, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: tex.a2d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %tex_a2d_v4_u32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.v4u32.s32(i64 %texture, i32 %layer, i32 %x, i32 %y)
+  store volatile {i32, i32, i32, i32} %tex_a2d_v4_u32_s32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_acube_v4_f32_f32(
+define void @tex_level_acube_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 level=$5", "l,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
+  ; CHECK: tex.level.acube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
+  %tex_level_acube_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.cube.array.level.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
+  store volatile {float, float, float, float} %tex_level_acube_v4_f32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_acube_v4_s32_f32(
+define void @tex_level_acube_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 level=$5", "l,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
+  ; CHECK: tex.level.acube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
+  %tex_level_acube_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.level.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_acube_v4_s32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_acube_v4_u32_f32(
+define void @tex_level_acube_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 level=$5", "l,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
+  ; CHECK: tex.level.acube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
+  %tex_level_acube_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.level.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_acube_v4_u32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_acube_v4_f32_f32(
+define void @tex_acube_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z)
+  ; CHECK: tex.acube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}];
+  %tex_acube_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.cube.array.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z)
+  store volatile {float, float, float, float} %tex_acube_v4_f32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_acube_v4_s32_f32(
+define void @tex_acube_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z)
+  ; CHECK: tex.acube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}];
+  %tex_acube_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z)
+  store volatile {i32, i32, i32, i32} %tex_acube_v4_s32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_acube_v4_u32_f32(
+define void @tex_acube_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z)
+  ; CHECK: tex.acube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}];
+  %tex_acube_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z)
+  store volatile {i32, i32, i32, i32} %tex_acube_v4_u32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_a1d_v4_f32_f32(
+define void @tex_level_a1d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 level=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %level)
+  ; CHECK: tex.level.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[level]];
+  %tex_level_a1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.array.level.v4f32.f32(i64 %texture, i32 %layer, float %x, float %level)
+  store volatile {float, float, float, float} %tex_level_a1d_v4_f32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_a1d_v4_s32_f32(
+define void @tex_level_a1d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 level=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %level)
+  ; CHECK: tex.level.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[level]];
+  %tex_level_a1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.level.v4s32.f32(i64 %texture, i32 %layer, float %x, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_a1d_v4_s32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_a1d_v4_u32_f32(
+define void @tex_level_a1d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 level=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %level)
+  ; CHECK: tex.level.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[level]];
+  %tex_level_a1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.level.v4u32.f32(i64 %texture, i32 %layer, float %x, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_a1d_v4_u32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_a1d_v4_f32_f32(
+define void @tex_grad_a1d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 dxdx=$3 dxdy=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
+  ; CHECK: tex.grad.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
+  %tex_grad_a1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.array.grad.v4f32.f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
+  store volatile {float, float, float, float} %tex_grad_a1d_v4_f32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_a1d_v4_s32_f32(
+define void @tex_grad_a1d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 dxdx=$3 dxdy=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
+  ; CHECK: tex.grad.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
+  %tex_grad_a1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.grad.v4s32.f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
+  store volatile {i32, i32, i32, i32} %tex_grad_a1d_v4_s32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_a1d_v4_u32_f32(
+define void @tex_grad_a1d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2 dxdx=$3 dxdy=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
+  ; CHECK: tex.grad.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
+  %tex_grad_a1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.grad.v4u32.f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
+  store volatile {i32, i32, i32, i32} %tex_grad_a1d_v4_u32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_a1d_v4_f32_f32(
+define void @tex_a1d_v4_f32_f32(i64 %texture, i32 %layer, float %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, float %x)
+  ; CHECK: tex.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
+  %tex_a1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.array.v4f32.f32(i64 %texture, i32 %layer, float %x)
+  store volatile {float, float, float, float} %tex_a1d_v4_f32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_a1d_v4_f32_s32(
+define void @tex_a1d_v4_f32_s32(i64 %texture, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, i32 %x)
+  ; CHECK: tex.a1d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
+  %tex_a1d_v4_f32_s32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.array.v4f32.s32(i64 %texture, i32 %layer, i32 %x)
+  store volatile {float, float, float, float} %tex_a1d_v4_f32_s32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_a1d_v4_s32_f32(
+define void @tex_a1d_v4_s32_f32(i64 %texture, i32 %layer, float %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, float %x)
+  ; CHECK: tex.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
+  %tex_a1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.v4s32.f32(i64 %texture, i32 %layer, float %x)
+  store volatile {i32, i32, i32, i32} %tex_a1d_v4_s32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_a1d_v4_s32_s32(
+define void @tex_a1d_v4_s32_s32(i64 %texture, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, i32 %x)
+  ; CHECK: tex.a1d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
+  %tex_a1d_v4_s32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.v4s32.s32(i64 %texture, i32 %layer, i32 %x)
+  store volatile {i32, i32, i32, i32} %tex_a1d_v4_s32_s32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_a1d_v4_u32_f32(
+define void @tex_a1d_v4_u32_f32(i64 %texture, i32 %layer, float %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, float %x)
+  ; CHECK: tex.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
+  %tex_a1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.v4u32.f32(i64 %texture, i32 %layer, float %x)
+  store volatile {i32, i32, i32, i32} %tex_a1d_v4_u32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_a1d_v4_u32_s32(
+define void @tex_a1d_v4_u32_s32(i64 %texture, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, i32 %x)
+  ; CHECK: tex.a1d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
+  %tex_a1d_v4_u32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.v4u32.s32(i64 %texture, i32 %layer, i32 %x)
+  store volatile {i32, i32, i32, i32} %tex_a1d_v4_u32_s32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_3d_v4_f32_f32(
+define void @tex_level_3d_v4_f32_f32(i64 %texture, float %x, float %y, float %z, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 level=$4", "l,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %level)
+  ; CHECK: tex.level.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
+  %tex_level_3d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.3d.level.v4f32.f32(i64 %texture, float %x, float %y, float %z, float %level)
+  store volatile {float, float, float, float} %tex_level_3d_v4_f32_f32, ptr %.out
+  ; CHECK: tex.level.cube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
+  %tex_level_cube_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.cube.level.v4f32.f32(i64 %texture, float %x, float %y, float %z, float %level)
+  store volatile {float, float, float, float} %tex_level_cube_v4_f32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_3d_v4_s32_f32(
+define void @tex_level_3d_v4_s32_f32(i64 %texture, float %x, float %y, float %z, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 level=$4", "l,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %level)
+  ; CHECK: tex.level.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
+  %tex_level_3d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.level.v4s32.f32(i64 %texture, float %x, float %y, float %z, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_3d_v4_s32_f32, ptr %.out
+  ; CHECK: tex.level.cube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
+  %tex_level_cube_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.level.v4s32.f32(i64 %texture, float %x, float %y, float %z, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_cube_v4_s32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_3d_v4_u32_f32(
+define void @tex_level_3d_v4_u32_f32(i64 %texture, float %x, float %y, float %z, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 level=$4", "l,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %level)
+  ; CHECK: tex.level.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
+  %tex_level_3d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.level.v4u32.f32(i64 %texture, float %x, float %y, float %z, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_3d_v4_u32_f32, ptr %.out
+  ; CHECK: tex.level.cube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
+  %tex_level_cube_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.level.v4u32.f32(i64 %texture, float %x, float %y, float %z, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_cube_v4_u32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_3d_v4_f32_f32(
+define void @tex_grad_3d_v4_f32_f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,r,r,r,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  ; CHECK: tex.grad.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
+  %tex_grad_3d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.3d.grad.v4f32.f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  store volatile {float, float, float, float} %tex_grad_3d_v4_f32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_3d_v4_s32_f32(
+define void @tex_grad_3d_v4_s32_f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,r,r,r,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  ; CHECK: tex.grad.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
+  %tex_grad_3d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.grad.v4s32.f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  store volatile {i32, i32, i32, i32} %tex_grad_3d_v4_s32_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_3d_v4_u32_f32(
+define void @tex_grad_3d_v4_u32_f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,r,r,r,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  ; CHECK: tex.grad.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
+  %tex_grad_3d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.grad.v4u32.f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  store volatile {i32, i32, i32, i32} %tex_grad_3d_v4_u32_f32, ptr %.out
   ret void
 }
 
@@ -200,183 +449,33 @@ define void @tex_3d_v4_u32_s32(i64 %texture, i32 %x, i32 %y, i32 %z, ptr %.out) 
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_a1d_v4_f32_f32(
-define void @tex_a1d_v4_f32_f32(i64 %texture, i32 %layer, float %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, float %x)
-  ; CHECK: tex.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
-  %tex_a1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.array.v4f32.f32(i64 %texture, i32 %layer, float %x)
-  store volatile {float, float, float, float} %tex_a1d_v4_f32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_2d_v4_f32_f32(
+define void @tex_level_2d_v4_f32_f32(i64 %texture, float %x, float %y, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 level=$3", "l,r,r,r"(i64 %texture, float %x, float %y, float %level)
+  ; CHECK: tex.level.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}], [[level]];
+  %tex_level_2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.level.v4f32.f32(i64 %texture, float %x, float %y, float %level)
+  store volatile {float, float, float, float} %tex_level_2d_v4_f32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_a1d_v4_f32_s32(
-define void @tex_a1d_v4_f32_s32(i64 %texture, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, i32 %x)
-  ; CHECK: tex.a1d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
-  %tex_a1d_v4_f32_s32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.array.v4f32.s32(i64 %texture, i32 %layer, i32 %x)
-  store volatile {float, float, float, float} %tex_a1d_v4_f32_s32, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_2d_v4_s32_f32(
+define void @tex_level_2d_v4_s32_f32(i64 %texture, float %x, float %y, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 level=$3", "l,r,r,r"(i64 %texture, float %x, float %y, float %level)
+  ; CHECK: tex.level.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}], [[level]];
+  %tex_level_2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.level.v4s32.f32(i64 %texture, float %x, float %y, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_2d_v4_s32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_a1d_v4_s32_f32(
-define void @tex_a1d_v4_s32_f32(i64 %texture, i32 %layer, float %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, float %x)
-  ; CHECK: tex.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
-  %tex_a1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.v4s32.f32(i64 %texture, i32 %layer, float %x)
-  store volatile {i32, i32, i32, i32} %tex_a1d_v4_s32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a1d_v4_s32_s32(
-define void @tex_a1d_v4_s32_s32(i64 %texture, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, i32 %x)
-  ; CHECK: tex.a1d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
-  %tex_a1d_v4_s32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.v4s32.s32(i64 %texture, i32 %layer, i32 %x)
-  store volatile {i32, i32, i32, i32} %tex_a1d_v4_s32_s32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a1d_v4_u32_f32(
-define void @tex_a1d_v4_u32_f32(i64 %texture, i32 %layer, float %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, float %x)
-  ; CHECK: tex.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
-  %tex_a1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.v4u32.f32(i64 %texture, i32 %layer, float %x)
-  store volatile {i32, i32, i32, i32} %tex_a1d_v4_u32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a1d_v4_u32_s32(
-define void @tex_a1d_v4_u32_s32(i64 %texture, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2", "l,r,r"(i64 %texture, i32 %layer, i32 %x)
-  ; CHECK: tex.a1d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}];
-  %tex_a1d_v4_u32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.v4u32.s32(i64 %texture, i32 %layer, i32 %x)
-  store volatile {i32, i32, i32, i32} %tex_a1d_v4_u32_s32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a2d_v4_f32_f32(
-define void @tex_a2d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %y)
-  ; CHECK: tex.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %tex_a2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.array.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y)
-  store volatile {float, float, float, float} %tex_a2d_v4_f32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a2d_v4_f32_s32(
-define void @tex_a2d_v4_f32_s32(i64 %texture, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: tex.a2d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %tex_a2d_v4_f32_s32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.array.v4f32.s32(i64 %texture, i32 %layer, i32 %x, i32 %y)
-  store volatile {float, float, float, float} %tex_a2d_v4_f32_s32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a2d_v4_s32_f32(
-define void @tex_a2d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %y)
-  ; CHECK: tex.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %tex_a2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y)
-  store volatile {i32, i32, i32, i32} %tex_a2d_v4_s32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a2d_v4_s32_s32(
-define void @tex_a2d_v4_s32_s32(i64 %texture, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: tex.a2d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %tex_a2d_v4_s32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.v4s32.s32(i64 %texture, i32 %layer, i32 %x, i32 %y)
-  store volatile {i32, i32, i32, i32} %tex_a2d_v4_s32_s32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a2d_v4_u32_f32(
-define void @tex_a2d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %y)
-  ; CHECK: tex.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %tex_a2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y)
-  store volatile {i32, i32, i32, i32} %tex_a2d_v4_u32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a2d_v4_u32_s32(
-define void @tex_a2d_v4_u32_s32(i64 %texture, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3", "l,r,r,r"(i64 %texture, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: tex.a2d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %tex_a2d_v4_u32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.v4u32.s32(i64 %texture, i32 %layer, i32 %x, i32 %y)
-  store volatile {i32, i32, i32, i32} %tex_a2d_v4_u32_s32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_acube_v4_f32_f32(
-define void @tex_acube_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z)
-  ; CHECK: tex.acube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}];
-  %tex_acube_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.cube.array.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z)
-  store volatile {float, float, float, float} %tex_acube_v4_f32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_acube_v4_s32_f32(
-define void @tex_acube_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z)
-  ; CHECK: tex.acube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}];
-  %tex_acube_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z)
-  store volatile {i32, i32, i32, i32} %tex_acube_v4_s32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_acube_v4_u32_f32(
-define void @tex_acube_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z)
-  ; CHECK: tex.acube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}];
-  %tex_acube_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z)
-  store volatile {i32, i32, i32, i32} %tex_acube_v4_u32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_grad_1d_v4_f32_f32(
-define void @tex_grad_1d_v4_f32_f32(i64 %texture, float %x, float %dxdx, float %dxdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 dxdx=$2 dxdy=$3", "l,r,r,r"(i64 %texture, float %x, float %dxdx, float %dxdy)
-  ; CHECK: tex.grad.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]], [[dxdx]], [[dxdy]];
-  %tex_grad_1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.grad.v4f32.f32(i64 %texture, float %x, float %dxdx, float %dxdy)
-  store volatile {float, float, float, float} %tex_grad_1d_v4_f32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_grad_1d_v4_s32_f32(
-define void @tex_grad_1d_v4_s32_f32(i64 %texture, float %x, float %dxdx, float %dxdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 dxdx=$2 dxdy=$3", "l,r,r,r"(i64 %texture, float %x, float %dxdx, float %dxdy)
-  ; CHECK: tex.grad.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]], [[dxdx]], [[dxdy]];
-  %tex_grad_1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.grad.v4s32.f32(i64 %texture, float %x, float %dxdx, float %dxdy)
-  store volatile {i32, i32, i32, i32} %tex_grad_1d_v4_s32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_grad_1d_v4_u32_f32(
-define void @tex_grad_1d_v4_u32_f32(i64 %texture, float %x, float %dxdx, float %dxdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 dxdx=$2 dxdy=$3", "l,r,r,r"(i64 %texture, float %x, float %dxdx, float %dxdy)
-  ; CHECK: tex.grad.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]], [[dxdx]], [[dxdy]];
-  %tex_grad_1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.grad.v4u32.f32(i64 %texture, float %x, float %dxdx, float %dxdy)
-  store volatile {i32, i32, i32, i32} %tex_grad_1d_v4_u32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_2d_v4_u32_f32(
+define void @tex_level_2d_v4_u32_f32(i64 %texture, float %x, float %y, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2 level=$3", "l,r,r,r"(i64 %texture, float %x, float %y, float %level)
+  ; CHECK: tex.level.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}], [[level]];
+  %tex_level_2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.level.v4u32.f32(i64 %texture, float %x, float %y, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_2d_v4_u32_f32, ptr %.out
   ret void
 }
 
@@ -410,93 +509,63 @@ define void @tex_grad_2d_v4_u32_f32(i64 %texture, float %x, float %y, float %dxd
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_3d_v4_f32_f32(
-define void @tex_grad_3d_v4_f32_f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,r,r,r,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
-  ; CHECK: tex.grad.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
-  %tex_grad_3d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.3d.grad.v4f32.f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
-  store volatile {float, float, float, float} %tex_grad_3d_v4_f32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_2d_v4_f32_f32(
+define void @tex_2d_v4_f32_f32(i64 %texture, float %x, float %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, float %x, float %y)
+  ; CHECK: tex.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
+  %tex_2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.v4f32.f32(i64 %texture, float %x, float %y)
+  store volatile {float, float, float, float} %tex_2d_v4_f32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_3d_v4_s32_f32(
-define void @tex_grad_3d_v4_s32_f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,r,r,r,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
-  ; CHECK: tex.grad.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
-  %tex_grad_3d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.grad.v4s32.f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
-  store volatile {i32, i32, i32, i32} %tex_grad_3d_v4_s32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_2d_v4_f32_s32(
+define void @tex_2d_v4_f32_s32(i64 %texture, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, i32 %x, i32 %y)
+  ; CHECK: tex.2d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
+  %tex_2d_v4_f32_s32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.v4f32.s32(i64 %texture, i32 %x, i32 %y)
+  store volatile {float, float, float, float} %tex_2d_v4_f32_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_3d_v4_u32_f32(
-define void @tex_grad_3d_v4_u32_f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 dxdx=$4 dydx=$5 dzdx=$6 dxdy=$7 dydy=$8 dzdy=$9", "l,r,r,r,r,r,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
-  ; CHECK: tex.grad.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
-  %tex_grad_3d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.grad.v4u32.f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
-  store volatile {i32, i32, i32, i32} %tex_grad_3d_v4_u32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_2d_v4_s32_f32(
+define void @tex_2d_v4_s32_f32(i64 %texture, float %x, float %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, float %x, float %y)
+  ; CHECK: tex.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
+  %tex_2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.v4s32.f32(i64 %texture, float %x, float %y)
+  store volatile {i32, i32, i32, i32} %tex_2d_v4_s32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_a1d_v4_f32_f32(
-define void @tex_grad_a1d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 dxdx=$3 dxdy=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
-  ; CHECK: tex.grad.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
-  %tex_grad_a1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.array.grad.v4f32.f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
-  store volatile {float, float, float, float} %tex_grad_a1d_v4_f32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_2d_v4_s32_s32(
+define void @tex_2d_v4_s32_s32(i64 %texture, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, i32 %x, i32 %y)
+  ; CHECK: tex.2d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
+  %tex_2d_v4_s32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.v4s32.s32(i64 %texture, i32 %x, i32 %y)
+  store volatile {i32, i32, i32, i32} %tex_2d_v4_s32_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_a1d_v4_s32_f32(
-define void @tex_grad_a1d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 dxdx=$3 dxdy=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
-  ; CHECK: tex.grad.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
-  %tex_grad_a1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.grad.v4s32.f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
-  store volatile {i32, i32, i32, i32} %tex_grad_a1d_v4_s32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_2d_v4_u32_f32(
+define void @tex_2d_v4_u32_f32(i64 %texture, float %x, float %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, float %x, float %y)
+  ; CHECK: tex.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
+  %tex_2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.v4u32.f32(i64 %texture, float %x, float %y)
+  store volatile {i32, i32, i32, i32} %tex_2d_v4_u32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_a1d_v4_u32_f32(
-define void @tex_grad_a1d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 dxdx=$3 dxdy=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
-  ; CHECK: tex.grad.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
-  %tex_grad_a1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.grad.v4u32.f32(i64 %texture, i32 %layer, float %x, float %dxdx, float %dxdy)
-  store volatile {i32, i32, i32, i32} %tex_grad_a1d_v4_u32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_grad_a2d_v4_f32_f32(
-define void @tex_grad_a2d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,r,r,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
-  ; CHECK: tex.grad.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
-  %tex_grad_a2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.array.grad.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
-  store volatile {float, float, float, float} %tex_grad_a2d_v4_f32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_grad_a2d_v4_s32_f32(
-define void @tex_grad_a2d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,r,r,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
-  ; CHECK: tex.grad.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
-  %tex_grad_a2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.grad.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
-  store volatile {i32, i32, i32, i32} %tex_grad_a2d_v4_s32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_grad_a2d_v4_u32_f32(
-define void @tex_grad_a2d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 dxdx=$4 dydx=$5 dxdy=$6 dydy=$7", "l,r,r,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
-  ; CHECK: tex.grad.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
-  %tex_grad_a2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.grad.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
-  store volatile {i32, i32, i32, i32} %tex_grad_a2d_v4_u32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_2d_v4_u32_s32(
+define void @tex_2d_v4_u32_s32(i64 %texture, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 y=$2", "l,r,r"(i64 %texture, i32 %x, i32 %y)
+  ; CHECK: tex.2d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}];
+  %tex_2d_v4_u32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.v4u32.s32(i64 %texture, i32 %x, i32 %y)
+  store volatile {i32, i32, i32, i32} %tex_2d_v4_u32_s32, ptr %.out
   ret void
 }
 
@@ -530,162 +599,93 @@ define void @tex_level_1d_v4_u32_f32(i64 %texture, float %x, float %level, ptr %
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_level_2d_v4_f32_f32(
-define void @tex_level_2d_v4_f32_f32(i64 %texture, float %x, float %y, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 level=$3", "l,r,r,r"(i64 %texture, float %x, float %y, float %level)
-  ; CHECK: tex.level.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}], [[level]];
-  %tex_level_2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.level.v4f32.f32(i64 %texture, float %x, float %y, float %level)
-  store volatile {float, float, float, float} %tex_level_2d_v4_f32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_grad_1d_v4_f32_f32(
+define void @tex_grad_1d_v4_f32_f32(i64 %texture, float %x, float %dxdx, float %dxdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 dxdx=$2 dxdy=$3", "l,r,r,r"(i64 %texture, float %x, float %dxdx, float %dxdy)
+  ; CHECK: tex.grad.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]], [[dxdx]], [[dxdy]];
+  %tex_grad_1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.grad.v4f32.f32(i64 %texture, float %x, float %dxdx, float %dxdy)
+  store volatile {float, float, float, float} %tex_grad_1d_v4_f32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_level_2d_v4_s32_f32(
-define void @tex_level_2d_v4_s32_f32(i64 %texture, float %x, float %y, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 level=$3", "l,r,r,r"(i64 %texture, float %x, float %y, float %level)
-  ; CHECK: tex.level.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}], [[level]];
-  %tex_level_2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.level.v4s32.f32(i64 %texture, float %x, float %y, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_2d_v4_s32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_grad_1d_v4_s32_f32(
+define void @tex_grad_1d_v4_s32_f32(i64 %texture, float %x, float %dxdx, float %dxdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 dxdx=$2 dxdy=$3", "l,r,r,r"(i64 %texture, float %x, float %dxdx, float %dxdy)
+  ; CHECK: tex.grad.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]], [[dxdx]], [[dxdy]];
+  %tex_grad_1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.grad.v4s32.f32(i64 %texture, float %x, float %dxdx, float %dxdy)
+  store volatile {i32, i32, i32, i32} %tex_grad_1d_v4_s32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_level_2d_v4_u32_f32(
-define void @tex_level_2d_v4_u32_f32(i64 %texture, float %x, float %y, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 level=$3", "l,r,r,r"(i64 %texture, float %x, float %y, float %level)
-  ; CHECK: tex.level.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]]}], [[level]];
-  %tex_level_2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.level.v4u32.f32(i64 %texture, float %x, float %y, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_2d_v4_u32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_grad_1d_v4_u32_f32(
+define void @tex_grad_1d_v4_u32_f32(i64 %texture, float %x, float %dxdx, float %dxdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
+  call void asm sideeffect "// texture=$0 x=$1 dxdx=$2 dxdy=$3", "l,r,r,r"(i64 %texture, float %x, float %dxdx, float %dxdy)
+  ; CHECK: tex.grad.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]], [[dxdx]], [[dxdy]];
+  %tex_grad_1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.grad.v4u32.f32(i64 %texture, float %x, float %dxdx, float %dxdy)
+  store volatile {i32, i32, i32, i32} %tex_grad_1d_v4_u32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_level_3d_v4_f32_f32(
-define void @tex_level_3d_v4_f32_f32(i64 %texture, float %x, float %y, float %z, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 level=$4", "l,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %level)
-  ; CHECK: tex.level.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
-  %tex_level_3d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.3d.level.v4f32.f32(i64 %texture, float %x, float %y, float %z, float %level)
-  store volatile {float, float, float, float} %tex_level_3d_v4_f32_f32, ptr %.out
-  ; CHECK: tex.level.cube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
-  %tex_level_cube_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.cube.level.v4f32.f32(i64 %texture, float %x, float %y, float %z, float %level)
-  store volatile {float, float, float, float} %tex_level_cube_v4_f32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_1d_v4_f32_f32(
+define void @tex_1d_v4_f32_f32(i64 %texture, float %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, float %x)
+  ; CHECK: tex.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
+  %tex_1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.v4f32.f32(i64 %texture, float %x)
+  store volatile {float, float, float, float} %tex_1d_v4_f32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_level_3d_v4_s32_f32(
-define void @tex_level_3d_v4_s32_f32(i64 %texture, float %x, float %y, float %z, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 level=$4", "l,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %level)
-  ; CHECK: tex.level.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
-  %tex_level_3d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.level.v4s32.f32(i64 %texture, float %x, float %y, float %z, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_3d_v4_s32_f32, ptr %.out
-  ; CHECK: tex.level.cube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
-  %tex_level_cube_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.level.v4s32.f32(i64 %texture, float %x, float %y, float %z, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_cube_v4_s32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_1d_v4_f32_s32(
+define void @tex_1d_v4_f32_s32(i64 %texture, i32 %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, i32 %x)
+  ; CHECK: tex.1d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
+  %tex_1d_v4_f32_s32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.v4f32.s32(i64 %texture, i32 %x)
+  store volatile {float, float, float, float} %tex_1d_v4_f32_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_level_3d_v4_u32_f32(
-define void @tex_level_3d_v4_u32_f32(i64 %texture, float %x, float %y, float %z, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 x=$1 y=$2 z=$3 level=$4", "l,r,r,r,r"(i64 %texture, float %x, float %y, float %z, float %level)
-  ; CHECK: tex.level.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
-  %tex_level_3d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.3d.level.v4u32.f32(i64 %texture, float %x, float %y, float %z, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_3d_v4_u32_f32, ptr %.out
-  ; CHECK: tex.level.cube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
-  %tex_level_cube_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.level.v4u32.f32(i64 %texture, float %x, float %y, float %z, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_cube_v4_u32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_1d_v4_s32_f32(
+define void @tex_1d_v4_s32_f32(i64 %texture, float %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, float %x)
+  ; CHECK: tex.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
+  %tex_1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.v4s32.f32(i64 %texture, float %x)
+  store volatile {i32, i32, i32, i32} %tex_1d_v4_s32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_level_a1d_v4_f32_f32(
-define void @tex_level_a1d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 level=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %level)
-  ; CHECK: tex.level.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[level]];
-  %tex_level_a1d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.1d.array.level.v4f32.f32(i64 %texture, i32 %layer, float %x, float %level)
-  store volatile {float, float, float, float} %tex_level_a1d_v4_f32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_1d_v4_s32_s32(
+define void @tex_1d_v4_s32_s32(i64 %texture, i32 %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, i32 %x)
+  ; CHECK: tex.1d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
+  %tex_1d_v4_s32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.v4s32.s32(i64 %texture, i32 %x)
+  store volatile {i32, i32, i32, i32} %tex_1d_v4_s32_s32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_level_a1d_v4_s32_f32(
-define void @tex_level_a1d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 level=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %level)
-  ; CHECK: tex.level.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[level]];
-  %tex_level_a1d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.level.v4s32.f32(i64 %texture, i32 %layer, float %x, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_a1d_v4_s32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_1d_v4_u32_f32(
+define void @tex_1d_v4_u32_f32(i64 %texture, float %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, float %x)
+  ; CHECK: tex.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
+  %tex_1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.v4u32.f32(i64 %texture, float %x)
+  store volatile {i32, i32, i32, i32} %tex_1d_v4_u32_f32, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_level_a1d_v4_u32_f32(
-define void @tex_level_a1d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 level=$3", "l,r,r,r"(i64 %texture, i32 %layer, float %x, float %level)
-  ; CHECK: tex.level.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]]}], [[level]];
-  %tex_level_a1d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.array.level.v4u32.f32(i64 %texture, i32 %layer, float %x, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_a1d_v4_u32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_a2d_v4_f32_f32(
-define void @tex_level_a2d_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 level=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %level)
-  ; CHECK: tex.level.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
-  %tex_level_a2d_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.2d.array.level.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y, float %level)
-  store volatile {float, float, float, float} %tex_level_a2d_v4_f32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_a2d_v4_s32_f32(
-define void @tex_level_a2d_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 level=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %level)
-  ; CHECK: tex.level.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
-  %tex_level_a2d_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.level.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_a2d_v4_s32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_a2d_v4_u32_f32(
-define void @tex_level_a2d_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 level=$4", "l,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %level)
-  ; CHECK: tex.level.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
-  %tex_level_a2d_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.2d.array.level.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_a2d_v4_u32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_acube_v4_f32_f32(
-define void @tex_level_acube_v4_f32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 level=$5", "l,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
-  ; CHECK: tex.level.acube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
-  %tex_level_acube_v4_f32_f32 = call {float, float, float, float} @llvm.nvvm.tex.unified.cube.array.level.v4f32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
-  store volatile {float, float, float, float} %tex_level_acube_v4_f32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_acube_v4_s32_f32(
-define void @tex_level_acube_v4_s32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 level=$5", "l,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
-  ; CHECK: tex.level.acube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
-  %tex_level_acube_v4_s32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.level.v4s32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_acube_v4_s32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_acube_v4_u32_f32(
-define void @tex_level_acube_v4_u32_f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 layer=$1 x=$2 y=$3 z=$4 level=$5", "l,r,r,r,r,r"(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
-  ; CHECK: tex.level.acube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
-  %tex_level_acube_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.array.level.v4u32.f32(i64 %texture, i32 %layer, float %x, float %y, float %z, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_acube_v4_u32_f32, ptr %.out
+; CHECK-LABEL: .visible .func tex_1d_v4_u32_s32(
+define void @tex_1d_v4_u32_s32(i64 %texture, i32 %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 x=$1", "l,r"(i64 %texture, i32 %x)
+  ; CHECK: tex.1d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], [[x]]];
+  %tex_1d_v4_u32_s32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.1d.v4u32.s32(i64 %texture, i32 %x)
+  store volatile {i32, i32, i32, i32} %tex_1d_v4_u32_s32, ptr %.out
   ret void
 }
 
@@ -806,123 +806,372 @@ define void @txq_array_size_b32(i64 %texture, ptr %.out) {
 
 ;--- sm_30-ptx43.ll
 
-; CHECK-LABEL: .visible .func tex_1d_v4_f32_f32_sampler(
-define void @tex_1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, float %x)
-  ; CHECK: tex.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
-  %tex_1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.v4f32.f32(i64 %texture, i64 %sampler, float %x)
-  store volatile {float, float, float, float} %tex_1d_v4_f32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_a2d_v4_f32_f32_sampler(
+define void @tex_level_a2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
+  ; CHECK: tex.level.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
+  %tex_level_a2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.array.level.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
+  store volatile {float, float, float, float} %tex_level_a2d_v4_f32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_1d_v4_f32_s32_sampler(
-define void @tex_1d_v4_f32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, i32 %x)
-  ; CHECK: tex.1d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
-  %tex_1d_v4_f32_s32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.v4f32.s32(i64 %texture, i64 %sampler, i32 %x)
-  store volatile {float, float, float, float} %tex_1d_v4_f32_s32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_a2d_v4_s32_f32_sampler(
+define void @tex_level_a2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
+  ; CHECK: tex.level.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
+  %tex_level_a2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.level.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_a2d_v4_s32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_1d_v4_s32_f32_sampler(
-define void @tex_1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, float %x)
-  ; CHECK: tex.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
-  %tex_1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.v4s32.f32(i64 %texture, i64 %sampler, float %x)
-  store volatile {i32, i32, i32, i32} %tex_1d_v4_s32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_a2d_v4_u32_f32_sampler(
+define void @tex_level_a2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
+  ; CHECK: tex.level.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
+  %tex_level_a2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.level.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_a2d_v4_u32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_1d_v4_s32_s32_sampler(
-define void @tex_1d_v4_s32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, i32 %x)
-  ; CHECK: tex.1d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
-  %tex_1d_v4_s32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.v4s32.s32(i64 %texture, i64 %sampler, i32 %x)
-  store volatile {i32, i32, i32, i32} %tex_1d_v4_s32_s32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_grad_a2d_v4_f32_f32_sampler(
+define void @tex_grad_a2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 dxdx=$5 dydx=$6 dxdy=$7 dydy=$8", "l,l,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  ; CHECK: tex.grad.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
+  %tex_grad_a2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.array.grad.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  store volatile {float, float, float, float} %tex_grad_a2d_v4_f32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_1d_v4_u32_f32_sampler(
-define void @tex_1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, float %x)
-  ; CHECK: tex.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
-  %tex_1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.v4u32.f32(i64 %texture, i64 %sampler, float %x)
-  store volatile {i32, i32, i32, i32} %tex_1d_v4_u32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_grad_a2d_v4_s32_f32_sampler(
+define void @tex_grad_a2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 dxdx=$5 dydx=$6 dxdy=$7 dydy=$8", "l,l,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  ; CHECK: tex.grad.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
+  %tex_grad_a2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.grad.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  store volatile {i32, i32, i32, i32} %tex_grad_a2d_v4_s32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_1d_v4_u32_s32_sampler(
-define void @tex_1d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, i32 %x)
-  ; CHECK: tex.1d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
-  %tex_1d_v4_u32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.v4u32.s32(i64 %texture, i64 %sampler, i32 %x)
-  store volatile {i32, i32, i32, i32} %tex_1d_v4_u32_s32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_grad_a2d_v4_u32_f32_sampler(
+define void @tex_grad_a2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 dxdx=$5 dydx=$6 dxdy=$7 dydy=$8", "l,l,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  ; CHECK: tex.grad.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
+  %tex_grad_a2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.grad.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
+  store volatile {i32, i32, i32, i32} %tex_grad_a2d_v4_u32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_2d_v4_f32_f32_sampler(
-define void @tex_2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %y)
-  ; CHECK: tex.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
-  %tex_2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y)
-  store volatile {float, float, float, float} %tex_2d_v4_f32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_a2d_v4_f32_f32_sampler(
+define void @tex_a2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
+  ; CHECK: tex.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %tex_a2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.array.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
+  store volatile {float, float, float, float} %tex_a2d_v4_f32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_2d_v4_f32_s32_sampler(
-define void @tex_2d_v4_f32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %x, i32 %y)
-  ; CHECK: tex.2d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
-  %tex_2d_v4_f32_s32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.v4f32.s32(i64 %texture, i64 %sampler, i32 %x, i32 %y)
-  store volatile {float, float, float, float} %tex_2d_v4_f32_s32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_a2d_v4_f32_s32_sampler(
+define void @tex_a2d_v4_f32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: tex.a2d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %tex_a2d_v4_f32_s32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.array.v4f32.s32(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y)
+  store volatile {float, float, float, float} %tex_a2d_v4_f32_s32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_2d_v4_s32_f32_sampler(
-define void @tex_2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %y)
-  ; CHECK: tex.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
-  %tex_2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y)
-  store volatile {i32, i32, i32, i32} %tex_2d_v4_s32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_a2d_v4_s32_f32_sampler(
+define void @tex_a2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
+  ; CHECK: tex.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %tex_a2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
+  store volatile {i32, i32, i32, i32} %tex_a2d_v4_s32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_2d_v4_s32_s32_sampler(
-define void @tex_2d_v4_s32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %x, i32 %y)
-  ; CHECK: tex.2d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
-  %tex_2d_v4_s32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.v4s32.s32(i64 %texture, i64 %sampler, i32 %x, i32 %y)
-  store volatile {i32, i32, i32, i32} %tex_2d_v4_s32_s32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_a2d_v4_s32_s32_sampler(
+define void @tex_a2d_v4_s32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: tex.a2d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %tex_a2d_v4_s32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.v4s32.s32(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y)
+  store volatile {i32, i32, i32, i32} %tex_a2d_v4_s32_s32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_2d_v4_u32_f32_sampler(
-define void @tex_2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %y)
-  ; CHECK: tex.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
-  %tex_2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y)
-  store volatile {i32, i32, i32, i32} %tex_2d_v4_u32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_a2d_v4_u32_f32_sampler(
+define void @tex_a2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
+  ; CHECK: tex.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %tex_a2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
+  store volatile {i32, i32, i32, i32} %tex_a2d_v4_u32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_2d_v4_u32_s32_sampler(
-define void @tex_2d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %x, i32 %y)
-  ; CHECK: tex.2d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
-  %tex_2d_v4_u32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.v4u32.s32(i64 %texture, i64 %sampler, i32 %x, i32 %y)
-  store volatile {i32, i32, i32, i32} %tex_2d_v4_u32_s32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_a2d_v4_u32_s32_sampler(
+define void @tex_a2d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y)
+  ; CHECK: tex.a2d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
+  %tex_a2d_v4_u32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.v4u32.s32(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y)
+  store volatile {i32, i32, i32, i32} %tex_a2d_v4_u32_s32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_acube_v4_f32_f32_sampler(
+define void @tex_level_acube_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5 level=$6", "l,l,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
+  ; CHECK: tex.level.acube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
+  %tex_level_acube_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.cube.array.level.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
+  store volatile {float, float, float, float} %tex_level_acube_v4_f32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_acube_v4_s32_f32_sampler(
+define void @tex_level_acube_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5 level=$6", "l,l,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
+  ; CHECK: tex.level.acube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
+  %tex_level_acube_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.array.level.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_acube_v4_s32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_acube_v4_u32_f32_sampler(
+define void @tex_level_acube_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5 level=$6", "l,l,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
+  ; CHECK: tex.level.acube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
+  %tex_level_acube_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.array.level.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_acube_v4_u32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_acube_v4_f32_f32_sampler(
+define void @tex_acube_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
+  ; CHECK: tex.acube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}];
+  %tex_acube_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.cube.array.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
+  store volatile {float, float, float, float} %tex_acube_v4_f32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_acube_v4_s32_f32_sampler(
+define void @tex_acube_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
+  ; CHECK: tex.acube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}];
+  %tex_acube_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.array.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
+  store volatile {i32, i32, i32, i32} %tex_acube_v4_s32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_acube_v4_u32_f32_sampler(
+define void @tex_acube_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
+  ; CHECK: tex.acube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}];
+  %tex_acube_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.array.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
+  store volatile {i32, i32, i32, i32} %tex_acube_v4_u32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_a1d_v4_f32_f32_sampler(
+define void @tex_level_a1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
+  ; CHECK: tex.level.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[level]];
+  %tex_level_a1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.array.level.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
+  store volatile {float, float, float, float} %tex_level_a1d_v4_f32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_a1d_v4_s32_f32_sampler(
+define void @tex_level_a1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
+  ; CHECK: tex.level.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[level]];
+  %tex_level_a1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.level.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_a1d_v4_s32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_a1d_v4_u32_f32_sampler(
+define void @tex_level_a1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
+  ; CHECK: tex.level.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[level]];
+  %tex_level_a1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.level.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_a1d_v4_u32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_a1d_v4_f32_f32_sampler(
+define void @tex_grad_a1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 dxdx=$4 dxdy=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
+  ; CHECK: tex.grad.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
+  %tex_grad_a1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.array.grad.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
+  store volatile {float, float, float, float} %tex_grad_a1d_v4_f32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_a1d_v4_s32_f32_sampler(
+define void @tex_grad_a1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 dxdx=$4 dxdy=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
+  ; CHECK: tex.grad.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
+  %tex_grad_a1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.grad.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
+  store volatile {i32, i32, i32, i32} %tex_grad_a1d_v4_s32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_a1d_v4_u32_f32_sampler(
+define void @tex_grad_a1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 dxdx=$4 dxdy=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
+  ; CHECK: tex.grad.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
+  %tex_grad_a1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.grad.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
+  store volatile {i32, i32, i32, i32} %tex_grad_a1d_v4_u32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_a1d_v4_f32_f32_sampler(
+define void @tex_a1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x)
+  ; CHECK: tex.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
+  %tex_a1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.array.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x)
+  store volatile {float, float, float, float} %tex_a1d_v4_f32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_a1d_v4_f32_s32_sampler(
+define void @tex_a1d_v4_f32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, i32 %x)
+  ; CHECK: tex.a1d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
+  %tex_a1d_v4_f32_s32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.array.v4f32.s32(i64 %texture, i64 %sampler, i32 %layer, i32 %x)
+  store volatile {float, float, float, float} %tex_a1d_v4_f32_s32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_a1d_v4_s32_f32_sampler(
+define void @tex_a1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x)
+  ; CHECK: tex.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
+  %tex_a1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x)
+  store volatile {i32, i32, i32, i32} %tex_a1d_v4_s32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_a1d_v4_s32_s32_sampler(
+define void @tex_a1d_v4_s32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, i32 %x)
+  ; CHECK: tex.a1d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
+  %tex_a1d_v4_s32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.v4s32.s32(i64 %texture, i64 %sampler, i32 %layer, i32 %x)
+  store volatile {i32, i32, i32, i32} %tex_a1d_v4_s32_s32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_a1d_v4_u32_f32_sampler(
+define void @tex_a1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x)
+  ; CHECK: tex.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
+  %tex_a1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x)
+  store volatile {i32, i32, i32, i32} %tex_a1d_v4_u32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_a1d_v4_u32_s32_sampler(
+define void @tex_a1d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, i32 %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, i32 %x)
+  ; CHECK: tex.a1d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
+  %tex_a1d_v4_u32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.v4u32.s32(i64 %texture, i64 %sampler, i32 %layer, i32 %x)
+  store volatile {i32, i32, i32, i32} %tex_a1d_v4_u32_s32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_3d_v4_f32_f32_sampler(
+define void @tex_level_3d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
+  ; CHECK: tex.level.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
+  %tex_level_3d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.3d.level.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
+  store volatile {float, float, float, float} %tex_level_3d_v4_f32_f32_sampler, ptr %.out
+  ; CHECK: tex.level.cube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
+  %tex_level_cube_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.cube.level.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
+  store volatile {float, float, float, float} %tex_level_cube_v4_f32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_3d_v4_s32_f32_sampler(
+define void @tex_level_3d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
+  ; CHECK: tex.level.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
+  %tex_level_3d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.level.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_3d_v4_s32_f32_sampler, ptr %.out
+  ; CHECK: tex.level.cube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
+  %tex_level_cube_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.level.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_cube_v4_s32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_level_3d_v4_u32_f32_sampler(
+define void @tex_level_3d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
+  ; CHECK: tex.level.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
+  %tex_level_3d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.level.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_3d_v4_u32_f32_sampler, ptr %.out
+  ; CHECK: tex.level.cube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
+  %tex_level_cube_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.level.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_cube_v4_u32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_3d_v4_f32_f32_sampler(
+define void @tex_grad_3d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,l,r,r,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  ; CHECK: tex.grad.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
+  %tex_grad_3d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.3d.grad.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  store volatile {float, float, float, float} %tex_grad_3d_v4_f32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_3d_v4_s32_f32_sampler(
+define void @tex_grad_3d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,l,r,r,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  ; CHECK: tex.grad.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
+  %tex_grad_3d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.grad.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  store volatile {i32, i32, i32, i32} %tex_grad_3d_v4_s32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_3d_v4_u32_f32_sampler(
+define void @tex_grad_3d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,l,r,r,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  ; CHECK: tex.grad.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
+  %tex_grad_3d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.grad.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
+  store volatile {i32, i32, i32, i32} %tex_grad_3d_v4_u32_f32_sampler, ptr %.out
   ret void
 }
 
@@ -995,183 +1244,33 @@ define void @tex_3d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, i32 %
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_a1d_v4_f32_f32_sampler(
-define void @tex_a1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x)
-  ; CHECK: tex.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
-  %tex_a1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.array.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x)
-  store volatile {float, float, float, float} %tex_a1d_v4_f32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_2d_v4_f32_f32_sampler(
+define void @tex_level_2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %level)
+  ; CHECK: tex.level.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}], [[level]];
+  %tex_level_2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.level.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %level)
+  store volatile {float, float, float, float} %tex_level_2d_v4_f32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_a1d_v4_f32_s32_sampler(
-define void @tex_a1d_v4_f32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, i32 %x)
-  ; CHECK: tex.a1d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
-  %tex_a1d_v4_f32_s32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.array.v4f32.s32(i64 %texture, i64 %sampler, i32 %layer, i32 %x)
-  store volatile {float, float, float, float} %tex_a1d_v4_f32_s32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_2d_v4_s32_f32_sampler(
+define void @tex_level_2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %level)
+  ; CHECK: tex.level.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}], [[level]];
+  %tex_level_2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.level.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_2d_v4_s32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_a1d_v4_s32_f32_sampler(
-define void @tex_a1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x)
-  ; CHECK: tex.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
-  %tex_a1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x)
-  store volatile {i32, i32, i32, i32} %tex_a1d_v4_s32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a1d_v4_s32_s32_sampler(
-define void @tex_a1d_v4_s32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, i32 %x)
-  ; CHECK: tex.a1d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
-  %tex_a1d_v4_s32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.v4s32.s32(i64 %texture, i64 %sampler, i32 %layer, i32 %x)
-  store volatile {i32, i32, i32, i32} %tex_a1d_v4_s32_s32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a1d_v4_u32_f32_sampler(
-define void @tex_a1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x)
-  ; CHECK: tex.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
-  %tex_a1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x)
-  store volatile {i32, i32, i32, i32} %tex_a1d_v4_u32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a1d_v4_u32_s32_sampler(
-define void @tex_a1d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, i32 %x, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %layer, i32 %x)
-  ; CHECK: tex.a1d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}];
-  %tex_a1d_v4_u32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.v4u32.s32(i64 %texture, i64 %sampler, i32 %layer, i32 %x)
-  store volatile {i32, i32, i32, i32} %tex_a1d_v4_u32_s32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a2d_v4_f32_f32_sampler(
-define void @tex_a2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
-  ; CHECK: tex.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %tex_a2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.array.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
-  store volatile {float, float, float, float} %tex_a2d_v4_f32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a2d_v4_f32_s32_sampler(
-define void @tex_a2d_v4_f32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: tex.a2d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %tex_a2d_v4_f32_s32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.array.v4f32.s32(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y)
-  store volatile {float, float, float, float} %tex_a2d_v4_f32_s32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a2d_v4_s32_f32_sampler(
-define void @tex_a2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
-  ; CHECK: tex.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %tex_a2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
-  store volatile {i32, i32, i32, i32} %tex_a2d_v4_s32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a2d_v4_s32_s32_sampler(
-define void @tex_a2d_v4_s32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: tex.a2d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %tex_a2d_v4_s32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.v4s32.s32(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y)
-  store volatile {i32, i32, i32, i32} %tex_a2d_v4_s32_s32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a2d_v4_u32_f32_sampler(
-define void @tex_a2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
-  ; CHECK: tex.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %tex_a2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y)
-  store volatile {i32, i32, i32, i32} %tex_a2d_v4_u32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_a2d_v4_u32_s32_sampler(
-define void @tex_a2d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y)
-  ; CHECK: tex.a2d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}];
-  %tex_a2d_v4_u32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.v4u32.s32(i64 %texture, i64 %sampler, i32 %layer, i32 %x, i32 %y)
-  store volatile {i32, i32, i32, i32} %tex_a2d_v4_u32_s32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_acube_v4_f32_f32_sampler(
-define void @tex_acube_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
-  ; CHECK: tex.acube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}];
-  %tex_acube_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.cube.array.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
-  store volatile {float, float, float, float} %tex_acube_v4_f32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_acube_v4_s32_f32_sampler(
-define void @tex_acube_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
-  ; CHECK: tex.acube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}];
-  %tex_acube_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.array.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
-  store volatile {i32, i32, i32, i32} %tex_acube_v4_s32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_acube_v4_u32_f32_sampler(
-define void @tex_acube_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
-  ; CHECK: tex.acube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}];
-  %tex_acube_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.array.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z)
-  store volatile {i32, i32, i32, i32} %tex_acube_v4_u32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_grad_1d_v4_f32_f32_sampler(
-define void @tex_grad_1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 dxdx=$3 dxdy=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
-  ; CHECK: tex.grad.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[dxdx]], [[dxdy]];
-  %tex_grad_1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.grad.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
-  store volatile {float, float, float, float} %tex_grad_1d_v4_f32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_grad_1d_v4_s32_f32_sampler(
-define void @tex_grad_1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 dxdx=$3 dxdy=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
-  ; CHECK: tex.grad.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[dxdx]], [[dxdy]];
-  %tex_grad_1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.grad.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
-  store volatile {i32, i32, i32, i32} %tex_grad_1d_v4_s32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_grad_1d_v4_u32_f32_sampler(
-define void @tex_grad_1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 dxdx=$3 dxdy=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
-  ; CHECK: tex.grad.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[dxdx]], [[dxdy]];
-  %tex_grad_1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.grad.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
-  store volatile {i32, i32, i32, i32} %tex_grad_1d_v4_u32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_2d_v4_u32_f32_sampler(
+define void @tex_level_2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %level)
+  ; CHECK: tex.level.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}], [[level]];
+  %tex_level_2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.level.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_2d_v4_u32_f32_sampler, ptr %.out
   ret void
 }
 
@@ -1205,93 +1304,183 @@ define void @tex_grad_2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_3d_v4_f32_f32_sampler(
-define void @tex_grad_3d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,l,r,r,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
-  ; CHECK: tex.grad.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
-  %tex_grad_3d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.3d.grad.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
-  store volatile {float, float, float, float} %tex_grad_3d_v4_f32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_2d_v4_f32_f32_sampler(
+define void @tex_2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %y)
+  ; CHECK: tex.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
+  %tex_2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y)
+  store volatile {float, float, float, float} %tex_2d_v4_f32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_3d_v4_s32_f32_sampler(
-define void @tex_grad_3d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,l,r,r,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
-  ; CHECK: tex.grad.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
-  %tex_grad_3d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.grad.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
-  store volatile {i32, i32, i32, i32} %tex_grad_3d_v4_s32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_2d_v4_f32_s32_sampler(
+define void @tex_2d_v4_f32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %x, i32 %y)
+  ; CHECK: tex.2d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
+  %tex_2d_v4_f32_s32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.v4f32.s32(i64 %texture, i64 %sampler, i32 %x, i32 %y)
+  store volatile {float, float, float, float} %tex_2d_v4_f32_s32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_3d_v4_u32_f32_sampler(
-define void @tex_grad_3d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dzdx=[[dzdx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]] dzdy=[[dzdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 dxdx=$5 dydx=$6 dzdx=$7 dxdy=$8 dydy=$9 dzdy=$10", "l,l,r,r,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
-  ; CHECK: tex.grad.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
-  %tex_grad_3d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.grad.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
-  store volatile {i32, i32, i32, i32} %tex_grad_3d_v4_u32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_2d_v4_s32_f32_sampler(
+define void @tex_2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %y)
+  ; CHECK: tex.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
+  %tex_2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y)
+  store volatile {i32, i32, i32, i32} %tex_2d_v4_s32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_a1d_v4_f32_f32_sampler(
-define void @tex_grad_a1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 dxdx=$4 dxdy=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
-  ; CHECK: tex.grad.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
-  %tex_grad_a1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.array.grad.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
-  store volatile {float, float, float, float} %tex_grad_a1d_v4_f32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_2d_v4_s32_s32_sampler(
+define void @tex_2d_v4_s32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %x, i32 %y)
+  ; CHECK: tex.2d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
+  %tex_2d_v4_s32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.v4s32.s32(i64 %texture, i64 %sampler, i32 %x, i32 %y)
+  store volatile {i32, i32, i32, i32} %tex_2d_v4_s32_s32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_a1d_v4_s32_f32_sampler(
-define void @tex_grad_a1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 dxdx=$4 dxdy=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
-  ; CHECK: tex.grad.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
-  %tex_grad_a1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.grad.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
-  store volatile {i32, i32, i32, i32} %tex_grad_a1d_v4_s32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_2d_v4_u32_f32_sampler(
+define void @tex_2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %y)
+  ; CHECK: tex.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
+  %tex_2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y)
+  store volatile {i32, i32, i32, i32} %tex_2d_v4_u32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_a1d_v4_u32_f32_sampler(
-define void @tex_grad_a1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 dxdx=$4 dxdy=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
-  ; CHECK: tex.grad.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[dxdx]], [[dxdy]];
-  %tex_grad_a1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.grad.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %dxdx, float %dxdy)
-  store volatile {i32, i32, i32, i32} %tex_grad_a1d_v4_u32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_2d_v4_u32_s32_sampler(
+define void @tex_2d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, i32 %y, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3", "l,l,r,r"(i64 %texture, i64 %sampler, i32 %x, i32 %y)
+  ; CHECK: tex.2d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}];
+  %tex_2d_v4_u32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.v4u32.s32(i64 %texture, i64 %sampler, i32 %x, i32 %y)
+  store volatile {i32, i32, i32, i32} %tex_2d_v4_u32_s32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_a2d_v4_f32_f32_sampler(
-define void @tex_grad_a2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 dxdx=$5 dydx=$6 dxdy=$7 dydy=$8", "l,l,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
-  ; CHECK: tex.grad.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
-  %tex_grad_a2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.array.grad.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
-  store volatile {float, float, float, float} %tex_grad_a2d_v4_f32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_1d_v4_f32_f32_sampler(
+define void @tex_level_1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 level=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %level)
+  ; CHECK: tex.level.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[level]];
+  %tex_level_1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.level.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %level)
+  store volatile {float, float, float, float} %tex_level_1d_v4_f32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_a2d_v4_s32_f32_sampler(
-define void @tex_grad_a2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 dxdx=$5 dydx=$6 dxdy=$7 dydy=$8", "l,l,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
-  ; CHECK: tex.grad.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
-  %tex_grad_a2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.grad.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
-  store volatile {i32, i32, i32, i32} %tex_grad_a2d_v4_s32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_1d_v4_s32_f32_sampler(
+define void @tex_level_1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 level=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %level)
+  ; CHECK: tex.level.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[level]];
+  %tex_level_1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.level.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_1d_v4_s32_f32_sampler, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func tex_grad_a2d_v4_u32_f32_sampler(
-define void @tex_grad_a2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] dxdx=[[dxdx:.+]] dydx=[[dydx:.+]] dxdy=[[dxdy:.+]] dydy=[[dydy:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 dxdx=$5 dydx=$6 dxdy=$7 dydy=$8", "l,l,r,r,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
-  ; CHECK: tex.grad.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], {[[dxdx]], [[dydx]]}, {[[dxdy]], [[dydy]]};
-  %tex_grad_a2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.grad.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %dxdx, float %dydx, float %dxdy, float %dydy)
-  store volatile {i32, i32, i32, i32} %tex_grad_a2d_v4_u32_f32_sampler, ptr %.out
+; CHECK-LABEL: .visible .func tex_level_1d_v4_u32_f32_sampler(
+define void @tex_level_1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %level, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] level=[[level:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 level=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %level)
+  ; CHECK: tex.level.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[level]];
+  %tex_level_1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.level.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %level)
+  store volatile {i32, i32, i32, i32} %tex_level_1d_v4_u32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_1d_v4_f32_f32_sampler(
+define void @tex_grad_1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 dxdx=$3 dxdy=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
+  ; CHECK: tex.grad.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[dxdx]], [[dxdy]];
+  %tex_grad_1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.grad.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
+  store volatile {float, float, float, float} %tex_grad_1d_v4_f32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_1d_v4_s32_f32_sampler(
+define void @tex_grad_1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 dxdx=$3 dxdy=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
+  ; CHECK: tex.grad.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[dxdx]], [[dxdy]];
+  %tex_grad_1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.grad.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
+  store volatile {i32, i32, i32, i32} %tex_grad_1d_v4_s32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_grad_1d_v4_u32_f32_sampler(
+define void @tex_grad_1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] dxdx=[[dxdx:.+]] dxdy=[[dxdy:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 dxdx=$3 dxdy=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
+  ; CHECK: tex.grad.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[dxdx]], [[dxdy]];
+  %tex_grad_1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.grad.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %dxdx, float %dxdy)
+  store volatile {i32, i32, i32, i32} %tex_grad_1d_v4_u32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_1d_v4_f32_f32_sampler(
+define void @tex_1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, float %x)
+  ; CHECK: tex.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
+  %tex_1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.v4f32.f32(i64 %texture, i64 %sampler, float %x)
+  store volatile {float, float, float, float} %tex_1d_v4_f32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_1d_v4_f32_s32_sampler(
+define void @tex_1d_v4_f32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, i32 %x)
+  ; CHECK: tex.1d.v4.f32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
+  %tex_1d_v4_f32_s32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.v4f32.s32(i64 %texture, i64 %sampler, i32 %x)
+  store volatile {float, float, float, float} %tex_1d_v4_f32_s32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_1d_v4_s32_f32_sampler(
+define void @tex_1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, float %x)
+  ; CHECK: tex.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
+  %tex_1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.v4s32.f32(i64 %texture, i64 %sampler, float %x)
+  store volatile {i32, i32, i32, i32} %tex_1d_v4_s32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_1d_v4_s32_s32_sampler(
+define void @tex_1d_v4_s32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, i32 %x)
+  ; CHECK: tex.1d.v4.s32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
+  %tex_1d_v4_s32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.v4s32.s32(i64 %texture, i64 %sampler, i32 %x)
+  store volatile {i32, i32, i32, i32} %tex_1d_v4_s32_s32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_1d_v4_u32_f32_sampler(
+define void @tex_1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, float %x)
+  ; CHECK: tex.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
+  %tex_1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.v4u32.f32(i64 %texture, i64 %sampler, float %x)
+  store volatile {i32, i32, i32, i32} %tex_1d_v4_u32_f32_sampler, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tex_1d_v4_u32_s32_sampler(
+define void @tex_1d_v4_u32_s32_sampler(i64 %texture, i64 %sampler, i32 %x, ptr %.out) {
+  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]]
+  call void asm sideeffect "// texture=$0 sampler=$1 x=$2", "l,l,r"(i64 %texture, i64 %sampler, i32 %x)
+  ; CHECK: tex.1d.v4.u32.s32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]];
+  %tex_1d_v4_u32_s32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.v4u32.s32(i64 %texture, i64 %sampler, i32 %x)
+  store volatile {i32, i32, i32, i32} %tex_1d_v4_u32_s32_sampler, ptr %.out
   ret void
 }
 
@@ -1352,195 +1541,6 @@ define void @tex_grad_cube_v4_u32_f32(i64 %texture, float %x, float %y, float %z
   ; CHECK: tex.grad.cube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], {[[x]], [[y]], [[z]], [[z]]}], {[[dxdx]], [[dydx]], [[dzdx]], [[dzdx]]}, {[[dxdy]], [[dydy]], [[dzdy]], [[dzdy]]};
   %tex_grad_cube_v4_u32_f32 = call {i32, i32, i32, i32} @llvm.nvvm.tex.unified.cube.grad.v4u32.f32(i64 %texture, float %x, float %y, float %z, float %dxdx, float %dydx, float %dzdx, float %dxdy, float %dydy, float %dzdy)
   store volatile {i32, i32, i32, i32} %tex_grad_cube_v4_u32_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_1d_v4_f32_f32_sampler(
-define void @tex_level_1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 level=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %level)
-  ; CHECK: tex.level.1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[level]];
-  %tex_level_1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.level.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %level)
-  store volatile {float, float, float, float} %tex_level_1d_v4_f32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_1d_v4_s32_f32_sampler(
-define void @tex_level_1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 level=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %level)
-  ; CHECK: tex.level.1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[level]];
-  %tex_level_1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.level.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_1d_v4_s32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_1d_v4_u32_f32_sampler(
-define void @tex_level_1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 level=$3", "l,l,r,r"(i64 %texture, i64 %sampler, float %x, float %level)
-  ; CHECK: tex.level.1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], [[x]]], [[level]];
-  %tex_level_1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.level.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_1d_v4_u32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_2d_v4_f32_f32_sampler(
-define void @tex_level_2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %level)
-  ; CHECK: tex.level.2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}], [[level]];
-  %tex_level_2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.level.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %level)
-  store volatile {float, float, float, float} %tex_level_2d_v4_f32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_2d_v4_s32_f32_sampler(
-define void @tex_level_2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %level)
-  ; CHECK: tex.level.2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}], [[level]];
-  %tex_level_2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.level.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_2d_v4_s32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_2d_v4_u32_f32_sampler(
-define void @tex_level_2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %level)
-  ; CHECK: tex.level.2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]]}], [[level]];
-  %tex_level_2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.level.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_2d_v4_u32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_3d_v4_f32_f32_sampler(
-define void @tex_level_3d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
-  ; CHECK: tex.level.3d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
-  %tex_level_3d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.3d.level.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
-  store volatile {float, float, float, float} %tex_level_3d_v4_f32_f32_sampler, ptr %.out
-  ; CHECK: tex.level.cube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
-  %tex_level_cube_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.cube.level.v4f32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
-  store volatile {float, float, float, float} %tex_level_cube_v4_f32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_3d_v4_s32_f32_sampler(
-define void @tex_level_3d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
-  ; CHECK: tex.level.3d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
-  %tex_level_3d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.level.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_3d_v4_s32_f32_sampler, ptr %.out
-  ; CHECK: tex.level.cube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
-  %tex_level_cube_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.level.v4s32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_cube_v4_s32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_3d_v4_u32_f32_sampler(
-define void @tex_level_3d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 x=$2 y=$3 z=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
-  ; CHECK: tex.level.3d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
-  %tex_level_3d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.3d.level.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_3d_v4_u32_f32_sampler, ptr %.out
-  ; CHECK: tex.level.cube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[x]], [[y]], [[z]], [[z]]}], [[level]];
-  %tex_level_cube_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.level.v4u32.f32(i64 %texture, i64 %sampler, float %x, float %y, float %z, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_cube_v4_u32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_a1d_v4_f32_f32_sampler(
-define void @tex_level_a1d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
-  ; CHECK: tex.level.a1d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[level]];
-  %tex_level_a1d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.1d.array.level.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
-  store volatile {float, float, float, float} %tex_level_a1d_v4_f32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_a1d_v4_s32_f32_sampler(
-define void @tex_level_a1d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
-  ; CHECK: tex.level.a1d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[level]];
-  %tex_level_a1d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.level.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_a1d_v4_s32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_a1d_v4_u32_f32_sampler(
-define void @tex_level_a1d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 level=$4", "l,l,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
-  ; CHECK: tex.level.a1d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]]}], [[level]];
-  %tex_level_a1d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.1d.array.level.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_a1d_v4_u32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_a2d_v4_f32_f32_sampler(
-define void @tex_level_a2d_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
-  ; CHECK: tex.level.a2d.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
-  %tex_level_a2d_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.2d.array.level.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
-  store volatile {float, float, float, float} %tex_level_a2d_v4_f32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_a2d_v4_s32_f32_sampler(
-define void @tex_level_a2d_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
-  ; CHECK: tex.level.a2d.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
-  %tex_level_a2d_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.level.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_a2d_v4_s32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_a2d_v4_u32_f32_sampler(
-define void @tex_level_a2d_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 level=$5", "l,l,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
-  ; CHECK: tex.level.a2d.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[y]]}], [[level]];
-  %tex_level_a2d_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.2d.array.level.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_a2d_v4_u32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_acube_v4_f32_f32_sampler(
-define void @tex_level_acube_v4_f32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5 level=$6", "l,l,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
-  ; CHECK: tex.level.acube.v4.f32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
-  %tex_level_acube_v4_f32_f32_sampler = call {float, float, float, float} @llvm.nvvm.tex.cube.array.level.v4f32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
-  store volatile {float, float, float, float} %tex_level_acube_v4_f32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_acube_v4_s32_f32_sampler(
-define void @tex_level_acube_v4_s32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5 level=$6", "l,l,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
-  ; CHECK: tex.level.acube.v4.s32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
-  %tex_level_acube_v4_s32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.array.level.v4s32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_acube_v4_s32_f32_sampler, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tex_level_acube_v4_u32_f32_sampler(
-define void @tex_level_acube_v4_u32_f32_sampler(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level, ptr %.out) {
-  ; CHECK: // texture=[[texture:.+]] sampler=[[sampler:.+]] layer=[[layer:.+]] x=[[x:.+]] y=[[y:.+]] z=[[z:.+]] level=[[level:.+]]
-  call void asm sideeffect "// texture=$0 sampler=$1 layer=$2 x=$3 y=$4 z=$5 level=$6", "l,l,r,r,r,r,r"(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
-  ; CHECK: tex.level.acube.v4.u32.f32 {[[texel:[^}]+]]}, [[[texture]], [[sampler]], {[[layer]], [[x]], [[y]], [[z]]}], [[level]];
-  %tex_level_acube_v4_u32_f32_sampler = call {i32, i32, i32, i32} @llvm.nvvm.tex.cube.array.level.v4u32.f32(i64 %texture, i64 %sampler, i32 %layer, float %x, float %y, float %z, float %level)
-  store volatile {i32, i32, i32, i32} %tex_level_acube_v4_u32_f32_sampler, ptr %.out
   ret void
 }
 

@@ -13,48 +13,291 @@
 
 ;--- sm_90-ptx80.ll
 
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_1d_l2_global_tile(
-define void @cp_async_bulk_prefetch_tensor_1d_l2_global_tile(ptr %tensor_map, i32 %coordinates) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1", "l,r"(ptr %tensor_map, i32 %coordinates)
-  ; CHECK: cp.async.bulk.prefetch.tensor.1d.L2.global.tile [[[tensor_map]], [[coordinates]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.1d(ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
+define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 blocks=$4 policy=$5", "l,l,l,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint(
-define void @cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint(ptr %tensor_map, i32 %coordinates, i64 %policy) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1 policy=$2", "l,r,l"(ptr %tensor_map, i32 %coordinates, i64 %policy)
-  ; CHECK: cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint [[[tensor_map]], [[coordinates]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.1d(ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 blocks=$5 policy=$6", "l,l,l,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_2d_l2_global_tile(
-define void @cp_async_bulk_prefetch_tensor_2d_l2_global_tile(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2", "l,r,r"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
-  ; CHECK: cp.async.bulk.prefetch.tensor.2d.L2.global.tile [[[tensor_map]], {[[coordinates]]}];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.2d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 blocks=$6 policy=$7", "l,l,l,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint(
-define void @cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2 policy=$3", "l,r,r,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy)
-  ; CHECK: cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.2d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 blocks=$7 policy=$8", "l,l,l,r,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_3d_l2_global_im2col(
-define void @cp_async_bulk_prefetch_tensor_3d_l2_global_im2col(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3 offsets=$4", "l,r,r,r,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets)
-  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [[[tensor_map]], {[[coordinates]]}], [[offsets]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 0, i1 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 blocks=$8 policy=$9", "l,l,l,r,r,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 blocks=$4", "l,l,l,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 blocks=$5", "l,l,l,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 blocks=$6", "l,l,l,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 blocks=$7", "l,l,l,r,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 blocks=$8", "l,l,l,r,r,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 blocks=$7 policy=$8", "l,l,l,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9 policy=$10", "l,l,l,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 blocks=$11 policy=$12", "l,l,l,r,r,r,r,r,h,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 blocks=$7", "l,l,l,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9", "l,l,l,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 blocks=$11", "l,l,l,r,r,r,r,r,h,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 policy=$7", "l,l,l,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 policy=$9", "l,l,l,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6", "l,l,l,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10", "l,l,l,r,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 policy=$4", "l,l,l,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 policy=$5", "l,l,l,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 policy=$6", "l,l,l,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 policy=$7", "l,l,l,r,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 policy=$8", "l,l,l,r,r,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3", "l,l,l,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4", "l,l,l,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5", "l,l,l,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6", "l,l,l,r,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7", "l,l,l,r,r,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 0)
   ret void
 }
 
@@ -67,66 +310,12 @@ define void @cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_l2_cache_hint(ptr
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_3d_l2_global_tile(
-define void @cp_async_bulk_prefetch_tensor_3d_l2_global_tile(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3", "l,r,r,r"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
-  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.tile [[[tensor_map]], {[[coordinates]]}];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint(
-define void @cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3 policy=$4", "l,r,r,r,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy)
-  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_4d_l2_global_im2col(
-define void @cp_async_bulk_prefetch_tensor_4d_l2_global_im2col(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4 offsets=$5, $6", "l,r,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_l2_cache_hint(
 define void @cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
   ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
   call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4 offsets=$5, $6 policy=$7", "l,r,r,r,r,h,h,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
   ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_4d_l2_global_tile(
-define void @cp_async_bulk_prefetch_tensor_4d_l2_global_tile(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4", "l,r,r,r,r"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
-  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.tile [[[tensor_map]], {[[coordinates]]}];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint(
-define void @cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4 policy=$5", "l,r,r,r,r,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy)
-  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_5d_l2_global_im2col(
-define void @cp_async_bulk_prefetch_tensor_5d_l2_global_im2col(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5 offsets=$6, $7, $8", "l,r,r,r,r,r,h,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2)
-  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 0, i1 0)
   ret void
 }
 
@@ -139,12 +328,66 @@ define void @cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_l2_cache_hint(ptr
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_5d_l2_global_tile(
-define void @cp_async_bulk_prefetch_tensor_5d_l2_global_tile(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5", "l,r,r,r,r,r"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
-  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.tile [[[tensor_map]], {[[coordinates]]}];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_3d_l2_global_im2col(
+define void @cp_async_bulk_prefetch_tensor_3d_l2_global_im2col(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3 offsets=$4", "l,r,r,r,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets)
+  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [[[tensor_map]], {[[coordinates]]}], [[offsets]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_4d_l2_global_im2col(
+define void @cp_async_bulk_prefetch_tensor_4d_l2_global_im2col(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4 offsets=$5, $6", "l,r,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_5d_l2_global_im2col(
+define void @cp_async_bulk_prefetch_tensor_5d_l2_global_im2col(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5 offsets=$6, $7, $8", "l,r,r,r,r,r,h,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2)
+  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint(
+define void @cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint(ptr %tensor_map, i32 %coordinates, i64 %policy) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1 policy=$2", "l,r,l"(ptr %tensor_map, i32 %coordinates, i64 %policy)
+  ; CHECK: cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint [[[tensor_map]], [[coordinates]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.1d(ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint(
+define void @cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2 policy=$3", "l,r,r,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy)
+  ; CHECK: cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.2d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint(
+define void @cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3 policy=$4", "l,r,r,r,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy)
+  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint(
+define void @cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4 policy=$5", "l,r,r,r,r,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy)
+  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1)
   ret void
 }
 
@@ -154,31 +397,6 @@ define void @cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_cache_hint(ptr %
   call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5 policy=$6", "l,r,r,r,r,r,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
   ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group(
-define void @cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates) {
-  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2", "l,l,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates)
-  ; CHECK: cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
   ret void
 }
 
@@ -207,67 +425,6 @@ define void @cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3", "l,l,l,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 policy=$4", "l,l,l,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(
-define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 blocks=$4", "l,l,l,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
-define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 blocks=$4 policy=$5", "l,l,l,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group(
-define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
-  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3", "l,l,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
-  ; CHECK: cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint(
 define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy) {
   ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
@@ -290,85 +447,6 @@ define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1)
   ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4", "l,l,l,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 policy=$5", "l,l,l,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(
-define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 blocks=$5", "l,l,l,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
-define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 blocks=$5 policy=$6", "l,l,l,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group(
-define void @cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
-  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4", "l,l,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
-  ; CHECK: cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
   ret void
 }
 
@@ -415,121 +493,6 @@ define void @cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6", "l,l,l,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 policy=$7", "l,l,l,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 blocks=$7", "l,l,l,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 blocks=$7 policy=$8", "l,l,l,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5", "l,l,l,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 policy=$6", "l,l,l,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 blocks=$6", "l,l,l,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 blocks=$6 policy=$7", "l,l,l,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group(
-define void @cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
-  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5", "l,l,r,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
-  ; CHECK: cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(
 define void @cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy) {
   ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
@@ -570,121 +533,6 @@ define void @cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1)
   ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 policy=$9", "l,l,l,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9", "l,l,l,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9 policy=$10", "l,l,l,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6", "l,l,l,r,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 policy=$7", "l,l,l,r,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 blocks=$7", "l,l,l,r,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 blocks=$7 policy=$8", "l,l,l,r,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group(
-define void @cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
-  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5, $6", "l,l,r,r,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
-  ; CHECK: cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
   ret void
 }
 
@@ -731,124 +579,231 @@ define void @cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10", "l,l,l,r,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group(
+define void @cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2", "l,l,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates)
+  ; CHECK: cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group [[[tensor_map]], [[coordinates]]], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.1d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group(
+define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3", "l,l,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
+  ; CHECK: cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 blocks=$11", "l,l,l,r,r,r,r,r,h,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group(
+define void @cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4", "l,l,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
+  ; CHECK: cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.3d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 blocks=$11 policy=$12", "l,l,l,r,r,r,r,r,h,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group(
+define void @cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5", "l,l,r,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
+  ; CHECK: cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.4d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7", "l,l,l,r,r,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group(
+define void @cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5, $6", "l,l,r,r,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
+  ; CHECK: cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.add.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.and.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.dec.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.inc.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.max.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.min.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.or.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.im2col_no_offs.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.im2col.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ; CHECK: cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.reduce.xor.tile.5d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 policy=$8", "l,l,l,r,r,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_1d_l2_global_tile(
+define void @cp_async_bulk_prefetch_tensor_1d_l2_global_tile(ptr %tensor_map, i32 %coordinates) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1", "l,r"(ptr %tensor_map, i32 %coordinates)
+  ; CHECK: cp.async.bulk.prefetch.tensor.1d.L2.global.tile [[[tensor_map]], [[coordinates]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.1d(ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 blocks=$8", "l,l,l,r,r,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_2d_l2_global_tile(
+define void @cp_async_bulk_prefetch_tensor_2d_l2_global_tile(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2", "l,r,r"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
+  ; CHECK: cp.async.bulk.prefetch.tensor.2d.L2.global.tile [[[tensor_map]], {[[coordinates]]}];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.2d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 blocks=$8 policy=$9", "l,l,l,r,r,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_3d_l2_global_tile(
+define void @cp_async_bulk_prefetch_tensor_3d_l2_global_tile(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3", "l,r,r,r"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
+  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.tile [[[tensor_map]], {[[coordinates]]}];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_4d_l2_global_tile(
+define void @cp_async_bulk_prefetch_tensor_4d_l2_global_tile(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4", "l,r,r,r,r"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
+  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.tile [[[tensor_map]], {[[coordinates]]}];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_5d_l2_global_tile(
+define void @cp_async_bulk_prefetch_tensor_5d_l2_global_tile(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5", "l,r,r,r,r,r"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
+  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.tile [[[tensor_map]], {[[coordinates]]}];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
   ret void
 }
 
 ;--- sm_90-ptx86.ll
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3", "l,l,l,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.1d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 policy=$4", "l,l,l,r,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.1d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4", "l,l,l,r,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.2d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 policy=$5", "l,l,l,r,r,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.2d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6", "l,l,l,r,r,r,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 0, i1 0)
-  ret void
-}
 
 ; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(
 define void @cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy) {
@@ -856,33 +811,6 @@ define void @cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 policy=$7", "l,l,l,r,r,r,h,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5", "l,l,l,r,r,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 policy=$6", "l,l,l,r,r,r,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.4d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
   ret void
 }
 
@@ -895,21 +823,30 @@ define void @cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6", "l,l,l,r,r,r,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.4d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.5d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy, i1 1)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 policy=$7", "l,l,l,r,r,r,r,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.4d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6", "l,l,l,r,r,r,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.4d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
   ret void
 }
 
@@ -922,21 +859,39 @@ define void @cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.5d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy, i1 1)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 policy=$4", "l,l,l,r,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.1d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy, i1 1)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7", "l,l,l,r,r,r,r,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.5d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 policy=$5", "l,l,l,r,r,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.2d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 policy=$6", "l,l,l,r,r,r,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 policy=$7", "l,l,l,r,r,r,r,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.4d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy, i1 1)
   ret void
 }
 
@@ -946,6 +901,51 @@ define void @cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 policy=$8", "l,l,l,r,r,r,r,r,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.5d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3", "l,l,l,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.1d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4", "l,l,l,r,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.2d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5", "l,l,l,r,r,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6", "l,l,l,r,r,r,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.4d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7", "l,l,l,r,r,r,r,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.5d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
   ret void
 }
 
@@ -964,6 +964,15 @@ define void @tensormap_replace_tile_box_dim_global_b1024_b32(ptr addrspace(1) %t
   ret void
 }
 
+; CHECK-LABEL: .visible .func tensormap_replace_tile_global_stride_global_b1024_b64(
+define void @tensormap_replace_tile_global_stride_global_b1024_b64(ptr addrspace(1) %tensor_map, i64 %value) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] value=[[value:.+]]
+  call void asm sideeffect "// tensor_map=$0 value=$1", "l,l"(ptr addrspace(1) %tensor_map, i64 %value)
+  ; CHECK: tensormap.replace.tile.global_stride.global.b1024.b64 [[[tensor_map]]], 1, [[value]];
+  call void @llvm.nvvm.tensormap.replace.global.stride.p1(ptr addrspace(1) %tensor_map, i32 1, i64 %value)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func tensormap_replace_tile_box_dim_shared_cta_b1024_b32(
 define void @tensormap_replace_tile_box_dim_shared_cta_b1024_b32(ptr addrspace(3) %tensor_map, i32 %value) {
   ; CHECK: // tensor_map=[[tensor_map:.+]] value=[[value:.+]]
@@ -977,93 +986,12 @@ define void @tensormap_replace_tile_box_dim_shared_cta_b1024_b32(ptr addrspace(3
   ret void
 }
 
-; CHECK-LABEL: .visible .func tensormap_replace_tile_elemtype_global_b1024_b32(
-define void @tensormap_replace_tile_elemtype_global_b1024_b32(ptr addrspace(1) %tensor_map) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]]
-  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(1) %tensor_map)
-  ; CHECK: tensormap.replace.tile.elemtype.global.b1024.b32 [[[tensor_map]]], 1;
-  call void @llvm.nvvm.tensormap.replace.elemtype.p1(ptr addrspace(1) %tensor_map, i32 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tensormap_replace_tile_elemtype_shared_cta_b1024_b32(
-define void @tensormap_replace_tile_elemtype_shared_cta_b1024_b32(ptr addrspace(3) %tensor_map) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]]
-  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(3) %tensor_map)
-  ; CHECK: tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [[[tensor_map]]], 1;
-  call void @llvm.nvvm.tensormap.replace.elemtype.p3(ptr addrspace(3) %tensor_map, i32 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tensormap_replace_tile_fill_mode_global_b1024_b32(
-define void @tensormap_replace_tile_fill_mode_global_b1024_b32(ptr addrspace(1) %tensor_map) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]]
-  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(1) %tensor_map)
-  ; CHECK: tensormap.replace.tile.fill_mode.global.b1024.b32 [[[tensor_map]]], 1;
-  call void @llvm.nvvm.tensormap.replace.fill.mode.p1(ptr addrspace(1) %tensor_map, i32 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tensormap_replace_tile_fill_mode_shared_cta_b1024_b32(
-define void @tensormap_replace_tile_fill_mode_shared_cta_b1024_b32(ptr addrspace(3) %tensor_map) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]]
-  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(3) %tensor_map)
-  ; CHECK: tensormap.replace.tile.fill_mode.shared::cta.b1024.b32 [[[tensor_map]]], 1;
-  call void @llvm.nvvm.tensormap.replace.fill.mode.p3(ptr addrspace(3) %tensor_map, i32 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tensormap_replace_tile_global_address_global_b1024_b64(
-define void @tensormap_replace_tile_global_address_global_b1024_b64(ptr addrspace(1) %tensor_map, i64 %value) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] value=[[value:.+]]
-  call void asm sideeffect "// tensor_map=$0 value=$1", "l,l"(ptr addrspace(1) %tensor_map, i64 %value)
-  ; CHECK: tensormap.replace.tile.global_address.global.b1024.b64 [[[tensor_map]]], [[value]];
-  call void @llvm.nvvm.tensormap.replace.global.address.p1(ptr addrspace(1) %tensor_map, i64 %value)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tensormap_replace_tile_global_address_shared_cta_b1024_b64(
-define void @tensormap_replace_tile_global_address_shared_cta_b1024_b64(ptr addrspace(3) %tensor_map, i64 %value) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] value=[[value:.+]]
-  call void asm sideeffect "// tensor_map=$0 value=$1", "l,l"(ptr addrspace(3) %tensor_map, i64 %value)
-  ; CHECK: tensormap.replace.tile.global_address.shared::cta.b1024.b64 [[[tensor_map]]], [[value]];
-  call void @llvm.nvvm.tensormap.replace.global.address.p3(ptr addrspace(3) %tensor_map, i64 %value)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tensormap_replace_tile_global_stride_global_b1024_b64(
-define void @tensormap_replace_tile_global_stride_global_b1024_b64(ptr addrspace(1) %tensor_map, i64 %value) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] value=[[value:.+]]
-  call void asm sideeffect "// tensor_map=$0 value=$1", "l,l"(ptr addrspace(1) %tensor_map, i64 %value)
-  ; CHECK: tensormap.replace.tile.global_stride.global.b1024.b64 [[[tensor_map]]], 1, [[value]];
-  call void @llvm.nvvm.tensormap.replace.global.stride.p1(ptr addrspace(1) %tensor_map, i32 1, i64 %value)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func tensormap_replace_tile_global_stride_shared_cta_b1024_b64(
 define void @tensormap_replace_tile_global_stride_shared_cta_b1024_b64(ptr addrspace(3) %tensor_map, i64 %value) {
   ; CHECK: // tensor_map=[[tensor_map:.+]] value=[[value:.+]]
   call void asm sideeffect "// tensor_map=$0 value=$1", "l,l"(ptr addrspace(3) %tensor_map, i64 %value)
   ; CHECK: tensormap.replace.tile.global_stride.shared::cta.b1024.b64 [[[tensor_map]]], 1, [[value]];
   call void @llvm.nvvm.tensormap.replace.global.stride.p3(ptr addrspace(3) %tensor_map, i32 1, i64 %value)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tensormap_replace_tile_interleave_layout_global_b1024_b32(
-define void @tensormap_replace_tile_interleave_layout_global_b1024_b32(ptr addrspace(1) %tensor_map) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]]
-  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(1) %tensor_map)
-  ; CHECK: tensormap.replace.tile.interleave_layout.global.b1024.b32 [[[tensor_map]]], 1;
-  call void @llvm.nvvm.tensormap.replace.interleave.layout.p1(ptr addrspace(1) %tensor_map, i32 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func tensormap_replace_tile_interleave_layout_shared_cta_b1024_b32(
-define void @tensormap_replace_tile_interleave_layout_shared_cta_b1024_b32(ptr addrspace(3) %tensor_map) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]]
-  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(3) %tensor_map)
-  ; CHECK: tensormap.replace.tile.interleave_layout.shared::cta.b1024.b32 [[[tensor_map]]], 1;
-  call void @llvm.nvvm.tensormap.replace.interleave.layout.p3(ptr addrspace(3) %tensor_map, i32 1)
   ret void
 }
 
@@ -1076,12 +1004,30 @@ define void @tensormap_replace_tile_rank_global_b1024_b32(ptr addrspace(1) %tens
   ret void
 }
 
-; CHECK-LABEL: .visible .func tensormap_replace_tile_rank_shared_cta_b1024_b32(
-define void @tensormap_replace_tile_rank_shared_cta_b1024_b32(ptr addrspace(3) %tensor_map, i32 %value) {
+; CHECK-LABEL: .visible .func tensormap_replace_tile_global_address_global_b1024_b64(
+define void @tensormap_replace_tile_global_address_global_b1024_b64(ptr addrspace(1) %tensor_map, i64 %value) {
   ; CHECK: // tensor_map=[[tensor_map:.+]] value=[[value:.+]]
-  call void asm sideeffect "// tensor_map=$0 value=$1", "l,r"(ptr addrspace(3) %tensor_map, i32 %value)
-  ; CHECK: tensormap.replace.tile.rank.shared::cta.b1024.b32 [[[tensor_map]]], [[value]];
-  call void @llvm.nvvm.tensormap.replace.rank.p3(ptr addrspace(3) %tensor_map, i32 %value)
+  call void asm sideeffect "// tensor_map=$0 value=$1", "l,l"(ptr addrspace(1) %tensor_map, i64 %value)
+  ; CHECK: tensormap.replace.tile.global_address.global.b1024.b64 [[[tensor_map]]], [[value]];
+  call void @llvm.nvvm.tensormap.replace.global.address.p1(ptr addrspace(1) %tensor_map, i64 %value)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tensormap_replace_tile_fill_mode_global_b1024_b32(
+define void @tensormap_replace_tile_fill_mode_global_b1024_b32(ptr addrspace(1) %tensor_map) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]]
+  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(1) %tensor_map)
+  ; CHECK: tensormap.replace.tile.fill_mode.global.b1024.b32 [[[tensor_map]]], 1;
+  call void @llvm.nvvm.tensormap.replace.fill.mode.p1(ptr addrspace(1) %tensor_map, i32 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tensormap_replace_tile_interleave_layout_global_b1024_b32(
+define void @tensormap_replace_tile_interleave_layout_global_b1024_b32(ptr addrspace(1) %tensor_map) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]]
+  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(1) %tensor_map)
+  ; CHECK: tensormap.replace.tile.interleave_layout.global.b1024.b32 [[[tensor_map]]], 1;
+  call void @llvm.nvvm.tensormap.replace.interleave.layout.p1(ptr addrspace(1) %tensor_map, i32 1)
   ret void
 }
 
@@ -1094,6 +1040,51 @@ define void @tensormap_replace_tile_swizzle_mode_global_b1024_b32(ptr addrspace(
   ret void
 }
 
+; CHECK-LABEL: .visible .func tensormap_replace_tile_elemtype_global_b1024_b32(
+define void @tensormap_replace_tile_elemtype_global_b1024_b32(ptr addrspace(1) %tensor_map) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]]
+  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(1) %tensor_map)
+  ; CHECK: tensormap.replace.tile.elemtype.global.b1024.b32 [[[tensor_map]]], 1;
+  call void @llvm.nvvm.tensormap.replace.elemtype.p1(ptr addrspace(1) %tensor_map, i32 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tensormap_replace_tile_rank_shared_cta_b1024_b32(
+define void @tensormap_replace_tile_rank_shared_cta_b1024_b32(ptr addrspace(3) %tensor_map, i32 %value) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] value=[[value:.+]]
+  call void asm sideeffect "// tensor_map=$0 value=$1", "l,r"(ptr addrspace(3) %tensor_map, i32 %value)
+  ; CHECK: tensormap.replace.tile.rank.shared::cta.b1024.b32 [[[tensor_map]]], [[value]];
+  call void @llvm.nvvm.tensormap.replace.rank.p3(ptr addrspace(3) %tensor_map, i32 %value)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tensormap_replace_tile_global_address_shared_cta_b1024_b64(
+define void @tensormap_replace_tile_global_address_shared_cta_b1024_b64(ptr addrspace(3) %tensor_map, i64 %value) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] value=[[value:.+]]
+  call void asm sideeffect "// tensor_map=$0 value=$1", "l,l"(ptr addrspace(3) %tensor_map, i64 %value)
+  ; CHECK: tensormap.replace.tile.global_address.shared::cta.b1024.b64 [[[tensor_map]]], [[value]];
+  call void @llvm.nvvm.tensormap.replace.global.address.p3(ptr addrspace(3) %tensor_map, i64 %value)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tensormap_replace_tile_fill_mode_shared_cta_b1024_b32(
+define void @tensormap_replace_tile_fill_mode_shared_cta_b1024_b32(ptr addrspace(3) %tensor_map) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]]
+  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(3) %tensor_map)
+  ; CHECK: tensormap.replace.tile.fill_mode.shared::cta.b1024.b32 [[[tensor_map]]], 1;
+  call void @llvm.nvvm.tensormap.replace.fill.mode.p3(ptr addrspace(3) %tensor_map, i32 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tensormap_replace_tile_interleave_layout_shared_cta_b1024_b32(
+define void @tensormap_replace_tile_interleave_layout_shared_cta_b1024_b32(ptr addrspace(3) %tensor_map) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]]
+  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(3) %tensor_map)
+  ; CHECK: tensormap.replace.tile.interleave_layout.shared::cta.b1024.b32 [[[tensor_map]]], 1;
+  call void @llvm.nvvm.tensormap.replace.interleave.layout.p3(ptr addrspace(3) %tensor_map, i32 1)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func tensormap_replace_tile_swizzle_mode_shared_cta_b1024_b32(
 define void @tensormap_replace_tile_swizzle_mode_shared_cta_b1024_b32(ptr addrspace(3) %tensor_map) {
   ; CHECK: // tensor_map=[[tensor_map:.+]]
@@ -1103,34 +1094,16 @@ define void @tensormap_replace_tile_swizzle_mode_shared_cta_b1024_b32(ptr addrsp
   ret void
 }
 
+; CHECK-LABEL: .visible .func tensormap_replace_tile_elemtype_shared_cta_b1024_b32(
+define void @tensormap_replace_tile_elemtype_shared_cta_b1024_b32(ptr addrspace(3) %tensor_map) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]]
+  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(3) %tensor_map)
+  ; CHECK: tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [[[tensor_map]]], 1;
+  call void @llvm.nvvm.tensormap.replace.elemtype.p3(ptr addrspace(3) %tensor_map, i32 1)
+  ret void
+}
+
 ;--- sm_100-ptx86.ll
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7", "l,l,l,r,r,r,r,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.gather4.2d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 policy=$8", "l,l,l,r,r,r,r,r,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.gather4.2d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7", "l,l,l,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
-  ret void
-}
 
 ; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint(
 define void @cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
@@ -1138,15 +1111,6 @@ define void @cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complet
   call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 policy=$8", "l,l,l,r,r,r,h,h,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.4d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
   ret void
 }
 
@@ -1159,15 +1123,6 @@ define void @cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complet
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9", "l,l,l,r,r,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.5d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint(
 define void @cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
   ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
@@ -1177,124 +1132,52 @@ define void @cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complet
   ret void
 }
 
-;--- sm_100f-ptx88.ll
-
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4(
-define void @cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5", "l,r,r,r,r,r"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
-  ; CHECK: cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4 [[[tensor_map]], {[[coordinates]]}];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.gather4.2d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7", "l,l,l,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4_l2_cache_hint(
-define void @cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5 policy=$6", "l,r,r,r,r,r,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
-  ; CHECK: cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.gather4.2d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.4d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w(
-define void @cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3 offsets=$4, $5", "l,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
-  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128 [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9", "l,l,l,r,r,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.5d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128_l2_cache_hint(
-define void @cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3 offsets=$4, $5 policy=$6", "l,r,r,r,h,h,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy)
-  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
-  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w(
-define void @cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4 offsets=$5, $6", "l,r,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
-  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128 [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128_l2_cache_hint(
-define void @cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4 offsets=$5, $6 policy=$7", "l,r,r,r,r,h,h,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
-  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
-  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w(
-define void @cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5 offsets=$6, $7", "l,r,r,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
-  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128 [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128_l2_cache_hint(
-define void @cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5 offsets=$6, $7 policy=$8", "l,r,r,r,r,r,h,h,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy)
-  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
-  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(
-define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3", "l,l,l,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy) {
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
   ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 policy=$4", "l,l,l,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 policy=$8", "l,l,l,r,r,r,r,r,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.gather4.2d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(
-define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 blocks=$4", "l,l,l,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7", "l,l,l,r,r,r,r,r"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.tile.gather4.2d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
   ret void
 }
+
+;--- sm_100f-ptx88.ll
 
 ; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
 define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 %policy) {
@@ -1307,72 +1190,36 @@ define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complet
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group(
-define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
-  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5, $6", "l,l,r,r,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
-  ; CHECK: cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.scatter4.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 blocks=$5 policy=$6", "l,l,l,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group_l2_cache_hint(
-define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
-  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5, $6 policy=$7", "l,l,r,r,r,r,r,l"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.scatter4.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 blocks=$6 policy=$7", "l,l,l,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7", "l,l,l,r,r,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 policy=$8", "l,l,l,r,r,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster(
-define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 blocks=$8", "l,l,l,r,r,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 blocks=$7 policy=$8", "l,l,l,r,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ret void
 }
 
@@ -1393,25 +1240,14 @@ define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(
-define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4", "l,l,l,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 policy=$5", "l,l,l,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(
+define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 blocks=$4", "l,l,l,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1426,47 +1262,42 @@ define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complet
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 blocks=$5 policy=$6", "l,l,l,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 blocks=$6", "l,l,l,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6", "l,l,l,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 2)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 blocks=$7", "l,l,l,r,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 policy=$7", "l,l,l,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 blocks=$7", "l,l,l,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 blocks=$8", "l,l,l,r,r,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1478,63 +1309,6 @@ define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_compl
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7", "l,l,l,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 policy=$8", "l,l,l,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 blocks=$8", "l,l,l,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1554,137 +1328,6 @@ define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
   ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
   call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5", "l,l,l,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 policy=$6", "l,l,l,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 blocks=$6", "l,l,l,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 blocks=$6 policy=$7", "l,l,l,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7", "l,l,l,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 policy=$8", "l,l,l,r,r,r,h,h,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 policy=$9", "l,l,l,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9", "l,l,l,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1711,98 +1354,22 @@ define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_compl
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6", "l,l,l,r,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 policy=$7", "l,l,l,r,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 blocks=$7", "l,l,l,r,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 blocks=$7 policy=$8", "l,l,l,r,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.4d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint(
-define void @cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 policy=$9", "l,l,l,r,r,r,r,h,h,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.4d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10", "l,l,l,r,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 blocks=$11", "l,l,l,r,r,r,r,r,h,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 blocks=$10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
   ret void
 }
 
@@ -1817,41 +1384,56 @@ define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_compl
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9", "l,l,l,r,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 blocks=$7", "l,l,l,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 policy=$10", "l,l,l,r,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 blocks=$8", "l,l,l,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 blocks=$9", "l,l,l,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
@@ -1874,31 +1456,115 @@ define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(
-define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]] policy=[[policy:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 blocks=$10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 2)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]], [[policy]];
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %blocks, i64 %policy, i1 1, i1 1, i32 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] blocks=[[blocks:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 blocks=$11", "l,l,l,r,r,r,r,r,h,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[blocks]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 %blocks, i64 0, i1 1, i1 0, i32 2)
   ret void
 }
 
-; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes(
-define void @cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1) {
-  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
-  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9", "l,l,l,r,r,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1)
-  ; CHECK: cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
-  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.5d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6 policy=$7", "l,l,l,r,r,r,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 policy=$8", "l,l,l,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 policy=$9", "l,l,l,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9 policy=$10", "l,l,l,r,r,r,r,r,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10 policy=$11", "l,l,l,r,r,r,r,r,h,h,h,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7 policy=$8", "l,l,l,r,r,r,h,h,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8 policy=$9", "l,l,l,r,r,r,r,h,h,l"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.4d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
   ret void
 }
 
@@ -1911,21 +1577,337 @@ define void @cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_com
   ret void
 }
 
-; CHECK-LABEL: .visible .func tensormap_replace_tile_elemtype_global_b1024_b32_packed(
-define void @tensormap_replace_tile_elemtype_global_b1024_b32_packed(ptr addrspace(1) %tensor_map) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]]
-  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(1) %tensor_map)
-  ; CHECK: tensormap.replace.tile.elemtype.global.b1024.b32 [[[tensor_map]]], 13;
-  call void @llvm.nvvm.tensormap.replace.elemtype.p1(ptr addrspace(1) %tensor_map, i32 13)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6", "l,l,l,r,r,r,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[offsets]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets, i16 0, i64 0, i1 0, i1 0, i32 2)
   ret void
 }
 
-; CHECK-LABEL: .visible .func tensormap_replace_tile_elemtype_shared_cta_b1024_b32_packed(
-define void @tensormap_replace_tile_elemtype_shared_cta_b1024_b32_packed(ptr addrspace(3) %tensor_map) {
-  ; CHECK: // tensor_map=[[tensor_map:.+]]
-  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(3) %tensor_map)
-  ; CHECK: tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [[[tensor_map]]], 13;
-  call void @llvm.nvvm.tensormap.replace.elemtype.p3(ptr addrspace(3) %tensor_map, i32 13)
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7", "l,l,l,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9", "l,l,l,r,r,r,r,r,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.128.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.w.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(
+define void @cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9, $10", "l,l,l,r,r,r,r,r,h,h,h"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.im2col.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i16 %offsets.2, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 offsets=$6, $7", "l,l,l,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.3d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 offsets=$7, $8", "l,l,l,r,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.4d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 offsets=$8, $9", "l,l,l,r,r,r,r,r,h,h"(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.cta.im2col.w.128.5d(ptr addrspace(3) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3 policy=$4", "l,l,l,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4 policy=$5", "l,l,l,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5 policy=$6", "l,l,l,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6 policy=$7", "l,l,l,r,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7 policy=$8", "l,l,l,r,r,r,r,r,l"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 0)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 %policy, i1 0, i1 1, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(
+define void @cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3", "l,l,l,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], [[coordinates]]], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.1d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4", "l,l,l,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(
+define void @cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5", "l,l,l,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.3d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(
+define void @cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6", "l,l,l,r,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.4d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes(
+define void @cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
+  ; CHECK: // dst=[[dst:.+]] mbarrier=[[mbarrier:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// dst=$0 mbarrier=$1 tensor_map=$2 coordinates=$3, $4, $5, $6, $7", "l,l,l,r,r,r,r,r"(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 0)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.gather4.2d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 1)
+  ; CHECK: cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2 [[[dst]]], [[[tensor_map]], {[[coordinates]]}], [[[mbarrier]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.g2s.tile.5d(ptr addrspace(7) %dst, ptr addrspace(3) %mbarrier, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 0, i64 0, i1 0, i1 0, i32 2)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128_l2_cache_hint(
+define void @cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3 offsets=$4, $5 policy=$6", "l,r,r,r,h,h,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
+  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128_l2_cache_hint(
+define void @cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4 offsets=$5, $6 policy=$7", "l,r,r,r,r,h,h,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
+  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128_l2_cache_hint(
+define void @cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5 offsets=$6, $7 policy=$8", "l,r,r,r,r,r,h,h,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy)
+  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
+  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], {[[offsets]]}, [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w(
+define void @cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3 offsets=$4, $5", "l,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+  ; CHECK: cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128 [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.3d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w(
+define void @cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4 offsets=$5, $6", "l,r,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+  ; CHECK: cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128 [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.4d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w(
+define void @cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] offsets=[[offsets:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5 offsets=$6, $7", "l,r,r,r,r,r,h,h"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1)
+  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+  ; CHECK: cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128 [[[tensor_map]], {[[coordinates]]}], {[[offsets]]};
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.im2col.w.128.5d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i16 %offsets.0, i16 %offsets.1, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4_l2_cache_hint(
+define void @cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4_l2_cache_hint(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5 policy=$6", "l,r,r,r,r,r,l"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
+  ; CHECK: cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.gather4.2d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group_l2_cache_hint(
+define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group_l2_cache_hint(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]] policy=[[policy:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5, $6 policy=$7", "l,l,r,r,r,r,r,l"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy)
+  ; CHECK: cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group.L2::cache_hint [[[tensor_map]], {[[coordinates]]}], [[[src]]], [[policy]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.scatter4.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 %policy, i1 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group(
+define void @cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
+  ; CHECK: // src=[[src:.+]] tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// src=$0 tensor_map=$1 coordinates=$2, $3, $4, $5, $6", "l,l,r,r,r,r,r"(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
+  ; CHECK: cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group [[[tensor_map]], {[[coordinates]]}], [[[src]]];
+  call void @llvm.nvvm.cp.async.bulk.tensor.s2g.tile.scatter4.2d(ptr addrspace(3) %src, ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4(
+define void @cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]] coordinates=[[coordinates:.+]]
+  call void asm sideeffect "// tensor_map=$0 coordinates=$1, $2, $3, $4, $5", "l,r,r,r,r,r"(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4)
+  ; CHECK: cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4 [[[tensor_map]], {[[coordinates]]}];
+  call void @llvm.nvvm.cp.async.bulk.tensor.prefetch.tile.gather4.2d(ptr %tensor_map, i32 %coordinates.0, i32 %coordinates.1, i32 %coordinates.2, i32 %coordinates.3, i32 %coordinates.4, i64 0, i1 0)
   ret void
 }
 
@@ -1938,12 +1920,30 @@ define void @tensormap_replace_tile_swizzle_atomicity_global_b1024_b32(ptr addrs
   ret void
 }
 
+; CHECK-LABEL: .visible .func tensormap_replace_tile_elemtype_global_b1024_b32_packed(
+define void @tensormap_replace_tile_elemtype_global_b1024_b32_packed(ptr addrspace(1) %tensor_map) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]]
+  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(1) %tensor_map)
+  ; CHECK: tensormap.replace.tile.elemtype.global.b1024.b32 [[[tensor_map]]], 13;
+  call void @llvm.nvvm.tensormap.replace.elemtype.p1(ptr addrspace(1) %tensor_map, i32 13)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func tensormap_replace_tile_swizzle_atomicity_shared_cta_b1024_b32(
 define void @tensormap_replace_tile_swizzle_atomicity_shared_cta_b1024_b32(ptr addrspace(3) %tensor_map) {
   ; CHECK: // tensor_map=[[tensor_map:.+]]
   call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(3) %tensor_map)
   ; CHECK: tensormap.replace.tile.swizzle_atomicity.shared::cta.b1024.b32 [[[tensor_map]]], 1;
   call void @llvm.nvvm.tensormap.replace.swizzle.atomicity.p3(ptr addrspace(3) %tensor_map, i32 1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func tensormap_replace_tile_elemtype_shared_cta_b1024_b32_packed(
+define void @tensormap_replace_tile_elemtype_shared_cta_b1024_b32_packed(ptr addrspace(3) %tensor_map) {
+  ; CHECK: // tensor_map=[[tensor_map:.+]]
+  call void asm sideeffect "// tensor_map=$0", "l"(ptr addrspace(3) %tensor_map)
+  ; CHECK: tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [[[tensor_map]]], 13;
+  call void @llvm.nvvm.tensormap.replace.elemtype.p3(ptr addrspace(3) %tensor_map, i32 13)
   ret void
 }
 

@@ -52,25 +52,6 @@ define void @shfl_bfly_b32_f32(float %value, i32 %lane, i32 %bounds, ptr %.out) 
   ret void
 }
 
-; CHECK-LABEL: .visible .func shfl_bfly_b32_f32_pred(
-define void @shfl_bfly_b32_f32_pred(float %value, i32 %lane, i32 %bounds, ptr %.out) {
-  ; CHECK: // value=[[value:.+]] lane=[[lane:.+]] bounds=[[bounds:.+]]
-  call void asm sideeffect "// value=$0 lane=$1 bounds=$2", "r,r,r"(float %value, i32 %lane, i32 %bounds)
-  ; CHECK: shfl.bfly.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]];
-  %shfl_bfly_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.bfly.f32p(float %value, i32 %lane, i32 %bounds)
-  store volatile {float, i1} %shfl_bfly_b32_f32_pred, ptr %.out
-  ; CHECK: shfl.down.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]];
-  %shfl_down_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.down.f32p(float %value, i32 %lane, i32 %bounds)
-  store volatile {float, i1} %shfl_down_b32_f32_pred, ptr %.out
-  ; CHECK: shfl.idx.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]];
-  %shfl_idx_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.idx.f32p(float %value, i32 %lane, i32 %bounds)
-  store volatile {float, i1} %shfl_idx_b32_f32_pred, ptr %.out
-  ; CHECK: shfl.up.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]];
-  %shfl_up_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.up.f32p(float %value, i32 %lane, i32 %bounds)
-  store volatile {float, i1} %shfl_up_b32_f32_pred, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func shfl_bfly_b32_pred(
 define void @shfl_bfly_b32_pred(i32 %value, i32 %lane, i32 %bounds, ptr %.out) {
   ; CHECK: // value=[[value:.+]] lane=[[lane:.+]] bounds=[[bounds:.+]]
@@ -87,6 +68,25 @@ define void @shfl_bfly_b32_pred(i32 %value, i32 %lane, i32 %bounds, ptr %.out) {
   ; CHECK: shfl.up.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]];
   %shfl_up_b32_pred = call {i32, i1} @llvm.nvvm.shfl.up.i32p(i32 %value, i32 %lane, i32 %bounds)
   store volatile {i32, i1} %shfl_up_b32_pred, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func shfl_bfly_b32_f32_pred(
+define void @shfl_bfly_b32_f32_pred(float %value, i32 %lane, i32 %bounds, ptr %.out) {
+  ; CHECK: // value=[[value:.+]] lane=[[lane:.+]] bounds=[[bounds:.+]]
+  call void asm sideeffect "// value=$0 lane=$1 bounds=$2", "r,r,r"(float %value, i32 %lane, i32 %bounds)
+  ; CHECK: shfl.bfly.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]];
+  %shfl_bfly_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.bfly.f32p(float %value, i32 %lane, i32 %bounds)
+  store volatile {float, i1} %shfl_bfly_b32_f32_pred, ptr %.out
+  ; CHECK: shfl.down.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]];
+  %shfl_down_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.down.f32p(float %value, i32 %lane, i32 %bounds)
+  store volatile {float, i1} %shfl_down_b32_f32_pred, ptr %.out
+  ; CHECK: shfl.idx.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]];
+  %shfl_idx_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.idx.f32p(float %value, i32 %lane, i32 %bounds)
+  store volatile {float, i1} %shfl_idx_b32_f32_pred, ptr %.out
+  ; CHECK: shfl.up.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]];
+  %shfl_up_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.up.f32p(float %value, i32 %lane, i32 %bounds)
+  store volatile {float, i1} %shfl_up_b32_f32_pred, ptr %.out
   ret void
 }
 
@@ -139,22 +139,29 @@ define void @shfl_sync_bfly_b32_f32(i32 %members, float %value, i32 %lane, i32 %
   ret void
 }
 
-; CHECK-LABEL: .visible .func shfl_sync_bfly_b32_f32_pred(
-define void @shfl_sync_bfly_b32_f32_pred(i32 %members, float %value, i32 %lane, i32 %bounds, ptr %.out) {
-  ; CHECK: // members=[[members:.+]] value=[[value:.+]] lane=[[lane:.+]] bounds=[[bounds:.+]]
-  call void asm sideeffect "// members=$0 value=$1 lane=$2 bounds=$3", "r,r,r,r"(i32 %members, float %value, i32 %lane, i32 %bounds)
-  ; CHECK: shfl.sync.bfly.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]], [[members]];
-  %shfl_sync_bfly_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.sync.bfly.f32p(i32 %members, float %value, i32 %lane, i32 %bounds)
-  store volatile {float, i1} %shfl_sync_bfly_b32_f32_pred, ptr %.out
-  ; CHECK: shfl.sync.down.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]], [[members]];
-  %shfl_sync_down_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.sync.down.f32p(i32 %members, float %value, i32 %lane, i32 %bounds)
-  store volatile {float, i1} %shfl_sync_down_b32_f32_pred, ptr %.out
-  ; CHECK: shfl.sync.idx.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]], [[members]];
-  %shfl_sync_idx_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.sync.idx.f32p(i32 %members, float %value, i32 %lane, i32 %bounds)
-  store volatile {float, i1} %shfl_sync_idx_b32_f32_pred, ptr %.out
-  ; CHECK: shfl.sync.up.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]], [[members]];
-  %shfl_sync_up_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.sync.up.f32p(i32 %members, float %value, i32 %lane, i32 %bounds)
-  store volatile {float, i1} %shfl_sync_up_b32_f32_pred, ptr %.out
+; CHECK-LABEL: .visible .func vote_sync_ballot_b32(
+define void @vote_sync_ballot_b32(i32 %members, i1 %vote, ptr %.out) {
+  ; CHECK: // members=[[members:.+]] vote=[[vote:.+]]
+  call void asm sideeffect "// members=$0 vote=$1", "r,b"(i32 %members, i1 %vote)
+  ; CHECK: vote.sync.ballot.b32 [[result:%[a-z_0-9]+]], [[vote]], [[members]];
+  %vote_sync_ballot_b32 = call i32 @llvm.nvvm.vote.ballot.sync(i32 %members, i1 %vote)
+  store volatile i32 %vote_sync_ballot_b32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func vote_sync_all_pred(
+define void @vote_sync_all_pred(i32 %members, i1 %vote, ptr %.out) {
+  ; CHECK: // members=[[members:.+]] vote=[[vote:.+]]
+  call void asm sideeffect "// members=$0 vote=$1", "r,b"(i32 %members, i1 %vote)
+  ; CHECK: vote.sync.all.pred [[result:%[a-z_0-9]+]], [[vote]], [[members]];
+  %vote_sync_all_pred = call i1 @llvm.nvvm.vote.all.sync(i32 %members, i1 %vote)
+  store volatile i1 %vote_sync_all_pred, ptr %.out
+  ; CHECK: vote.sync.any.pred [[result:%[a-z_0-9]+]], [[vote]], [[members]];
+  %vote_sync_any_pred = call i1 @llvm.nvvm.vote.any.sync(i32 %members, i1 %vote)
+  store volatile i1 %vote_sync_any_pred, ptr %.out
+  ; CHECK: vote.sync.uni.pred [[result:%[a-z_0-9]+]], [[vote]], [[members]];
+  %vote_sync_uni_pred = call i1 @llvm.nvvm.vote.uni.sync(i32 %members, i1 %vote)
+  store volatile i1 %vote_sync_uni_pred, ptr %.out
   ret void
 }
 
@@ -177,6 +184,35 @@ define void @shfl_sync_bfly_b32_pred(i32 %members, i32 %value, i32 %lane, i32 %b
   ret void
 }
 
+; CHECK-LABEL: .visible .func shfl_sync_bfly_b32_f32_pred(
+define void @shfl_sync_bfly_b32_f32_pred(i32 %members, float %value, i32 %lane, i32 %bounds, ptr %.out) {
+  ; CHECK: // members=[[members:.+]] value=[[value:.+]] lane=[[lane:.+]] bounds=[[bounds:.+]]
+  call void asm sideeffect "// members=$0 value=$1 lane=$2 bounds=$3", "r,r,r,r"(i32 %members, float %value, i32 %lane, i32 %bounds)
+  ; CHECK: shfl.sync.bfly.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]], [[members]];
+  %shfl_sync_bfly_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.sync.bfly.f32p(i32 %members, float %value, i32 %lane, i32 %bounds)
+  store volatile {float, i1} %shfl_sync_bfly_b32_f32_pred, ptr %.out
+  ; CHECK: shfl.sync.down.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]], [[members]];
+  %shfl_sync_down_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.sync.down.f32p(i32 %members, float %value, i32 %lane, i32 %bounds)
+  store volatile {float, i1} %shfl_sync_down_b32_f32_pred, ptr %.out
+  ; CHECK: shfl.sync.idx.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]], [[members]];
+  %shfl_sync_idx_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.sync.idx.f32p(i32 %members, float %value, i32 %lane, i32 %bounds)
+  store volatile {float, i1} %shfl_sync_idx_b32_f32_pred, ptr %.out
+  ; CHECK: shfl.sync.up.b32 [[result:%[a-z_0-9]+]]|[[valid:%[a-z_0-9]+]], [[value]], [[lane]], [[bounds]], [[members]];
+  %shfl_sync_up_b32_f32_pred = call {float, i1} @llvm.nvvm.shfl.sync.up.f32p(i32 %members, float %value, i32 %lane, i32 %bounds)
+  store volatile {float, i1} %shfl_sync_up_b32_f32_pred, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func vote_ballot_b32(
+define void @vote_ballot_b32(i1 %vote, ptr %.out) {
+  ; CHECK: // vote=[[vote:.+]]
+  call void asm sideeffect "// vote=$0", "b"(i1 %vote)
+  ; CHECK: vote.ballot.b32 [[result:%[a-z_0-9]+]], [[vote]];
+  %vote_ballot_b32 = call i32 @llvm.nvvm.vote.ballot(i1 %vote)
+  store volatile i32 %vote_ballot_b32, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func vote_all_pred(
 define void @vote_all_pred(i1 %vote, ptr %.out) {
   ; CHECK: // vote=[[vote:.+]]
@@ -193,42 +229,6 @@ define void @vote_all_pred(i1 %vote, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func vote_ballot_b32(
-define void @vote_ballot_b32(i1 %vote, ptr %.out) {
-  ; CHECK: // vote=[[vote:.+]]
-  call void asm sideeffect "// vote=$0", "b"(i1 %vote)
-  ; CHECK: vote.ballot.b32 [[result:%[a-z_0-9]+]], [[vote]];
-  %vote_ballot_b32 = call i32 @llvm.nvvm.vote.ballot(i1 %vote)
-  store volatile i32 %vote_ballot_b32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func vote_sync_all_pred(
-define void @vote_sync_all_pred(i32 %members, i1 %vote, ptr %.out) {
-  ; CHECK: // members=[[members:.+]] vote=[[vote:.+]]
-  call void asm sideeffect "// members=$0 vote=$1", "r,b"(i32 %members, i1 %vote)
-  ; CHECK: vote.sync.all.pred [[result:%[a-z_0-9]+]], [[vote]], [[members]];
-  %vote_sync_all_pred = call i1 @llvm.nvvm.vote.all.sync(i32 %members, i1 %vote)
-  store volatile i1 %vote_sync_all_pred, ptr %.out
-  ; CHECK: vote.sync.any.pred [[result:%[a-z_0-9]+]], [[vote]], [[members]];
-  %vote_sync_any_pred = call i1 @llvm.nvvm.vote.any.sync(i32 %members, i1 %vote)
-  store volatile i1 %vote_sync_any_pred, ptr %.out
-  ; CHECK: vote.sync.uni.pred [[result:%[a-z_0-9]+]], [[vote]], [[members]];
-  %vote_sync_uni_pred = call i1 @llvm.nvvm.vote.uni.sync(i32 %members, i1 %vote)
-  store volatile i1 %vote_sync_uni_pred, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func vote_sync_ballot_b32(
-define void @vote_sync_ballot_b32(i32 %members, i1 %vote, ptr %.out) {
-  ; CHECK: // members=[[members:.+]] vote=[[vote:.+]]
-  call void asm sideeffect "// members=$0 vote=$1", "r,b"(i32 %members, i1 %vote)
-  ; CHECK: vote.sync.ballot.b32 [[result:%[a-z_0-9]+]], [[vote]], [[members]];
-  %vote_sync_ballot_b32 = call i32 @llvm.nvvm.vote.ballot.sync(i32 %members, i1 %vote)
-  store volatile i32 %vote_sync_ballot_b32, ptr %.out
-  ret void
-}
-
 ;--- sm_30-ptx62.ll
 
 ; CHECK-LABEL: .visible .func activemask_b32(
@@ -240,26 +240,6 @@ define void @activemask_b32(ptr %.out) {
 }
 
 ;--- sm_70-ptx60.ll
-
-; CHECK-LABEL: .visible .func match_all_sync_b32(
-define void @match_all_sync_b32(i32 %members, i32 %value, ptr %.out) {
-  ; CHECK: // members=[[members:.+]] value=[[value:.+]]
-  call void asm sideeffect "// members=$0 value=$1", "r,r"(i32 %members, i32 %value)
-  ; CHECK: match.all.sync.b32 [[lanes:%[a-z_0-9]+]]|[[equal:%[a-z_0-9]+]], [[value]], [[members]];
-  %match_all_sync_b32 = call {i32, i1} @llvm.nvvm.match.all.sync.i32p(i32 %members, i32 %value)
-  store volatile {i32, i1} %match_all_sync_b32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func match_all_sync_b64(
-define void @match_all_sync_b64(i32 %members, i64 %value, ptr %.out) {
-  ; CHECK: // members=[[members:.+]] value=[[value:.+]]
-  call void asm sideeffect "// members=$0 value=$1", "r,l"(i32 %members, i64 %value)
-  ; CHECK: match.all.sync.b64 [[lanes:%[a-z_0-9]+]]|[[equal:%[a-z_0-9]+]], [[value]], [[members]];
-  %match_all_sync_b64 = call {i32, i1} @llvm.nvvm.match.all.sync.i64p(i32 %members, i64 %value)
-  store volatile {i32, i1} %match_all_sync_b64, ptr %.out
-  ret void
-}
 
 ; CHECK-LABEL: .visible .func match_any_sync_b32(
 define void @match_any_sync_b32(i32 %members, i32 %value, ptr %.out) {
@@ -281,23 +261,27 @@ define void @match_any_sync_b64(i32 %members, i64 %value, ptr %.out) {
   ret void
 }
 
-;--- sm_80-ptx70.ll
-
-; CHECK-LABEL: .visible .func redux_sync_add_s32(
-define void @redux_sync_add_s32(i32 %value, i32 %members, ptr %.out) {
-  ; CHECK: // value=[[value:.+]] members=[[members:.+]]
-  call void asm sideeffect "// value=$0 members=$1", "r,r"(i32 %value, i32 %members)
-  ; CHECK: redux.sync.add.s32 [[result:%[a-z_0-9]+]], [[value]], [[members]];
-  %redux_sync_add_s32 = call i32 @llvm.nvvm.redux.sync.add(i32 %value, i32 %members)
-  store volatile i32 %redux_sync_add_s32, ptr %.out
-  ; CHECK: redux.sync.max.s32 [[result:%[a-z_0-9]+]], [[value]], [[members]];
-  %redux_sync_max_s32 = call i32 @llvm.nvvm.redux.sync.max(i32 %value, i32 %members)
-  store volatile i32 %redux_sync_max_s32, ptr %.out
-  ; CHECK: redux.sync.min.s32 [[result:%[a-z_0-9]+]], [[value]], [[members]];
-  %redux_sync_min_s32 = call i32 @llvm.nvvm.redux.sync.min(i32 %value, i32 %members)
-  store volatile i32 %redux_sync_min_s32, ptr %.out
+; CHECK-LABEL: .visible .func match_all_sync_b32(
+define void @match_all_sync_b32(i32 %members, i32 %value, ptr %.out) {
+  ; CHECK: // members=[[members:.+]] value=[[value:.+]]
+  call void asm sideeffect "// members=$0 value=$1", "r,r"(i32 %members, i32 %value)
+  ; CHECK: match.all.sync.b32 [[lanes:%[a-z_0-9]+]]|[[equal:%[a-z_0-9]+]], [[value]], [[members]];
+  %match_all_sync_b32 = call {i32, i1} @llvm.nvvm.match.all.sync.i32p(i32 %members, i32 %value)
+  store volatile {i32, i1} %match_all_sync_b32, ptr %.out
   ret void
 }
+
+; CHECK-LABEL: .visible .func match_all_sync_b64(
+define void @match_all_sync_b64(i32 %members, i64 %value, ptr %.out) {
+  ; CHECK: // members=[[members:.+]] value=[[value:.+]]
+  call void asm sideeffect "// members=$0 value=$1", "r,l"(i32 %members, i64 %value)
+  ; CHECK: match.all.sync.b64 [[lanes:%[a-z_0-9]+]]|[[equal:%[a-z_0-9]+]], [[value]], [[members]];
+  %match_all_sync_b64 = call {i32, i1} @llvm.nvvm.match.all.sync.i64p(i32 %members, i64 %value)
+  store volatile {i32, i1} %match_all_sync_b64, ptr %.out
+  ret void
+}
+
+;--- sm_80-ptx70.ll
 
 ; CHECK-LABEL: .visible .func redux_sync_and_b32(
 define void @redux_sync_and_b32(i32 %value, i32 %members, ptr %.out) {
@@ -312,6 +296,22 @@ define void @redux_sync_and_b32(i32 %value, i32 %members, ptr %.out) {
   ; CHECK: redux.sync.xor.b32 [[result:%[a-z_0-9]+]], [[value]], [[members]];
   %redux_sync_xor_b32 = call i32 @llvm.nvvm.redux.sync.xor(i32 %value, i32 %members)
   store volatile i32 %redux_sync_xor_b32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func redux_sync_add_s32(
+define void @redux_sync_add_s32(i32 %value, i32 %members, ptr %.out) {
+  ; CHECK: // value=[[value:.+]] members=[[members:.+]]
+  call void asm sideeffect "// value=$0 members=$1", "r,r"(i32 %value, i32 %members)
+  ; CHECK: redux.sync.add.s32 [[result:%[a-z_0-9]+]], [[value]], [[members]];
+  %redux_sync_add_s32 = call i32 @llvm.nvvm.redux.sync.add(i32 %value, i32 %members)
+  store volatile i32 %redux_sync_add_s32, ptr %.out
+  ; CHECK: redux.sync.max.s32 [[result:%[a-z_0-9]+]], [[value]], [[members]];
+  %redux_sync_max_s32 = call i32 @llvm.nvvm.redux.sync.max(i32 %value, i32 %members)
+  store volatile i32 %redux_sync_max_s32, ptr %.out
+  ; CHECK: redux.sync.min.s32 [[result:%[a-z_0-9]+]], [[value]], [[members]];
+  %redux_sync_min_s32 = call i32 @llvm.nvvm.redux.sync.min(i32 %value, i32 %members)
+  store volatile i32 %redux_sync_min_s32, ptr %.out
   ret void
 }
 

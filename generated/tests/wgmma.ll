@@ -8,18 +8,18 @@
 
 ;--- sm_90a-ptx80.ll
 
+; CHECK-LABEL: .visible .func wgmma_wait_group_sync_aligned()
+define void @wgmma_wait_group_sync_aligned() {
+  ; CHECK: wgmma.wait_group.sync.aligned 1;
+  call void @llvm.nvvm.wgmma.wait_group.sync.aligned(i64 1)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func wgmma_commit_group_sync_aligned()
 define void @wgmma_commit_group_sync_aligned() {
   ; CHECK: wgmma.commit_group.sync.aligned;
   call void @llvm.nvvm.wgmma.commit_group.sync.aligned()
   ; CHECK: wgmma.fence.sync.aligned;
   call void @llvm.nvvm.wgmma.fence.sync.aligned()
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wgmma_wait_group_sync_aligned()
-define void @wgmma_wait_group_sync_aligned() {
-  ; CHECK: wgmma.wait_group.sync.aligned 1;
-  call void @llvm.nvvm.wgmma.wait_group.sync.aligned(i64 1)
   ret void
 }

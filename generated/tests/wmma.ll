@@ -12,564 +12,6 @@
 
 ;--- sm_70-ptx63.ll
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_f16(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_f16(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_f16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_f16_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_f16_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_f16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_f16(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_global_f16(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_global_f16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_f16(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_f16(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_f16(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_f16(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.f16.p0(ptr %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_f16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_f16_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_f16_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16.p0(ptr %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_f16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_f32(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_f32(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.f32.p0(ptr %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.f32.p0(ptr %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.f32.p0(ptr %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.f32.p0(ptr %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.f32.p0(ptr %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.f32.p0(ptr %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_f32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_f32_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f32.p0(ptr %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f32.p0(ptr %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32.p0(ptr %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f32.p0(ptr %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f32.p0(ptr %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32.p0(ptr %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_f32_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_f16(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_global_f16(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_global_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.f16.p1(ptr addrspace(1) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_global_f16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_global_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_f32(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_global_f32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.f32.p1(ptr addrspace(1) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_global_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.f32.p1(ptr addrspace(1) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_global_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.f32.p1(ptr addrspace(1) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_global_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.f32.p1(ptr addrspace(1) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_global_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.f32.p1(ptr addrspace(1) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_global_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.f32.p1(ptr addrspace(1) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_global_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_f16(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_f16(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_shared_f16, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.f16.p3(ptr addrspace(3) %addr)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_shared_f16_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_f32(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_f32(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.f32.p3(ptr addrspace(3) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_shared_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.f32.p3(ptr addrspace(3) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_shared_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.f32.p3(ptr addrspace(3) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.f32.p3(ptr addrspace(3) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_shared_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.f32.p3(ptr addrspace(3) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_shared_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.f32.p3(ptr addrspace(3) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16(
 define void @wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
@@ -610,49 +52,6 @@ define void @wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16(<2 x half> %a.0, <2
   ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite(
-define void @wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16_satfinite, ptr %.out
   ret void
 }
 
@@ -699,49 +98,6 @@ define void @wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32(<2 x half> %a.0, <2
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite(
-define void @wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19, $20, $21, $22, $23", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32_satfinite, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16(
 define void @wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
@@ -782,49 +138,6 @@ define void @wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16(<2 x half> %a.0, <2
   ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f16(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite(
-define void @wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16_satfinite, ptr %.out
   ret void
 }
 
@@ -871,6 +184,921 @@ define void @wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32(<2 x half> %a.0, <2
   ret void
 }
 
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_f16_stride(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_f16_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_f16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_f16_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_f16_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16.p0(ptr %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_f16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_global_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_shared_f16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.f16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_f32_stride(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_f32_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f32.p0(ptr %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f32.p0(ptr %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32.p0(ptr %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f32.p0(ptr %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f32.p0(ptr %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32.p0(ptr %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_f32_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_f16(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_f16(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_f16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_f16(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_global_f16(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_global_f16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_f16(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_f16(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.col.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m16n16k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.col.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m32n8k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.col.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.c.row.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m16n16k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.c.row.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m32n8k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.c.row.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_f16(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_f16(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.f16.p0(ptr %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_f16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_f16(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_global_f16(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_global_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_global_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.f16.p1(ptr addrspace(1) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_global_f16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_f16(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_f16(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.col.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m16n16k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.col.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m32n8k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.col.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_col_m8n32k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.a.row.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m16n16k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.a.row.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m32n8k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.a.row.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_a_sync_aligned_row_m8n32k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.col.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m16n16k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.col.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m32n8k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.col.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_col_m8n32k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.load.b.row.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m16n16k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.load.b.row.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m32n8k16_shared_f16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.f16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16 = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.load.b.row.f16.p3(ptr addrspace(3) %addr)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_load_b_sync_aligned_row_m8n32k16_shared_f16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_f32(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_f32(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.f32.p0(ptr %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.f32.p0(ptr %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.f32.p0(ptr %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.f32.p0(ptr %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.f32.p0(ptr %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.f32.p0(ptr %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_f32(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_global_f32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.f32.p1(ptr addrspace(1) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_global_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.f32.p1(ptr addrspace(1) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_global_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.f32.p1(ptr addrspace(1) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_global_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.f32.p1(ptr addrspace(1) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_global_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.f32.p1(ptr addrspace(1) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_global_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.f32.p1(ptr addrspace(1) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_global_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_f32(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_f32(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.col.f32.p3(ptr addrspace(3) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k16_shared_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.col.f32.p3(ptr addrspace(3) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m32n8k16_shared_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.col.f32.p3(ptr addrspace(3) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m8n32k16_shared_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.load.c.row.f32.p3(ptr addrspace(3) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k16_shared_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.load.c.row.f32.p3(ptr addrspace(3) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m32n8k16_shared_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.load.c.row.f32.p3(ptr addrspace(3) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m8n32k16_shared_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_f16_stride(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_f16_stride(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4 stride=$5", "l,r,r,r,r,r"(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_f16_stride(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_global_f16_stride(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4 stride=$5", "l,r,r,r,r,r"(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_f16_stride(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_f16_stride(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4 stride=$5", "l,r,r,r,r,r"(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_f32_stride(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_f32_stride(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_f32_stride(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_global_f32_stride(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_f32_stride(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_f32_stride(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_f16(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_f16(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4", "l,r,r,r,r"(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_f16(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_global_f16(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4", "l,r,r,r,r"(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_f16(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_f16(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4", "l,r,r,r,r"(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_f32(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_f32(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_f32(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_global_f32(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_f32(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_f32(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite(
+define void @wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f16.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f16_satfinite, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite(
+define void @wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19, $20, $21, $22, $23", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m32n8k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_col_m8n32k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m32n8k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_col_row_m8n32k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m32n8k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_col_m8n32k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m32n8k16_f16_f32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f16.f32.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32_satfinite = call {<2 x half>, <2 x half>, <2 x half>, <2 x half>} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f16.f32.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {<2 x half>, <2 x half>, <2 x half>, <2 x half>} %wmma_mma_sync_aligned_row_row_m8n32k16_f16_f32_satfinite, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite(
+define void @wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0, $1, $2, $3, $4, $5, $6, $7 b=$8, $9, $10, $11, $12, $13, $14, $15 c=$16, $17, $18, $19", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  ; CHECK: wmma.mma.sync.aligned.col.col.m16n16k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.col.m32n8k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.col.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m32n8k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m8n32k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m16n16k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.col.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m32n8k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.col.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m32n8k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m8n32k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m16n16k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m32n8k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.row.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m32n8k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.col.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m8n32k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m16n16k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k16.mma.row.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.row.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m32n8k16_f32_f16_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f32.f16.satfinite {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16_satfinite = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.row.f32.f16.satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, <2 x half> %c.0, <2 x half> %c.1, <2 x half> %c.2, <2 x half> %c.3)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m8n32k16_f32_f16_satfinite, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32_satfinite(
 define void @wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32_satfinite(<2 x half> %a.0, <2 x half> %a.1, <2 x half> %a.2, <2 x half> %a.3, <2 x half> %a.4, <2 x half> %a.5, <2 x half> %a.6, <2 x half> %a.7, <2 x half> %b.0, <2 x half> %b.1, <2 x half> %b.2, <2 x half> %b.3, <2 x half> %b.4, <2 x half> %b.5, <2 x half> %b.6, <2 x half> %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
   ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
@@ -914,1067 +1142,60 @@ define void @wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32_satfinite(<2 x half
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_f16(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_f16(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4", "l,r,r,r,r"(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_f16_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_f16_stride(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4 stride=$5", "l,r,r,r,r,r"(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16.p0(ptr %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_f32(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_f32(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_f32_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_f32_stride(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_f16(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_global_f16(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4", "l,r,r,r,r"(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_f16_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_global_f16_stride(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4 stride=$5", "l,r,r,r,r,r"(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16.p1(ptr addrspace(1) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_f32(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_global_f32(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_f32_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_global_f32_stride(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_f16(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_f16(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4", "l,r,r,r,r"(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_f16_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_f16_stride(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4 stride=$5", "l,r,r,r,r,r"(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f16 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f16.p3(ptr addrspace(3) %addr, <2 x half> %fragment.0, <2 x half> %fragment.1, <2 x half> %fragment.2, <2 x half> %fragment.3, i32 %stride)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_f32(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_f32(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_f32_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_f32_stride(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.f32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ret void
-}
-
 ;--- sm_72-ptx63.ll
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_s8(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_global_s8(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_global_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.s8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_global_s8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_global_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.s8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_global_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_global_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.s8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_global_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_global_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.s8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_global_s8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_global_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_global_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_global_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_global_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_global_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_global_s8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_u8(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_global_u8(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_global_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.u8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_global_u8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_global_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.u8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_global_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_global_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.u8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_global_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_global_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.u8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_global_u8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_global_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_global_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_global_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_global_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_global_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_global_u8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_s8(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_s8(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.s8.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_s8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.s8.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.s8.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.s8.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_s8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_s8_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_s8_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.s8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_s8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.s8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.s8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.s8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_s8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_s8(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_s8(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_shared_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.s8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_shared_s8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_shared_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.s8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_shared_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_shared_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.s8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_shared_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_shared_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.s8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_shared_s8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_shared_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_shared_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_shared_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_shared_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_shared_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_shared_s8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_u8(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_u8(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_shared_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.u8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_shared_u8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_shared_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.u8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_shared_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_shared_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.u8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_shared_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_shared_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.u8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_shared_u8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_shared_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_shared_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_shared_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_shared_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_shared_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_shared_u8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_u8(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_u8(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.u8.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_u8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.u8.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.u8.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.u8.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_u8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_u8_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_u8_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.u8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_u8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.u8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.u8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.u8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_u8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_global_s8(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_global_s8(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_global_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.s8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_global_s8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_global_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.s8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_global_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_global_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.s8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_global_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_global_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.s8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_global_s8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_global_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_global_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_global_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_global_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_global_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_global_s8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_global_u8(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_global_u8(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_global_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.u8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_global_u8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_global_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.u8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_global_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_global_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.u8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_global_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_global_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.u8.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_global_u8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_global_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_global_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_global_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_global_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_global_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_global_u8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_s8(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_s8(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.s8.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_s8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.s8.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.s8.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.s8.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_s8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_s8_stride(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_s8_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.s8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_s8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.s8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.s8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.s8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_s8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_shared_s8(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_s8(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_shared_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.s8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_shared_s8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_shared_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.s8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_shared_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_shared_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.s8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_shared_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_shared_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.s8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_shared_s8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_shared_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_shared_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_shared_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_shared_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_shared_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_shared_s8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_shared_u8(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_u8(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_shared_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.u8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_shared_u8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_shared_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.u8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_shared_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_shared_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.u8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_shared_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_shared_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.u8.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_shared_u8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_shared_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_shared_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_shared_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_shared_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_shared_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_shared_u8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_u8(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_u8(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.u8.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_u8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.u8.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.u8.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.u8.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_u8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_u8_stride(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_u8_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.u8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_u8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.u8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.u8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.u8.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_u8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_s8(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_global_s8(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_global_s8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.s8.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_global_s8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_global_s8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.s8.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_global_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_global_s8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.s8.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_global_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_global_s8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.s8.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_global_s8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_global_s8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_global_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_global_s8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_global_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_global_s8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_global_s8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_u8(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_global_u8(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_global_u8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.u8.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_global_u8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_global_u8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.u8.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_global_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_global_u8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.u8.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_global_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_global_u8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.u8.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_global_u8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_global_u8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_global_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_global_u8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_global_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_global_u8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_global_u8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_s8(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_s8(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_s8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.s8.p0(ptr %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_s8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_s8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.s8.p0(ptr %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_s8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.s8.p0(ptr %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_s8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.s8.p0(ptr %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_s8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_s8_stride(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_s8_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_s8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.s8.p0(ptr %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_s8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_s8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.s8.p0(ptr %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_s8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.s8.p0(ptr %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_s8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.s8.p0(ptr %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_s8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_s8(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_s8(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_shared_s8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.s8.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_shared_s8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_shared_s8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.s8.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_shared_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_shared_s8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.s8.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_shared_s8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_shared_s8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.s8.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_shared_s8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_shared_s8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_shared_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_shared_s8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_shared_s8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_shared_s8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_shared_s8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_u8(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_u8(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_shared_u8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.u8.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_shared_u8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_shared_u8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.u8.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_shared_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_shared_u8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.u8.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_shared_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_shared_u8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.u8.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_shared_u8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_shared_u8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_shared_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_shared_u8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_shared_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_shared_u8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_shared_u8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_u8(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_u8(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_u8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.u8.p0(ptr %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_u8, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_u8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.u8.p0(ptr %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_u8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.u8.p0(ptr %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_u8, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_u8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.u8.p0(ptr %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_u8, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_u8_stride(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_u8_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_u8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.u8.p0(ptr %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_u8_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_u8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.u8.p0(ptr %addr, i32 %stride)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_u8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.u8.p0(ptr %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_u8_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_u8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.u8.p0(ptr %addr, i32 %stride)
-  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_u8_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_s32(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_global_s32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_global_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_global_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_global_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_global_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_global_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_global_s32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_global_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_global_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_global_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_s32(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_s32(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.s32.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.s32.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.s32.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.s32.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.s32.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.s32.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_s32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_s32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_s32_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_s32_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_s32(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_s32(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.s32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_shared_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.s32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_shared_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.s32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.s32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_shared_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.s32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_shared_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.s32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m32n8k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_shared_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m16n16k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_shared_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m32n8k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_shared_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride, ptr %.out
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32(
+define void @wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0 b=$1, $2, $3, $4 c=$5, $6, $7, $8, $9, $10, $11, $12", "r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.s32.s8.s8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.col.s8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.s32.s8.s8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.col.s8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.s32.u8.u8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.col.u8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.s32.u8.u8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.col.u8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.s32.s8.s8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.row.s8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.s32.s8.s8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.row.s8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.s32.u8.u8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.row.u8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.s32.u8.u8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.row.u8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.col.s8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.col.s8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.s32.u8.u8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.col.u8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.s32.u8.u8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.col.u8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.s32.s8.s8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.row.s8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.s32.s8.s8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.row.s8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.s32.u8.u8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.row.u8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.s32.u8.u8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.row.u8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32_satfinite, ptr %.out
   ret void
 }
 
@@ -2088,115 +1309,837 @@ define void @wmma_mma_sync_aligned_col_col_m32n8k16_s32_s8_s8_s32(i32 %a.0, i32 
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32(
-define void @wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0 b=$1, $2, $3, $4 c=$5, $6, $7, $8, $9, $10, $11, $12", "r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.s32.s8.s8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.col.s8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.s32.s8.s8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.col.s8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_col_m8n32k16_s32_s8_s8_s32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.s32.u8.u8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.col.u8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.s32.u8.u8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.col.u8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_col_m8n32k16_s32_u8_u8_s32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.s32.s8.s8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.row.s8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.s32.s8.s8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.row.s8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_row_m8n32k16_s32_s8_s8_s32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.s32.u8.u8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.row.u8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.s32.u8.u8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.col.row.u8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_col_row_m8n32k16_s32_u8_u8_s32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.col.s8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.s32.s8.s8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.col.s8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_col_m8n32k16_s32_s8_s8_s32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.s32.u8.u8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.col.u8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.s32.u8.u8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.col.u8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_col_m8n32k16_s32_u8_u8_s32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.s32.s8.s8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.row.s8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.s32.s8.s8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.row.s8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_row_m8n32k16_s32_s8_s8_s32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.s32.u8.u8.s32 {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.row.u8(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.s32.u8.u8.s32.satfinite {[[d:[^}]+]]}, [[a]], {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32_satfinite = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.mma.row.row.u8.satfinite(i32 %a, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %c.0, i32 %c.1, i32 %c.2, i32 %c.3, i32 %c.4, i32 %c.5, i32 %c.6, i32 %c.7)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32_satfinite, ptr %.out
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_s8_stride(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_s8_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_s8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.s8.p0(ptr %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_s8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_s8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.s8.p0(ptr %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_s8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.s8.p0(ptr %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_s8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.s8.p0(ptr %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_s8_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_s32(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_global_s32(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_global_s8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_global_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_global_s8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_global_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_global_s8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_global_s8_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_s32_stride(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_global_s32_stride(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_shared_s8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_shared_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_shared_s8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_shared_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_shared_s8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_shared_s8_stride, ptr %.out
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_s32(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_s32(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_u8_stride(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_u8_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_u8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.u8.p0(ptr %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_u8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_u8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.u8.p0(ptr %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_u8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.u8.p0(ptr %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_u8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.u8.p0(ptr %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_u8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_global_u8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_global_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_global_u8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_global_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_global_u8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_global_u8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_shared_u8_stride = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_shared_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_shared_u8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_shared_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_shared_u8_stride = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_shared_u8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_s8_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_s8_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.s8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_s8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.s8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.s8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.s8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_s8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_global_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_global_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_global_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_global_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_global_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_global_s8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_shared_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_shared_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_shared_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_shared_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_shared_s8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_shared_s8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_u8_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_u8_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.u8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_u8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.u8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.u8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.u8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_u8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_global_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_global_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_global_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_global_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_global_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_global_u8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_shared_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_shared_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_shared_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_shared_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_shared_u8_stride = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_shared_u8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_s8_stride(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_s8_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.s8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_s8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.s8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.s8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.s8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_s8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_global_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_global_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_global_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_global_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_global_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.s8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_global_s8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_shared_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_shared_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_shared_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_shared_s8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_shared_s8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.s8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_shared_s8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_u8_stride(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_u8_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.u8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_u8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.u8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.u8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.u8.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_u8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_global_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_global_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_global_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_global_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_global_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.u8.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_global_u8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_shared_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_shared_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_shared_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_shared_u8_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_shared_u8_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.u8.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_shared_u8_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_s32_stride(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_s32_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_s32_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_global_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_global_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_global_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_shared_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_shared_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_shared_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_s8(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_s8(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_s8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.s8.p0(ptr %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_s8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_s8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.s8.p0(ptr %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_s8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.s8.p0(ptr %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_s8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.s8.p0(ptr %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_s8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_s8(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_global_s8(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_global_s8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.s8.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_global_s8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_global_s8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.s8.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_global_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_global_s8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.s8.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_global_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_global_s8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.s8.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_global_s8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_s8(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_s8(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_shared_s8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.s8.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_shared_s8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_shared_s8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.s8.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_shared_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_shared_s8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.s8.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_shared_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.s8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_shared_s8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.s8.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_shared_s8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_u8(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_u8(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_u8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.u8.p0(ptr %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_u8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_u8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.u8.p0(ptr %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_u8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.u8.p0(ptr %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_u8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.u8.p0(ptr %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_u8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_u8(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_global_u8(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_global_u8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.u8.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_global_u8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_global_u8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.u8.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_global_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_global_u8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.u8.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_global_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_global_u8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.u8.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_global_u8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_u8(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_u8(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_shared_u8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.col.u8.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_col_m8n32k16_shared_u8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_shared_u8 = call i32 @llvm.nvvm.wmma.m8n32k16.load.a.row.u8.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n32k16_shared_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_shared_u8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.col.u8.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m32n8k16_shared_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.u8 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_shared_u8 = call i32 @llvm.nvvm.wmma.m32n8k16.load.b.row.u8.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_row_m32n8k16_shared_u8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_s8(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_s8(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.s8.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_s8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.s8.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.s8.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.s8.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_s8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_s8(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_global_s8(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_global_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.s8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_global_s8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_global_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.s8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_global_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_global_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.s8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_global_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_global_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.s8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_global_s8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_s8(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_s8(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_shared_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.s8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_shared_s8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_shared_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.s8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_shared_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_shared_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.s8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_shared_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_shared_s8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.s8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_shared_s8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_u8(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_u8(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.u8.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_u8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.u8.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.u8.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.u8.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_u8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_u8(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_global_u8(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_global_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.u8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_global_u8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_global_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.u8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_global_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_global_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.u8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_global_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_global_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.u8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_global_u8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_u8(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_u8(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_shared_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.u8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_shared_u8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_shared_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.u8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_shared_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_shared_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.u8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_shared_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_shared_u8 = call {i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.u8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_shared_u8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_s8(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_s8(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.s8.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_s8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.s8.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.s8.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.s8.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_s8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_global_s8(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_global_s8(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_global_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.s8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_global_s8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_global_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.s8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_global_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_global_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.s8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_global_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_global_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.s8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_global_s8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_shared_s8(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_s8(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_shared_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.s8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_shared_s8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_shared_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.s8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_shared_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_shared_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.s8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_shared_s8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.s8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_shared_s8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.s8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_shared_s8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_u8(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_u8(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.u8.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_u8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.u8.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.u8.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.u8.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_u8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_global_u8(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_global_u8(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_global_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.u8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_global_u8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_global_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.u8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_global_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_global_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.u8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_global_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_global_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.u8.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_global_u8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_shared_u8(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_u8(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_shared_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.u8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_shared_u8, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_shared_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.u8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_shared_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_shared_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.u8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_shared_u8, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.u8 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_shared_u8 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.u8.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_shared_u8, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_s32(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_s32(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.s32.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.s32.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.s32.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.s32.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.s32.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.s32.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_s32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_global_s32(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_global_s32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_global_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_global_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_global_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_global_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_global_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_global_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_global_s32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k16_shared_s32(
+define void @wmma_load_c_sync_aligned_col_m16n16k16_shared_s32(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m16n16k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.col.s32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m16n16k16_shared_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m32n8k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m32n8k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.col.s32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m32n8k16_shared_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.col.s32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_col_m8n32k16_shared_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m16n16k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.c.row.s32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m16n16k16_shared_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m32n8k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m32n8k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.c.row.s32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m32n8k16_shared_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n32k16.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.c.row.s32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_c_sync_aligned_row_m8n32k16_shared_s32, ptr %.out
   ret void
 }
 
@@ -2219,22 +2162,22 @@ define void @wmma_store_d_sync_aligned_col_m16n16k16_s32_stride(ptr %addr, i32 %
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_s32(
-define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_s32(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_s32_stride(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_global_s32_stride(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8 stride=$9", "l,r,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.stride.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7, i32 %stride)
   ret void
 }
 
@@ -2257,30 +2200,84 @@ define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_s32_stride(ptr addrs
   ret void
 }
 
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_s32(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_s32(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_global_s32(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_global_s32(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k16_shared_s32(
+define void @wmma_store_d_sync_aligned_col_m16n16k16_shared_s32(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k16.shared.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.col.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m32n8k16.shared.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.col.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n32k16.shared.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.col.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k16.shared.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k16.store.d.row.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m32n8k16.shared.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m32n8k16.store.d.row.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n32k16.shared.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n32k16.store.d.row.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %fragment.2, i32 %fragment.3, i32 %fragment.4, i32 %fragment.5, i32 %fragment.6, i32 %fragment.7)
+  ret void
+}
+
 ;--- sm_75-ptx63.ll
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k128_b1(
-define void @wmma_load_a_sync_aligned_row_m8n8k128_b1(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k128_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.b1.p0(ptr %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_b1, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k32_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.s4.p0(ptr %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_s4, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k32_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.u4.p0(ptr %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_u4, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k128_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.b1.p0(ptr %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_b1, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k32_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.s4.p0(ptr %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_s4, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k32_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.u4.p0(ptr %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_u4, ptr %.out
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32(
+define void @wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32(i32 %a, i32 %b, i32 %c.0, i32 %c.1, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0 b=$1 c=$2, $3", "r,r,r,r"(i32 %a, i32 %b, i32 %c.0, i32 %c.1)
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32 {[[d:[^}]+]]}, [[a]], [[b]], {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.mma.row.col.s4(i32 %a, i32 %b, i32 %c.0, i32 %c.1)
+  store volatile {i32, i32} %wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32.satfinite {[[d:[^}]+]]}, [[a]], [[b]], {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32_satfinite = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.mma.row.col.s4.satfinite(i32 %a, i32 %b, i32 %c.0, i32 %c.1)
+  store volatile {i32, i32} %wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32 {[[d:[^}]+]]}, [[a]], [[b]], {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.mma.row.col.u4(i32 %a, i32 %b, i32 %c.0, i32 %c.1)
+  store volatile {i32, i32} %wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32.satfinite {[[d:[^}]+]]}, [[a]], [[b]], {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32_satfinite = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.mma.row.col.u4.satfinite(i32 %a, i32 %b, i32 %c.0, i32 %c.1)
+  store volatile {i32, i32} %wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32_satfinite, ptr %.out
+  ; CHECK: wmma.mma.xor.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32 {[[d:[^}]+]]}, [[a]], [[b]], {[[c]]};
+  %wmma_mma_xor_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.mma.xor.popc.row.col.b1(i32 %a, i32 %b, i32 %c.0, i32 %c.1)
+  store volatile {i32, i32} %wmma_mma_xor_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32, ptr %.out
   ret void
 }
 
@@ -2309,31 +2306,6 @@ define void @wmma_load_a_sync_aligned_row_m8n8k128_b1_stride(ptr %addr, i32 %str
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k128_global_b1(
-define void @wmma_load_a_sync_aligned_row_m8n8k128_global_b1(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.global.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k128_global_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.b1.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_global_b1, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.global.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k32_global_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.s4.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_global_s4, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.global.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k32_global_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.u4.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_global_u4, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.global.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k128_global_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.b1.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_global_b1, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.global.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k32_global_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.s4.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_global_s4, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.global.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k32_global_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.u4.p1(ptr addrspace(1) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_global_u4, ptr %.out
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride(
 define void @wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
@@ -2356,31 +2328,6 @@ define void @wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride(ptr addrspac
   ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.global.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
   %wmma_load_b_sync_aligned_col_m8n8k32_global_u4_stride = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.stride.u4.p1(ptr addrspace(1) %addr, i32 %stride)
   store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_global_u4_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k128_shared_b1(
-define void @wmma_load_a_sync_aligned_row_m8n8k128_shared_b1(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.shared.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k128_shared_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.b1.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_shared_b1, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.shared.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k32_shared_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.s4.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_shared_s4, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.shared.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k32_shared_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.u4.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_shared_u4, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.shared.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k128_shared_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.b1.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_shared_b1, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.shared.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k32_shared_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.s4.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_shared_s4, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.shared.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k32_shared_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.u4.p3(ptr addrspace(3) %addr)
-  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_shared_u4, ptr %.out
   ret void
 }
 
@@ -2409,22 +2356,22 @@ define void @wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride(ptr addrspac
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k128_global_s32(
-define void @wmma_load_c_sync_aligned_col_m8n8k128_global_s32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n8k128_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_global_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k32.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n8k32_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.col.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k32_global_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n8k128_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_global_s32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k32.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n8k32_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.row.s32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k32_global_s32, ptr %.out
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k128_s32_stride(
+define void @wmma_load_c_sync_aligned_col_m8n8k128_s32_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n8k128_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k32.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n8k32_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k32_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n8k128_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k32.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n8k32_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k32_s32_stride, ptr %.out
   ret void
 }
 
@@ -2447,6 +2394,100 @@ define void @wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride(ptr addrspa
   ret void
 }
 
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride(
+define void @wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k32.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k32.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n8k32_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k32_shared_s32_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k128_b1(
+define void @wmma_load_a_sync_aligned_row_m8n8k128_b1(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k128_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.b1.p0(ptr %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_b1, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k32_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.s4.p0(ptr %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_s4, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k32_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.u4.p0(ptr %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_u4, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k128_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.b1.p0(ptr %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_b1, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k32_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.s4.p0(ptr %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_s4, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k32_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.u4.p0(ptr %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_u4, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k128_global_b1(
+define void @wmma_load_a_sync_aligned_row_m8n8k128_global_b1(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.global.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k128_global_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.b1.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_global_b1, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.global.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k32_global_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.s4.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_global_s4, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.global.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k32_global_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.u4.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_global_u4, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.global.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k128_global_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.b1.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_global_b1, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.global.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k32_global_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.s4.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_global_s4, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.global.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k32_global_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.u4.p1(ptr addrspace(1) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_global_u4, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_row_m8n8k128_shared_b1(
+define void @wmma_load_a_sync_aligned_row_m8n8k128_shared_b1(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k128.shared.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k128_shared_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.a.row.b1.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k128_shared_b1, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.shared.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k32_shared_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.s4.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_shared_s4, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k32.shared.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k32_shared_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.a.row.u4.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_a_sync_aligned_row_m8n8k32_shared_u4, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k128.shared.b1 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k128_shared_b1 = call i32 @llvm.nvvm.wmma.m8n8k128.load.b.col.b1.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k128_shared_b1, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.shared.s4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k32_shared_s4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.s4.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_shared_s4, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k32.shared.u4 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k32_shared_u4 = call i32 @llvm.nvvm.wmma.m8n8k32.load.b.col.u4.p3(ptr addrspace(3) %addr)
+  store volatile i32 %wmma_load_b_sync_aligned_col_m8n8k32_shared_u4, ptr %.out
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k128_s32(
 define void @wmma_load_c_sync_aligned_col_m8n8k128_s32(ptr %addr, ptr %.out) {
   ; CHECK: // addr=[[addr:.+]]
@@ -2466,22 +2507,22 @@ define void @wmma_load_c_sync_aligned_col_m8n8k128_s32(ptr %addr, ptr %.out) {
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k128_s32_stride(
-define void @wmma_load_c_sync_aligned_col_m8n8k128_s32_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n8k128_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k32.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n8k32_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.col.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k32_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n8k128_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k32.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n8k32_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.row.stride.s32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k32_s32_stride, ptr %.out
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k128_global_s32(
+define void @wmma_load_c_sync_aligned_col_m8n8k128_global_s32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n8k128_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_global_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k32.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n8k32_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.col.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k32_global_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n8k128_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_global_s32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k32.global.s32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n8k32_global_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.row.s32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k32_global_s32, ptr %.out
   ret void
 }
 
@@ -2504,59 +2545,18 @@ define void @wmma_load_c_sync_aligned_col_m8n8k128_shared_s32(ptr addrspace(3) %
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride(
-define void @wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k128.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k32.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k128.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k32.shared.s32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n8k32_shared_s32_stride = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.load.c.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_c_sync_aligned_row_m8n8k32_shared_s32_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32(
-define void @wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32(i32 %a, i32 %b, i32 %c.0, i32 %c.1, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0 b=$1 c=$2, $3", "r,r,r,r"(i32 %a, i32 %b, i32 %c.0, i32 %c.1)
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32 {[[d:[^}]+]]}, [[a]], [[b]], {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.mma.row.col.s4(i32 %a, i32 %b, i32 %c.0, i32 %c.1)
-  store volatile {i32, i32} %wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32.satfinite {[[d:[^}]+]]}, [[a]], [[b]], {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32_satfinite = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.mma.row.col.s4.satfinite(i32 %a, i32 %b, i32 %c.0, i32 %c.1)
-  store volatile {i32, i32} %wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32 {[[d:[^}]+]]}, [[a]], [[b]], {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.mma.row.col.u4(i32 %a, i32 %b, i32 %c.0, i32 %c.1)
-  store volatile {i32, i32} %wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32.satfinite {[[d:[^}]+]]}, [[a]], [[b]], {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32_satfinite = call {i32, i32} @llvm.nvvm.wmma.m8n8k32.mma.row.col.u4.satfinite(i32 %a, i32 %b, i32 %c.0, i32 %c.1)
-  store volatile {i32, i32} %wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32_satfinite, ptr %.out
-  ; CHECK: wmma.mma.xor.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32 {[[d:[^}]+]]}, [[a]], [[b]], {[[c]]};
-  %wmma_mma_xor_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32 = call {i32, i32} @llvm.nvvm.wmma.m8n8k128.mma.xor.popc.row.col.b1(i32 %a, i32 %b, i32 %c.0, i32 %c.1)
-  store volatile {i32, i32} %wmma_mma_xor_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k128_global_s32(
-define void @wmma_store_d_sync_aligned_col_m8n8k128_global_s32(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2", "l,r,r"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k32.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k32.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k32.global.s32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k32.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k128_s32_stride(
+define void @wmma_store_d_sync_aligned_col_m8n8k128_s32_stride(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2 stride=$3", "l,r,r,r"(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k32.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k32.store.d.col.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k32.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k32.store.d.row.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
   ret void
 }
 
@@ -2575,6 +2575,21 @@ define void @wmma_store_d_sync_aligned_col_m8n8k128_global_s32_stride(ptr addrsp
   ret void
 }
 
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride(
+define void @wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2 stride=$3", "l,r,r,r"(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k32.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k32.store.d.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k32.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
+  call void @llvm.nvvm.wmma.m8n8k32.store.d.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+  ret void
+}
+
 ; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k128_s32(
 define void @wmma_store_d_sync_aligned_col_m8n8k128_s32(ptr %addr, i32 %fragment.0, i32 %fragment.1) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
@@ -2590,18 +2605,18 @@ define void @wmma_store_d_sync_aligned_col_m8n8k128_s32(ptr %addr, i32 %fragment
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k128_s32_stride(
-define void @wmma_store_d_sync_aligned_col_m8n8k128_s32_stride(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2 stride=$3", "l,r,r,r"(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k32.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k32.store.d.col.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k32.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k32.store.d.row.stride.s32.p0(ptr %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k128_global_s32(
+define void @wmma_store_d_sync_aligned_col_m8n8k128_global_s32(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2", "l,r,r"(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k32.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k32.store.d.col.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k32.global.s32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k32.store.d.row.s32.p1(ptr addrspace(1) %addr, i32 %fragment.0, i32 %fragment.1)
   ret void
 }
 
@@ -2620,746 +2635,24 @@ define void @wmma_store_d_sync_aligned_col_m8n8k128_shared_s32(ptr addrspace(3) 
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride(
-define void @wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2 stride=$3", "l,r,r,r"(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k128.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k32.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k32.store.d.col.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k128.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k128.store.d.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k32.shared.s32 [[[addr]]], {[[fragment]]}, [[stride]];
-  call void @llvm.nvvm.wmma.m8n8k32.store.d.row.stride.s32.p3(ptr addrspace(3) %addr, i32 %fragment.0, i32 %fragment.1, i32 %stride)
-  ret void
-}
-
 ;--- sm_80-ptx70.ll
 
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_bf16(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_bf16(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.bf16.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_bf16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.bf16.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.bf16.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.bf16.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_bf16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.bf16.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.bf16.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.bf16.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.bf16.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_bf16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_bf16(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_global_bf16(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_global_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.bf16.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_global_bf16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_global_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.bf16.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_global_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_global_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.bf16.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_global_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_global_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.bf16.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_global_bf16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_global_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_global_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_global_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_global_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_global_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_global_bf16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.bf16.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.bf16.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.bf16.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.bf16.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k8_global_tf32(
-define void @wmma_load_a_sync_aligned_col_m16n16k8_global_tf32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k8_global_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.col.tf32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k8_global_tf32, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k8_global_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.row.tf32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k8_global_tf32, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k8_global_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.col.tf32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k8_global_tf32, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k8_global_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.row.tf32.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k8_global_tf32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.col.stride.tf32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k8_global_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.row.stride.tf32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k8_global_tf32_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k8_global_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.col.stride.tf32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k8_global_tf32_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k8_global_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.row.stride.tf32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k8_global_tf32_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32(
-define void @wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.col.tf32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.row.tf32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.col.tf32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.row.tf32.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.col.stride.tf32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.row.stride.tf32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.col.stride.tf32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.row.stride.tf32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k8_tf32(
-define void @wmma_load_a_sync_aligned_col_m16n16k8_tf32(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m16n16k8_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.col.tf32.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k8_tf32, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m16n16k8_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.row.tf32.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k8_tf32, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m16n16k8_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.col.tf32.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k8_tf32, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m16n16k8_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.row.tf32.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k8_tf32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride(
-define void @wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.col.stride.tf32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m16n16k8_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.row.stride.tf32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k8_tf32_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m16n16k8_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.col.stride.tf32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k8_tf32_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m16n16k8_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.row.stride.tf32.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k8_tf32_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_bf16(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_bf16(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.bf16.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_bf16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.bf16.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.bf16.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.bf16.p0(ptr %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_bf16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.bf16.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.bf16.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.bf16.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.bf16.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_bf16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_global_bf16(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_global_bf16(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_global_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.bf16.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_global_bf16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_global_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.bf16.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_global_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_global_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.bf16.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_global_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_global_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.bf16.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_global_bf16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_global_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_global_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_global_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_global_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_global_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_global_bf16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.bf16.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.bf16.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.bf16.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.bf16.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride(
-define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_bf16(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_bf16(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_bf16 = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.col.bf16.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m8n32k16_bf16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_bf16 = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.row.bf16.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m8n32k16_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_bf16 = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.col.bf16.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m32n8k16_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_bf16 = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.row.bf16.p0(ptr %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m32n8k16_bf16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.bf16.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.bf16.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m8n32k16_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.bf16.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m32n8k16_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.bf16.p0(ptr %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m32n8k16_bf16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_bf16(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_global_bf16(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_global_bf16 = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.col.bf16.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m8n32k16_global_bf16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_global_bf16 = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.row.bf16.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m8n32k16_global_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_global_bf16 = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.col.bf16.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m32n8k16_global_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_global_bf16 = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.row.bf16.p1(ptr addrspace(1) %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m32n8k16_global_bf16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_global_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m8n32k16_global_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_global_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m32n8k16_global_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_global_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m32n8k16_global_bf16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16 = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.col.bf16.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16 = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.row.bf16.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16 = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.col.bf16.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16 = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.row.bf16.p3(ptr addrspace(3) %addr)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride(
-define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n8k4_f64(
-define void @wmma_load_a_sync_aligned_col_m8n8k4_f64(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n8k4_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.a.col.f64.p0(ptr %addr)
-  store volatile double %wmma_load_a_sync_aligned_col_m8n8k4_f64, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k4_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.a.row.f64.p0(ptr %addr)
-  store volatile double %wmma_load_a_sync_aligned_row_m8n8k4_f64, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k4_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.b.col.f64.p0(ptr %addr)
-  store volatile double %wmma_load_b_sync_aligned_col_m8n8k4_f64, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n8k4_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.b.row.f64.p0(ptr %addr)
-  store volatile double %wmma_load_b_sync_aligned_row_m8n8k4_f64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n8k4_f64_stride(
-define void @wmma_load_a_sync_aligned_col_m8n8k4_f64_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n8k4_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.a.col.stride.f64.p0(ptr %addr, i32 %stride)
-  store volatile double %wmma_load_a_sync_aligned_col_m8n8k4_f64_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n8k4_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.a.row.stride.f64.p0(ptr %addr, i32 %stride)
-  store volatile double %wmma_load_a_sync_aligned_row_m8n8k4_f64_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n8k4_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.b.col.stride.f64.p0(ptr %addr, i32 %stride)
-  store volatile double %wmma_load_b_sync_aligned_col_m8n8k4_f64_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n8k4_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.b.row.stride.f64.p0(ptr %addr, i32 %stride)
-  store volatile double %wmma_load_b_sync_aligned_row_m8n8k4_f64_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n8k4_global_f64(
-define void @wmma_load_a_sync_aligned_col_m8n8k4_global_f64(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n8k4_global_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.a.col.f64.p1(ptr addrspace(1) %addr)
-  store volatile double %wmma_load_a_sync_aligned_col_m8n8k4_global_f64, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k4_global_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.a.row.f64.p1(ptr addrspace(1) %addr)
-  store volatile double %wmma_load_a_sync_aligned_row_m8n8k4_global_f64, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k4_global_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.b.col.f64.p1(ptr addrspace(1) %addr)
-  store volatile double %wmma_load_b_sync_aligned_col_m8n8k4_global_f64, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n8k4_global_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.b.row.f64.p1(ptr addrspace(1) %addr)
-  store volatile double %wmma_load_b_sync_aligned_row_m8n8k4_global_f64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride(
-define void @wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.a.col.stride.f64.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile double %wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n8k4_global_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.a.row.stride.f64.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile double %wmma_load_a_sync_aligned_row_m8n8k4_global_f64_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n8k4_global_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.b.col.stride.f64.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile double %wmma_load_b_sync_aligned_col_m8n8k4_global_f64_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n8k4_global_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.b.row.stride.f64.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile double %wmma_load_b_sync_aligned_row_m8n8k4_global_f64_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n8k4_shared_f64(
-define void @wmma_load_a_sync_aligned_col_m8n8k4_shared_f64(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_col_m8n8k4_shared_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.a.col.f64.p3(ptr addrspace(3) %addr)
-  store volatile double %wmma_load_a_sync_aligned_col_m8n8k4_shared_f64, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_a_sync_aligned_row_m8n8k4_shared_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.a.row.f64.p3(ptr addrspace(3) %addr)
-  store volatile double %wmma_load_a_sync_aligned_row_m8n8k4_shared_f64, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_col_m8n8k4_shared_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.b.col.f64.p3(ptr addrspace(3) %addr)
-  store volatile double %wmma_load_b_sync_aligned_col_m8n8k4_shared_f64, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
-  %wmma_load_b_sync_aligned_row_m8n8k4_shared_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.b.row.f64.p3(ptr addrspace(3) %addr)
-  store volatile double %wmma_load_b_sync_aligned_row_m8n8k4_shared_f64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride(
-define void @wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.a.sync.aligned.col.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.a.col.stride.f64.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile double %wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride, ptr %.out
-  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_a_sync_aligned_row_m8n8k4_shared_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.a.row.stride.f64.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile double %wmma_load_a_sync_aligned_row_m8n8k4_shared_f64_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_col_m8n8k4_shared_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.b.col.stride.f64.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile double %wmma_load_b_sync_aligned_col_m8n8k4_shared_f64_stride, ptr %.out
-  ; CHECK: wmma.load.b.sync.aligned.row.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
-  %wmma_load_b_sync_aligned_row_m8n8k4_shared_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.b.row.stride.f64.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile double %wmma_load_b_sync_aligned_row_m8n8k4_shared_f64_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k8_f32(
-define void @wmma_load_c_sync_aligned_col_m16n16k8_f32(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k8.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m16n16k8_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.col.f32.p0(ptr %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k8_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k8.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m16n16k8_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.row.f32.p0(ptr %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k8_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k8_f32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k8_f32_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k8.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m16n16k8_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.col.stride.f32.p0(ptr %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k8_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k8.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m16n16k8_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.row.stride.f32.p0(ptr %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k8_f32_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k8_global_f32(
-define void @wmma_load_c_sync_aligned_col_m16n16k8_global_f32(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k8.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m16n16k8_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.col.f32.p1(ptr addrspace(1) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k8_global_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k8.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m16n16k8_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.row.f32.p1(ptr addrspace(1) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k8_global_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k8.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.col.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k8.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m16n16k8_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.row.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k8_global_f32_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k8_shared_f32(
-define void @wmma_load_c_sync_aligned_col_m16n16k8_shared_f32(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k8.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m16n16k8_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.col.f32.p3(ptr addrspace(3) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k8_shared_f32, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k8.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m16n16k8_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.row.f32.p3(ptr addrspace(3) %addr)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k8_shared_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride(
-define void @wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k8.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.col.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k8.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m16n16k8_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.row.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k8_shared_f32_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k4_f64(
-define void @wmma_load_c_sync_aligned_col_m8n8k4_f64(ptr %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k4.f64 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n8k4_f64 = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.col.f64.p0(ptr %addr)
-  store volatile {double, double} %wmma_load_c_sync_aligned_col_m8n8k4_f64, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k4.f64 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n8k4_f64 = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.row.f64.p0(ptr %addr)
-  store volatile {double, double} %wmma_load_c_sync_aligned_row_m8n8k4_f64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k4_f64_stride(
-define void @wmma_load_c_sync_aligned_col_m8n8k4_f64_stride(ptr %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k4.f64 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n8k4_f64_stride = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.col.stride.f64.p0(ptr %addr, i32 %stride)
-  store volatile {double, double} %wmma_load_c_sync_aligned_col_m8n8k4_f64_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k4.f64 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n8k4_f64_stride = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.row.stride.f64.p0(ptr %addr, i32 %stride)
-  store volatile {double, double} %wmma_load_c_sync_aligned_row_m8n8k4_f64_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k4_global_f64(
-define void @wmma_load_c_sync_aligned_col_m8n8k4_global_f64(ptr addrspace(1) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k4.global.f64 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n8k4_global_f64 = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.col.f64.p1(ptr addrspace(1) %addr)
-  store volatile {double, double} %wmma_load_c_sync_aligned_col_m8n8k4_global_f64, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k4.global.f64 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n8k4_global_f64 = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.row.f64.p1(ptr addrspace(1) %addr)
-  store volatile {double, double} %wmma_load_c_sync_aligned_row_m8n8k4_global_f64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride(
-define void @wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k4.global.f64 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.col.stride.f64.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {double, double} %wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k4.global.f64 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n8k4_global_f64_stride = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.row.stride.f64.p1(ptr addrspace(1) %addr, i32 %stride)
-  store volatile {double, double} %wmma_load_c_sync_aligned_row_m8n8k4_global_f64_stride, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k4_shared_f64(
-define void @wmma_load_c_sync_aligned_col_m8n8k4_shared_f64(ptr addrspace(3) %addr, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]]
-  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k4.shared.f64 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_col_m8n8k4_shared_f64 = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.col.f64.p3(ptr addrspace(3) %addr)
-  store volatile {double, double} %wmma_load_c_sync_aligned_col_m8n8k4_shared_f64, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k4.shared.f64 {[[fragment:[^}]+]]}, [[[addr]]];
-  %wmma_load_c_sync_aligned_row_m8n8k4_shared_f64 = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.row.f64.p3(ptr addrspace(3) %addr)
-  store volatile {double, double} %wmma_load_c_sync_aligned_row_m8n8k4_shared_f64, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride(
-define void @wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
-  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
-  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
-  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k4.shared.f64 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.col.stride.f64.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {double, double} %wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride, ptr %.out
-  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k4.shared.f64 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
-  %wmma_load_c_sync_aligned_row_m8n8k4_shared_f64_stride = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.row.stride.f64.p3(ptr addrspace(3) %addr, i32 %stride)
-  store volatile {double, double} %wmma_load_c_sync_aligned_row_m8n8k4_shared_f64_stride, ptr %.out
+; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32(
+define void @wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
+  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
+  call void asm sideeffect "// a=$0, $1 b=$2, $3, $4, $5, $6, $7, $8, $9 c=$10, $11, $12, $13, $14, $15, $16, $17", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.col.bf16(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_col_row_m8n32k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.row.bf16(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m8n32k16_f32_bf16_bf16_f32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_col_m8n32k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.col.bf16(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m8n32k16_f32_bf16_bf16_f32, ptr %.out
+  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
+  %wmma_mma_sync_aligned_row_row_m8n32k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.row.bf16(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m8n32k16_f32_bf16_bf16_f32, ptr %.out
   ret void
 }
 
@@ -3410,25 +2703,6 @@ define void @wmma_mma_sync_aligned_col_col_m32n8k16_f32_bf16_bf16_f32(i32 %a.0, 
   ; CHECK: wmma.mma.sync.aligned.row.row.m32n8k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
   %wmma_mma_sync_aligned_row_row_m32n8k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m32n8k16.mma.row.row.bf16(i32 %a.0, i32 %a.1, i32 %a.2, i32 %a.3, i32 %a.4, i32 %a.5, i32 %a.6, i32 %a.7, i32 %b.0, i32 %b.1, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
   store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m32n8k16_f32_bf16_bf16_f32, ptr %.out
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32(
-define void @wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7, ptr %.out) {
-  ; CHECK: // a=[[a:.+]] b=[[b:.+]] c=[[c:.+]]
-  call void asm sideeffect "// a=$0, $1 b=$2, $3, $4, $5, $6, $7, $8, $9 c=$10, $11, $12, $13, $14, $15, $16, $17", "r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r,r"(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  ; CHECK: wmma.mma.sync.aligned.col.col.m8n32k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.col.bf16(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.col.row.m8n32k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_col_row_m8n32k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.col.row.bf16(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_col_row_m8n32k16_f32_bf16_bf16_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.col.m8n32k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_col_m8n32k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.col.bf16(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_col_m8n32k16_f32_bf16_bf16_f32, ptr %.out
-  ; CHECK: wmma.mma.sync.aligned.row.row.m8n32k16.f32.bf16.bf16.f32 {[[d:[^}]+]]}, {[[a]]}, {[[b]]}, {[[c]]};
-  %wmma_mma_sync_aligned_row_row_m8n32k16_f32_bf16_bf16_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m8n32k16.mma.row.row.bf16(i32 %a.0, i32 %a.1, i32 %b.0, i32 %b.1, i32 %b.2, i32 %b.3, i32 %b.4, i32 %b.5, i32 %b.6, i32 %b.7, float %c.0, float %c.1, float %c.2, float %c.3, float %c.4, float %c.5, float %c.6, float %c.7)
-  store volatile {float, float, float, float, float, float, float, float} %wmma_mma_sync_aligned_row_row_m8n32k16_f32_bf16_bf16_f32, ptr %.out
   ret void
 }
 
@@ -3499,14 +2773,729 @@ define void @wmma_mma_sync_aligned_col_col_m8n8k4_f64_f64_f64_f64(double %a, dou
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k8_f32(
-define void @wmma_store_d_sync_aligned_col_m16n16k8_f32(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k8.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k8.store.d.col.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k8.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k8.store.d.row.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.bf16.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.bf16.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m8n32k16_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.bf16.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m32n8k16_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.bf16.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m32n8k16_bf16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_global_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m8n32k16_global_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_global_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m32n8k16_global_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_global_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m32n8k16_global_bf16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.col.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.row.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.col.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16_stride = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.row.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.bf16.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.bf16.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.bf16.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.bf16.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_bf16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_global_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_global_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_global_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_global_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_global_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_global_bf16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.col.stride.tf32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k8_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.row.stride.tf32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k8_tf32_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k8_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.col.stride.tf32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k8_tf32_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k8_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.row.stride.tf32.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k8_tf32_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.col.stride.tf32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k8_global_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.row.stride.tf32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k8_global_tf32_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k8_global_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.col.stride.tf32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k8_global_tf32_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k8_global_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.row.stride.tf32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k8_global_tf32_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride(
+define void @wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.col.stride.tf32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.row.stride.tf32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.col.stride.tf32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32_stride = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.row.stride.tf32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.bf16.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.bf16.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.bf16.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.bf16.p0(ptr %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_bf16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_global_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_global_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_global_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_global_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_global_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.bf16.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_global_bf16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16_stride = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.stride.bf16.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k8_f32_stride(
+define void @wmma_load_c_sync_aligned_col_m16n16k8_f32_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k8.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m16n16k8_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.col.stride.f32.p0(ptr %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k8_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k8.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m16n16k8_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.row.stride.f32.p0(ptr %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k8_f32_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride(
+define void @wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k8.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.col.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k8.global.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m16n16k8_global_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.row.stride.f32.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k8_global_f32_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride(
+define void @wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k8.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.col.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k8.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m16n16k8_shared_f32_stride = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.row.stride.f32.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k8_shared_f32_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n8k4_f64_stride(
+define void @wmma_load_a_sync_aligned_col_m8n8k4_f64_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n8k4_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.a.col.stride.f64.p0(ptr %addr, i32 %stride)
+  store volatile double %wmma_load_a_sync_aligned_col_m8n8k4_f64_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n8k4_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.a.row.stride.f64.p0(ptr %addr, i32 %stride)
+  store volatile double %wmma_load_a_sync_aligned_row_m8n8k4_f64_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n8k4_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.b.col.stride.f64.p0(ptr %addr, i32 %stride)
+  store volatile double %wmma_load_b_sync_aligned_col_m8n8k4_f64_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n8k4_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.b.row.stride.f64.p0(ptr %addr, i32 %stride)
+  store volatile double %wmma_load_b_sync_aligned_row_m8n8k4_f64_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride(
+define void @wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.a.col.stride.f64.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile double %wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n8k4_global_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.a.row.stride.f64.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile double %wmma_load_a_sync_aligned_row_m8n8k4_global_f64_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n8k4_global_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.b.col.stride.f64.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile double %wmma_load_b_sync_aligned_col_m8n8k4_global_f64_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n8k4_global_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.b.row.stride.f64.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile double %wmma_load_b_sync_aligned_row_m8n8k4_global_f64_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride(
+define void @wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.a.col.stride.f64.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile double %wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_a_sync_aligned_row_m8n8k4_shared_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.a.row.stride.f64.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile double %wmma_load_a_sync_aligned_row_m8n8k4_shared_f64_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_col_m8n8k4_shared_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.b.col.stride.f64.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile double %wmma_load_b_sync_aligned_col_m8n8k4_shared_f64_stride, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]], [[stride]];
+  %wmma_load_b_sync_aligned_row_m8n8k4_shared_f64_stride = call double @llvm.nvvm.wmma.m8n8k4.load.b.row.stride.f64.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile double %wmma_load_b_sync_aligned_row_m8n8k4_shared_f64_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k4_f64_stride(
+define void @wmma_load_c_sync_aligned_col_m8n8k4_f64_stride(ptr %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k4.f64 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n8k4_f64_stride = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.col.stride.f64.p0(ptr %addr, i32 %stride)
+  store volatile {double, double} %wmma_load_c_sync_aligned_col_m8n8k4_f64_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k4.f64 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n8k4_f64_stride = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.row.stride.f64.p0(ptr %addr, i32 %stride)
+  store volatile {double, double} %wmma_load_c_sync_aligned_row_m8n8k4_f64_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride(
+define void @wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride(ptr addrspace(1) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(1) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k4.global.f64 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.col.stride.f64.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {double, double} %wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k4.global.f64 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n8k4_global_f64_stride = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.row.stride.f64.p1(ptr addrspace(1) %addr, i32 %stride)
+  store volatile {double, double} %wmma_load_c_sync_aligned_row_m8n8k4_global_f64_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride(
+define void @wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride(ptr addrspace(3) %addr, i32 %stride, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]] stride=[[stride:.+]]
+  call void asm sideeffect "// addr=$0 stride=$1", "l,r"(ptr addrspace(3) %addr, i32 %stride)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k4.shared.f64 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.col.stride.f64.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {double, double} %wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k4.shared.f64 {[[fragment:[^}]+]]}, [[[addr]]], [[stride]];
+  %wmma_load_c_sync_aligned_row_m8n8k4_shared_f64_stride = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.row.stride.f64.p3(ptr addrspace(3) %addr, i32 %stride)
+  store volatile {double, double} %wmma_load_c_sync_aligned_row_m8n8k4_shared_f64_stride, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_bf16(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_bf16(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_bf16 = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.col.bf16.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m8n32k16_bf16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_bf16 = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.row.bf16.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m8n32k16_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_bf16 = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.col.bf16.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m32n8k16_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_bf16 = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.row.bf16.p0(ptr %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m32n8k16_bf16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_global_bf16(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_global_bf16(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_global_bf16 = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.col.bf16.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m8n32k16_global_bf16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_global_bf16 = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.row.bf16.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m8n32k16_global_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_global_bf16 = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.col.bf16.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m32n8k16_global_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_global_bf16 = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.row.bf16.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m32n8k16_global_bf16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16(
+define void @wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16 = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.col.bf16.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16 = call {i32, i32} @llvm.nvvm.wmma.m8n32k16.load.a.row.bf16.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16 = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.col.bf16.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16 = call {i32, i32} @llvm.nvvm.wmma.m32n8k16.load.b.row.bf16.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32} %wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_bf16(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_bf16(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.bf16.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_bf16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.bf16.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.bf16.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.bf16.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_bf16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_global_bf16(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_global_bf16(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_global_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.bf16.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_global_bf16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_global_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.bf16.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_global_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_global_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.bf16.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_global_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_global_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.bf16.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_global_bf16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16(
+define void @wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.col.bf16.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.a.row.bf16.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.col.bf16.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k16.load.b.row.bf16.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k8_tf32(
+define void @wmma_load_a_sync_aligned_col_m16n16k8_tf32(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k8_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.col.tf32.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k8_tf32, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k8_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.row.tf32.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k8_tf32, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k8_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.col.tf32.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k8_tf32, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k8.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k8_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.row.tf32.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k8_tf32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k8_global_tf32(
+define void @wmma_load_a_sync_aligned_col_m16n16k8_global_tf32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k8_global_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.col.tf32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k8_global_tf32, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k8_global_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.row.tf32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k8_global_tf32, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k8_global_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.col.tf32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k8_global_tf32, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k8.global.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k8_global_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.row.tf32.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k8_global_tf32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32(
+define void @wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.col.tf32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.a.row.tf32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.col.tf32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32 = call {i32, i32, i32, i32} @llvm.nvvm.wmma.m16n16k8.load.b.row.tf32.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_bf16(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_bf16(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.bf16.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_bf16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.bf16.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.bf16.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.bf16.p0(ptr %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_bf16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_global_bf16(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_global_bf16(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_global_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.bf16.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_global_bf16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_global_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.bf16.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_global_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_global_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.bf16.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_global_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.global.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_global_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.bf16.p1(ptr addrspace(1) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_global_bf16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16(
+define void @wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.col.bf16.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m32n8k16.load.a.row.bf16.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.col.bf16.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16 = call {i32, i32, i32, i32, i32, i32, i32, i32} @llvm.nvvm.wmma.m8n32k16.load.b.row.bf16.p3(ptr addrspace(3) %addr)
+  store volatile {i32, i32, i32, i32, i32, i32, i32, i32} %wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k8_f32(
+define void @wmma_load_c_sync_aligned_col_m16n16k8_f32(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k8.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m16n16k8_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.col.f32.p0(ptr %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k8_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k8.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m16n16k8_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.row.f32.p0(ptr %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k8_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k8_global_f32(
+define void @wmma_load_c_sync_aligned_col_m16n16k8_global_f32(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k8.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m16n16k8_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.col.f32.p1(ptr addrspace(1) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k8_global_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k8.global.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m16n16k8_global_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.row.f32.p1(ptr addrspace(1) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k8_global_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m16n16k8_shared_f32(
+define void @wmma_load_c_sync_aligned_col_m16n16k8_shared_f32(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m16n16k8.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m16n16k8_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.col.f32.p3(ptr addrspace(3) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_col_m16n16k8_shared_f32, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m16n16k8.shared.f32 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m16n16k8_shared_f32 = call {float, float, float, float, float, float, float, float} @llvm.nvvm.wmma.m16n16k8.load.c.row.f32.p3(ptr addrspace(3) %addr)
+  store volatile {float, float, float, float, float, float, float, float} %wmma_load_c_sync_aligned_row_m16n16k8_shared_f32, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n8k4_f64(
+define void @wmma_load_a_sync_aligned_col_m8n8k4_f64(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n8k4_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.a.col.f64.p0(ptr %addr)
+  store volatile double %wmma_load_a_sync_aligned_col_m8n8k4_f64, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k4_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.a.row.f64.p0(ptr %addr)
+  store volatile double %wmma_load_a_sync_aligned_row_m8n8k4_f64, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k4_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.b.col.f64.p0(ptr %addr)
+  store volatile double %wmma_load_b_sync_aligned_col_m8n8k4_f64, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n8k4.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n8k4_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.b.row.f64.p0(ptr %addr)
+  store volatile double %wmma_load_b_sync_aligned_row_m8n8k4_f64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n8k4_global_f64(
+define void @wmma_load_a_sync_aligned_col_m8n8k4_global_f64(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n8k4_global_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.a.col.f64.p1(ptr addrspace(1) %addr)
+  store volatile double %wmma_load_a_sync_aligned_col_m8n8k4_global_f64, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k4_global_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.a.row.f64.p1(ptr addrspace(1) %addr)
+  store volatile double %wmma_load_a_sync_aligned_row_m8n8k4_global_f64, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k4_global_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.b.col.f64.p1(ptr addrspace(1) %addr)
+  store volatile double %wmma_load_b_sync_aligned_col_m8n8k4_global_f64, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n8k4.global.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n8k4_global_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.b.row.f64.p1(ptr addrspace(1) %addr)
+  store volatile double %wmma_load_b_sync_aligned_row_m8n8k4_global_f64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_a_sync_aligned_col_m8n8k4_shared_f64(
+define void @wmma_load_a_sync_aligned_col_m8n8k4_shared_f64(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.a.sync.aligned.col.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_col_m8n8k4_shared_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.a.col.f64.p3(ptr addrspace(3) %addr)
+  store volatile double %wmma_load_a_sync_aligned_col_m8n8k4_shared_f64, ptr %.out
+  ; CHECK: wmma.load.a.sync.aligned.row.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_a_sync_aligned_row_m8n8k4_shared_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.a.row.f64.p3(ptr addrspace(3) %addr)
+  store volatile double %wmma_load_a_sync_aligned_row_m8n8k4_shared_f64, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.col.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_col_m8n8k4_shared_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.b.col.f64.p3(ptr addrspace(3) %addr)
+  store volatile double %wmma_load_b_sync_aligned_col_m8n8k4_shared_f64, ptr %.out
+  ; CHECK: wmma.load.b.sync.aligned.row.m8n8k4.shared.f64 [[fragment:%[a-z_0-9]+]], [[[addr]]];
+  %wmma_load_b_sync_aligned_row_m8n8k4_shared_f64 = call double @llvm.nvvm.wmma.m8n8k4.load.b.row.f64.p3(ptr addrspace(3) %addr)
+  store volatile double %wmma_load_b_sync_aligned_row_m8n8k4_shared_f64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k4_f64(
+define void @wmma_load_c_sync_aligned_col_m8n8k4_f64(ptr %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k4.f64 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n8k4_f64 = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.col.f64.p0(ptr %addr)
+  store volatile {double, double} %wmma_load_c_sync_aligned_col_m8n8k4_f64, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k4.f64 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n8k4_f64 = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.row.f64.p0(ptr %addr)
+  store volatile {double, double} %wmma_load_c_sync_aligned_row_m8n8k4_f64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k4_global_f64(
+define void @wmma_load_c_sync_aligned_col_m8n8k4_global_f64(ptr addrspace(1) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(1) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k4.global.f64 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n8k4_global_f64 = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.col.f64.p1(ptr addrspace(1) %addr)
+  store volatile {double, double} %wmma_load_c_sync_aligned_col_m8n8k4_global_f64, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k4.global.f64 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n8k4_global_f64 = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.row.f64.p1(ptr addrspace(1) %addr)
+  store volatile {double, double} %wmma_load_c_sync_aligned_row_m8n8k4_global_f64, ptr %.out
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_load_c_sync_aligned_col_m8n8k4_shared_f64(
+define void @wmma_load_c_sync_aligned_col_m8n8k4_shared_f64(ptr addrspace(3) %addr, ptr %.out) {
+  ; CHECK: // addr=[[addr:.+]]
+  call void asm sideeffect "// addr=$0", "l"(ptr addrspace(3) %addr)
+  ; CHECK: wmma.load.c.sync.aligned.col.m8n8k4.shared.f64 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_col_m8n8k4_shared_f64 = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.col.f64.p3(ptr addrspace(3) %addr)
+  store volatile {double, double} %wmma_load_c_sync_aligned_col_m8n8k4_shared_f64, ptr %.out
+  ; CHECK: wmma.load.c.sync.aligned.row.m8n8k4.shared.f64 {[[fragment:[^}]+]]}, [[[addr]]];
+  %wmma_load_c_sync_aligned_row_m8n8k4_shared_f64 = call {double, double} @llvm.nvvm.wmma.m8n8k4.load.c.row.f64.p3(ptr addrspace(3) %addr)
+  store volatile {double, double} %wmma_load_c_sync_aligned_row_m8n8k4_shared_f64, ptr %.out
   ret void
 }
 
@@ -3521,17 +3510,6 @@ define void @wmma_store_d_sync_aligned_col_m16n16k8_f32_stride(ptr %addr, float 
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k8_global_f32(
-define void @wmma_store_d_sync_aligned_col_m16n16k8_global_f32(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k8.global.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k8.store.d.col.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k8.global.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k8.store.d.row.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k8_global_f32_stride(
 define void @wmma_store_d_sync_aligned_col_m16n16k8_global_f32_stride(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
@@ -3540,17 +3518,6 @@ define void @wmma_store_d_sync_aligned_col_m16n16k8_global_f32_stride(ptr addrsp
   call void @llvm.nvvm.wmma.m16n16k8.store.d.col.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m16n16k8.global.f32 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m16n16k8.store.d.row.stride.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7, i32 %stride)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k8_shared_f32(
-define void @wmma_store_d_sync_aligned_col_m16n16k8_shared_f32(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k8.shared.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k8.store.d.col.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
-  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k8.shared.f32 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m16n16k8.store.d.row.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
   ret void
 }
 
@@ -3565,17 +3532,6 @@ define void @wmma_store_d_sync_aligned_col_m16n16k8_shared_f32_stride(ptr addrsp
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k4_f64(
-define void @wmma_store_d_sync_aligned_col_m8n8k4_f64(ptr %addr, double %fragment.0, double %fragment.1) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2", "l,d,d"(ptr %addr, double %fragment.0, double %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k4.f64 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k4.store.d.col.f64.p0(ptr %addr, double %fragment.0, double %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k4.f64 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k4.store.d.row.f64.p0(ptr %addr, double %fragment.0, double %fragment.1)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k4_f64_stride(
 define void @wmma_store_d_sync_aligned_col_m8n8k4_f64_stride(ptr %addr, double %fragment.0, double %fragment.1, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
@@ -3584,17 +3540,6 @@ define void @wmma_store_d_sync_aligned_col_m8n8k4_f64_stride(ptr %addr, double %
   call void @llvm.nvvm.wmma.m8n8k4.store.d.col.stride.f64.p0(ptr %addr, double %fragment.0, double %fragment.1, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m8n8k4.f64 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m8n8k4.store.d.row.stride.f64.p0(ptr %addr, double %fragment.0, double %fragment.1, i32 %stride)
-  ret void
-}
-
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k4_global_f64(
-define void @wmma_store_d_sync_aligned_col_m8n8k4_global_f64(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2", "l,d,d"(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k4.global.f64 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k4.store.d.col.f64.p1(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k4.global.f64 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k4.store.d.row.f64.p1(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1)
   ret void
 }
 
@@ -3609,17 +3554,6 @@ define void @wmma_store_d_sync_aligned_col_m8n8k4_global_f64_stride(ptr addrspac
   ret void
 }
 
-; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k4_shared_f64(
-define void @wmma_store_d_sync_aligned_col_m8n8k4_shared_f64(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1) {
-  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
-  call void asm sideeffect "// addr=$0 fragment=$1, $2", "l,d,d"(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k4.shared.f64 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k4.store.d.col.f64.p3(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1)
-  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k4.shared.f64 [[[addr]]], {[[fragment]]};
-  call void @llvm.nvvm.wmma.m8n8k4.store.d.row.f64.p3(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1)
-  ret void
-}
-
 ; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k4_shared_f64_stride(
 define void @wmma_store_d_sync_aligned_col_m8n8k4_shared_f64_stride(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1, i32 %stride) {
   ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]] stride=[[stride:.+]]
@@ -3628,6 +3562,72 @@ define void @wmma_store_d_sync_aligned_col_m8n8k4_shared_f64_stride(ptr addrspac
   call void @llvm.nvvm.wmma.m8n8k4.store.d.col.stride.f64.p3(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1, i32 %stride)
   ; CHECK: wmma.store.d.sync.aligned.row.m8n8k4.shared.f64 [[[addr]]], {[[fragment]]}, [[stride]];
   call void @llvm.nvvm.wmma.m8n8k4.store.d.row.stride.f64.p3(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1, i32 %stride)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k8_f32(
+define void @wmma_store_d_sync_aligned_col_m16n16k8_f32(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k8.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k8.store.d.col.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k8.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k8.store.d.row.f32.p0(ptr %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k8_global_f32(
+define void @wmma_store_d_sync_aligned_col_m16n16k8_global_f32(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k8.global.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k8.store.d.col.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k8.global.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k8.store.d.row.f32.p1(ptr addrspace(1) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m16n16k8_shared_f32(
+define void @wmma_store_d_sync_aligned_col_m16n16k8_shared_f32(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2, $3, $4, $5, $6, $7, $8", "l,r,r,r,r,r,r,r,r"(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.col.m16n16k8.shared.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k8.store.d.col.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ; CHECK: wmma.store.d.sync.aligned.row.m16n16k8.shared.f32 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m16n16k8.store.d.row.f32.p3(ptr addrspace(3) %addr, float %fragment.0, float %fragment.1, float %fragment.2, float %fragment.3, float %fragment.4, float %fragment.5, float %fragment.6, float %fragment.7)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k4_f64(
+define void @wmma_store_d_sync_aligned_col_m8n8k4_f64(ptr %addr, double %fragment.0, double %fragment.1) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2", "l,d,d"(ptr %addr, double %fragment.0, double %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k4.f64 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k4.store.d.col.f64.p0(ptr %addr, double %fragment.0, double %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k4.f64 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k4.store.d.row.f64.p0(ptr %addr, double %fragment.0, double %fragment.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k4_global_f64(
+define void @wmma_store_d_sync_aligned_col_m8n8k4_global_f64(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2", "l,d,d"(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k4.global.f64 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k4.store.d.col.f64.p1(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k4.global.f64 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k4.store.d.row.f64.p1(ptr addrspace(1) %addr, double %fragment.0, double %fragment.1)
+  ret void
+}
+
+; CHECK-LABEL: .visible .func wmma_store_d_sync_aligned_col_m8n8k4_shared_f64(
+define void @wmma_store_d_sync_aligned_col_m8n8k4_shared_f64(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1) {
+  ; CHECK: // addr=[[addr:.+]] fragment=[[fragment:.+]]
+  call void asm sideeffect "// addr=$0 fragment=$1, $2", "l,d,d"(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.col.m8n8k4.shared.f64 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k4.store.d.col.f64.p3(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1)
+  ; CHECK: wmma.store.d.sync.aligned.row.m8n8k4.shared.f64 [[[addr]]], {[[fragment]]};
+  call void @llvm.nvvm.wmma.m8n8k4.store.d.row.f64.p3(ptr addrspace(3) %addr, double %fragment.0, double %fragment.1)
   ret void
 }
 

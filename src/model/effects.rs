@@ -31,7 +31,7 @@ keywords! {
 }
 
 /// A set of effects. An instruction with none is pure.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Effects(u16);
 
 impl Effects {

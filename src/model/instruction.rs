@@ -50,7 +50,7 @@ impl Instruction {
 }
 
 /// All that a wrapper's code depends on, except the opcode. Many instructions share one.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Signature {
     /// The results.
     pub outputs: Vec<Arc<Operand>>,

@@ -37,7 +37,7 @@ impl fmt::Display for Operation {
 }
 
 /// Where an argument's value comes from.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Source {
     /// An input of the instruction: one element of it, or all of it.
     Operand(Arc<Operand>, Option<usize>),
@@ -48,7 +48,7 @@ pub enum Source {
 }
 
 /// One argument in IR.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Argument {
     /// Its LLVM type.
     pub ty: Text,

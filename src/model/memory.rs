@@ -6,7 +6,7 @@ use super::{Argument, Choice, Effect, Effects, IrType, Operand, Operation, Role,
 const WIDEST_ACCESS: u32 = 16;
 
 /// A pointer argument through which a call reads or writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Access {
     /// Its index among the call's arguments.
     pub argument: usize,
@@ -17,7 +17,7 @@ pub struct Access {
 }
 
 /// How one use of an intrinsic touches memory.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Memory {
     /// Whether it reads or writes, and what else an optimiser must respect.
     pub effects: Effects,
@@ -111,7 +111,7 @@ keywords! {
 }
 
 /// An atomic update, whichever IR stands for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Atomic {
     /// What it stores.
     pub update: Update,

@@ -39,7 +39,7 @@ impl Register {
 /// PTX that moves a value through a register which inline assembly cannot name, such as a predicate.
 ///
 /// In each statement `{t}` is that register, and `{0}`, `{1}` are the registers that the compiler provides.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Temporary {
     /// Declares it.
     pub declare: Text,
@@ -50,7 +50,7 @@ pub struct Temporary {
 }
 
 /// A type of value, with its spelling in each language.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Type {
     /// The name in definitions, mostly PTX's own.
     pub name: Text,
@@ -75,7 +75,7 @@ pub struct Type {
 }
 
 /// A state space that a pointer can point into.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Space {
     /// PTX's name for it, or `generic`.
     pub name: Text,
@@ -97,7 +97,7 @@ impl Space {
 }
 
 /// What an address operand points to.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Pointer {
     /// Where it must point.
     pub space: Arc<Space>,
@@ -150,7 +150,7 @@ impl fmt::Display for Allowed {
 }
 
 /// How an operand is passed.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Role {
     /// In registers.
     Value,
@@ -163,7 +163,7 @@ pub enum Role {
 }
 
 /// A named input or output of an instruction.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Operand {
     /// The name in documentation and in wrappers.
     pub name: Text,

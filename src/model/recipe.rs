@@ -76,7 +76,7 @@ keywords! {
 }
 
 /// One input of the IR, or a run of them from an array.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Input {
     /// Where it comes from.
     pub origin: Origin,
@@ -93,7 +93,7 @@ pub struct Input {
 }
 
 /// All that a front end must do for one choice, except to name its intrinsic. Many choices have equal recipes.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Recipe {
     /// What it emits.
     pub action: Action,

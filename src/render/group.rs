@@ -1,114 +1,98 @@
 //! Instructions whose wrappers are the same code. An output writes that code once, as a macro, and a line for each.
 
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use super::object::object;
-use crate::model::{Allowed, Assembly, Effect, Effects, Family, Instruction, Operand, Role, Signature, Text};
+use crate::model::{Assembly, Effect, Family, Instruction, Role, Signature};
 
-/// Instructions whose wrappers differ only in name, opcode, targets, documentation and the length of their run.
+/// Instructions of one mnemonic whose wrappers differ only in name, opcode, targets, documentation and the length of their run.
 #[derive(Debug)]
 pub struct Group {
-    /// The first stands for all.
-    pub signatures: Vec<Arc<Signature>>,
+    shape: String,
     assembly: OnceLock<Arc<Assembly>>,
     sections: Vec<Arc<Section>>,
 }
 
 /// The instructions of a group that have the same documentation and effects.
-#[derive(Clone, Debug)]
-pub struct Section {
-    doc: Text,
-    effects: Effects,
-    instructions: Vec<Arc<Instruction>>,
-}
+#[derive(Debug)]
+struct Section(Vec<Arc<Instruction>>);
 
-/// What a wrapper's code depends on.
-#[derive(PartialEq, Eq, Hash)]
-struct Shape<'a> {
-    outputs: Vec<OperandShape<'a>>,
-    inputs: Vec<OperandShape<'a>>,
-    syntax: &'a str,
-    safety: Option<&'a str>,
-    effects: [bool; 6],
-    collective: Option<Effect>,
-}
-
-/// An operand's name, type, length unless it is the run, braces, role and range.
-type OperandShape<'a> = (&'a str, &'a str, Option<usize>, bool, &'a Role, &'a Option<Allowed>);
-
-impl<'a> Shape<'a> {
-    fn new(signature: &'a Signature) -> Self {
-        let run = Assembly::run(signature);
-        let shape = |it: &'a Arc<Operand>| {
-            (&*it.name, &*it.ty.name, (run != Some(it)).then_some(it.length), it.braced, &it.role, &it.allowed)
+/// What a wrapper's code depends on, as text.
+fn shape(mnemonic: &str, signature: &Signature) -> String {
+    let Signature { syntax, effects, safety, outputs, .. } = signature;
+    let run = Assembly::run(signature);
+    let mut shape = format!("{mnemonic}{syntax}{}", outputs.len());
+    for it in signature.operands() {
+        let written = match run == Some(it) {
+            true => write!(shape, ";{} {} {}", it.name, it.ty.name, it.role == Role::Updated),
+            false => write!(shape, ";{it}{}", if it.braced { "}" } else { "" }),
         };
-        let effects = signature.effects;
-        Self {
-            outputs: signature.outputs.iter().map(shape).collect(),
-            inputs: signature.inputs.iter().map(shape).collect(),
-            syntax: &signature.syntax,
-            safety: signature.safety.as_deref(),
-            effects: [
-                effects.is_pure(),
-                effects.clobbers_memory(),
-                effects.changes_memory(),
-                effects.has(Effect::Invariant),
-                effects.has(Effect::Diverges),
-                signature.accessed().next().is_some(),
-            ],
-            collective: effects.collective(),
-        }
+        written.expect("a string takes any text");
     }
+    let flags = [
+        effects.is_pure(),
+        effects.clobbers_memory(),
+        effects.changes_memory(),
+        effects.has(Effect::Invariant),
+        effects.has(Effect::Diverges),
+        signature.accessed().next().is_some(),
+    ];
+    shape.extend(flags.map(|flag| if flag { '+' } else { '-' }));
+    shape.extend([effects.collective().map_or("", Effect::as_str), ";", safety.as_deref().unwrap_or_default()]);
+    shape
 }
 
 impl Group {
-    /// The groups of a family's wrappers, in the order of their first instructions.
+    /// The groups of a family's wrappers. Their order and that of their sections follow from what the members share,
+    /// so that nothing moves when a member comes or goes.
     pub fn all(family: &Family) -> Vec<Arc<Self>> {
-        let mut groups: Vec<(Vec<Arc<Signature>>, Vec<Section>)> = Vec::new();
-        let mut by_shape: FxHashMap<Shape, usize> = FxHashMap::default();
-        // Many instructions share the very same signature, which is cheaper to find out.
-        let mut by_address: FxHashMap<*const Signature, usize> = FxHashMap::default();
-        let mut sections: FxHashMap<(usize, &str, Effects), usize> = FxHashMap::default();
-        for instruction in family.instructions.iter().filter(|it| it.no_wrapper.is_none()) {
-            let Instruction { doc, signature, .. } = &**instruction;
-            let index = *by_address.entry(Arc::as_ptr(signature)).or_insert_with(|| {
-                let index = *by_shape.entry(Shape::new(signature)).or_insert_with(|| {
-                    groups.push(Default::default());
-                    groups.len() - 1
-                });
-                groups[index].0.push(signature.clone());
-                index
-            });
-            let own = &mut groups[index].1;
-            let section = *sections.entry((index, doc, signature.effects)).or_insert_with(|| {
-                own.push(Section { doc: doc.clone(), effects: signature.effects, instructions: Vec::new() });
-                own.len() - 1
-            });
-            own[section].instructions.push(instruction.clone());
+        // Many instructions share the very same signature, which is cheaper to find out than a shape.
+        let mut by_address: FxHashMap<_, Vec<&Arc<Instruction>>> = FxHashMap::default();
+        for it in family.instructions.iter().filter(|it| it.no_wrapper.is_none()) {
+            let mnemonic = it.opcode.split('.').next().unwrap_or_default();
+            by_address.entry((mnemonic, Arc::as_ptr(&it.signature))).or_default().push(it);
         }
-        let group = |(signatures, sections): (_, Vec<_>)| {
-            Arc::new(Self {
-                signatures,
-                assembly: OnceLock::new(),
-                sections: sections.into_iter().map(Arc::new).collect(),
-            })
-        };
-        groups.into_iter().map(group).collect()
+        let mut by_shape: BTreeMap<String, Vec<&Arc<Instruction>>> = BTreeMap::new();
+        for ((mnemonic, _), members) in by_address {
+            by_shape.entry(shape(mnemonic, &members[0].signature)).or_default().extend(members);
+        }
+        by_shape.into_iter().map(|(shape, members)| Arc::new(Self::new(shape, members))).collect()
+    }
+
+    fn new(shape: String, mut members: Vec<&Arc<Instruction>>) -> Self {
+        members.sort_unstable_by_key(|it| (&it.doc, it.signature.effects, &it.name));
+        let sections = members.chunk_by(|a, b| (&a.doc, a.signature.effects) == (&b.doc, b.signature.effects));
+        let sections = sections.map(|members| Arc::new(Section(members.iter().copied().cloned().collect())));
+        Self { shape, assembly: OnceLock::new(), sections: sections.collect() }
+    }
+
+    /// It stands for all.
+    fn first(&self) -> &Arc<Instruction> {
+        &self.sections[0].0[0]
+    }
+
+    /// Ten digits of the shape's FNV-1a hash, which unlike that of `std` is the same everywhere.
+    fn key(&self) -> String {
+        let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        format!("{:010x}", self.shape.bytes().fold(0xcbf2_9ce4_8422_2325, mix) >> 24)
     }
 }
 
 object!(Group, |it| {
-    "signature": it.signatures[0],
-    "assembly": it.assembly.get_or_init(|| Arc::new(Assembly::new(&it.signatures[0]))),
+    "key": it.key(),
+    "signature": it.first().signature,
+    "assembly": it.assembly.get_or_init(|| Arc::new(Assembly::new(&it.first().signature))),
     "sections": it.sections,
-    "first": it.sections[0].instructions[0],
-    "size": it.sections.iter().map(|section| section.instructions.len()).sum::<usize>(),
+    "first": it.first(),
+    "size": it.sections.iter().map(|section| section.0.len()).sum::<usize>(),
 });
 
 object!(Section, |it| {
-    "doc": it.doc,
-    "effects": it.effects.to_string(),
-    "instructions": it.instructions,
+    "doc": it.0[0].doc,
+    "effects": it.0[0].signature.effects.to_string(),
+    "instructions": it.0,
 });

@@ -1,5 +1,6 @@
 //! Sorts a family's LLVM forms into the modules and functions of a test file.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -125,12 +126,11 @@ impl Test {
     }
 }
 
-/// The modules by rising level. Functions and tests are in the order of their instructions' names.
+/// The modules by rising level. Functions are in the order of their shapes, so that none moves when a test comes or goes.
 pub fn modules(family: &Family) -> Vec<Arc<Module>> {
-    type Shape<'a> = (&'a str, usize, &'a Signature, &'a str, Vec<&'a Arc<Argument>>, &'a [Text]);
+    type Shape<'a> = (&'a str, &'a str, &'a Signature, usize, Vec<&'a Arc<Argument>>, &'a [Text]);
     let mut levels: FxHashMap<&str, Option<Level>> = FxHashMap::default();
-    let mut shapes: FxHashMap<Shape, usize> = FxHashMap::default();
-    let mut functions: Vec<(Level, Function)> = Vec::new();
+    let mut shapes: FxHashMap<Shape, (Level, Function)> = FxHashMap::default();
     for instruction in &family.instructions {
         for (position, form) in instruction.forms.iter().enumerate() {
             let Form { targets, call, .. } = &**form;
@@ -138,14 +138,13 @@ pub fn modules(family: &Family) -> Vec<Arc<Module>> {
             let Some(level) = levels.entry(&targets.key).or_insert_with(first) else { continue };
             let passed = call.arguments.iter().filter(|it| matches!(it.source, Source::Operand(..))).collect();
             let syntax = form.printed(instruction).1;
-            let shape = (&*targets.key, position, &*instruction.signature, syntax, passed, &*call.results);
-            let index = *shapes.entry(shape).or_insert_with(|| {
-                functions.push((level.clone(), Function { position, tests: Vec::new() }));
-                functions.len() - 1
-            });
-            functions[index].1.tests.push(Arc::new(Test { instruction: instruction.clone(), form: form.clone() }));
+            let shape = (&*targets.key, syntax, &*instruction.signature, position, passed, &*call.results);
+            let empty = || (level.clone(), Function { position, tests: Vec::new() });
+            let test = Test { instruction: instruction.clone(), form: form.clone() };
+            shapes.entry(shape).or_insert_with(empty).1.tests.push(Arc::new(test));
         }
     }
+    let mut functions = Vec::from_iter(BTreeMap::from_iter(shapes).into_values());
     functions.sort_by_key(|(Level { architecture, ptx }, _)| (architecture.number, architecture.reach, *ptx));
     let mut modules: Vec<Module> = Vec::new();
     for (level, function) in functions {

@@ -11,7 +11,7 @@ use crate::model::{
 };
 
 /// All of a builtin's lowering but the names of its intrinsics. Many builtins have equal ones.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Convention {
     rule: Rule,
     need: Text,
@@ -78,7 +78,7 @@ fn called(form: &Form) -> Option<Text> {
 }
 
 /// What a call of an intrinsic must have, to become one of its instructions.
-#[derive(Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Condition {
     overloads: Option<Text>,
     /// The index and value of each constant argument.

@@ -20,7 +20,7 @@ use minijinja::{Value, context};
 
 use self::engine::{Engine, Mistake, Run};
 use self::object::ToValue;
-use self::overview::{DatabaseView, FamilyView};
+use self::overview::DatabaseView;
 use self::remembered::Remembered;
 use crate::error::{Diagnostic, Error, Result};
 use crate::model::Database;
@@ -101,12 +101,13 @@ impl Templates {
     }
 
     /// Each file of the outputs with these `names`: its output and path, and the run that gives it.
-    fn jobs<'a>(&'a self, data: &'a Data, names: &[&str]) -> Vec<((&'a str, String), Run<'a>)> {
+    fn jobs<'a>(&'a self, data: &Data<'a>, names: &[&str]) -> Vec<((&'a str, String), Run<'a>)> {
         let mut jobs = Vec::new();
         for (output, template, path) in self.rendered().filter(|(output, _, _)| names.contains(output)) {
             let job = |path, family| ((output, path), data.run(template, family, command(output)));
             if path.contains(FAMILY) {
-                jobs.extend(data.view.families.iter().map(|it| job(path.replace(FAMILY, &it.0.family.name), Some(it))));
+                let families = data.database.families.iter().enumerate();
+                jobs.extend(families.map(|(index, it)| job(path.replace(FAMILY, &it.name), Some(index))));
             } else {
                 jobs.push(job(path.into(), None));
             }
@@ -145,24 +146,27 @@ fn report(mistakes: Vec<Mistake>) -> Error {
 }
 
 /// What all runs share.
-struct Data {
+struct Data<'a> {
+    database: &'a Database,
     view: Arc<DatabaseView>,
     db: Value,
 }
 
-impl Data {
-    fn new(database: &Database) -> Self {
+impl<'a> Data<'a> {
+    fn new(database: &'a Database) -> Self {
         let view = DatabaseView::new(database);
-        Self { db: Remembered::of(view.to_value()), view }
+        Self { database, db: Remembered::of(view.to_value()), view }
     }
 
-    fn run<'a>(&self, template: &'a str, family: Option<&'a (Arc<FamilyView>, Value)>, output: &str) -> Run<'a> {
-        let in_all = || self.view.families.iter().map(|(view, _)| view.entries()).sum();
+    /// A run for the family with this index, or for all.
+    fn run(&self, template: &'a str, family: Option<usize>, output: &str) -> Run<'a> {
+        let all = &self.database.families;
+        let given = family.map_or(&all[..], |index| &all[index..=index]);
         Run {
             template,
-            variables: context! { db => &self.db, family => family.map(|(_, value)| value).to_value(), output },
-            family: family.map(|(view, _)| &*view.family.name),
-            entries: family.map_or_else(in_all, |(view, _)| view.entries()),
+            variables: context! { db => &self.db, family => family.map(|it| &self.view.families[it]).to_value(), output },
+            family: family.map(|index| &*all[index].name),
+            entries: given.iter().map(|it| it.instructions.len() + it.intrinsics.len() + it.builtins.len()).sum(),
         }
     }
 }

@@ -2,32 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use minijinja::{Value, context};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::group::Group;
 use super::object::{ToValue as _, list, object};
 use super::remembered::Remembered;
 use super::tables::Tables;
 use crate::model::{Assembly, Database, Family, Operand, Role, Signature, Status, Targets};
-
-#[derive(Debug)]
-pub struct FamilyView {
-    pub family: Arc<Family>,
-    groups: OnceLock<Vec<Arc<Group>>>,
-}
-
-impl FamilyView {
-    fn groups(&self) -> &Vec<Arc<Group>> {
-        self.groups.get_or_init(|| Group::all(&self.family))
-    }
-
-    pub fn entries(&self) -> usize {
-        self.family.instructions.len() + self.family.intrinsics.len() + self.family.builtins.len()
-    }
-}
 
 fn counts(family: &Family) -> Value {
     let Family { instructions, intrinsics, builtins, .. } = family;
@@ -44,36 +28,35 @@ fn counts(family: &Family) -> Value {
     }
 }
 
-object!(FamilyView, |it| {
-    "name": it.family.name,
-    "doc": it.family.doc,
-    "instructions": it.family.instructions,
-    "groups": it.groups(),
-    "unwrapped": list(it.family.instructions.iter().filter(|instruction| instruction.no_wrapper.is_some())),
-    "counts": counts(&it.family),
-    "intrinsics": it.family.intrinsics,
-    "builtins": it.family.builtins,
-    "ir_modules": super::ir_tests::modules(&it.family),
+object!(Family, |it| {
+    "name": it.name,
+    "doc": it.doc,
+    "instructions": it.instructions,
+    "groups": Group::all(it),
+    "unwrapped": list(it.instructions.iter().filter(|instruction| instruction.no_wrapper.is_some())),
+    "counts": counts(it),
+    "intrinsics": it.intrinsics,
+    "builtins": it.builtins,
+    "ir_modules": super::ir_tests::modules(it),
 });
 
 #[derive(Debug)]
 pub struct DatabaseView {
     database: Database,
-    /// Each with what templates see of it.
-    pub families: Vec<(Arc<FamilyView>, Value)>,
+    /// What templates see of each of its families.
+    pub families: Vec<Value>,
 }
 
 impl DatabaseView {
     pub fn new(database: &Database) -> Arc<Self> {
-        let view = |family: &Arc<Family>| {
-            let view = Arc::new(FamilyView { family: family.clone(), groups: OnceLock::new() });
-            (view.clone(), Remembered::of(view.to_value()))
-        };
-        Arc::new(Self { database: database.clone(), families: database.families.iter().map(view).collect() })
+        let families = database.families.iter().map(|family| Remembered::of(family.to_value())).collect();
+        Arc::new(Self { database: database.clone(), families })
     }
 
     fn signatures(&self) -> impl Iterator<Item = &Arc<Signature>> {
-        self.families.iter().flat_map(|(family, _)| family.groups()).flat_map(|group| &group.signatures)
+        let wrapped = self.database.instructions().filter(|it| it.no_wrapper.is_none());
+        let mut seen = FxHashSet::default();
+        wrapped.map(|it| &it.signature).filter(move |it| seen.insert(Arc::as_ptr(it)))
     }
 
     fn operands(&self) -> impl Iterator<Item = &Arc<Operand>> {
@@ -120,7 +103,7 @@ pub fn distinct<T, K: Ord + Hash>(items: impl Iterator<Item = T>, key: impl Fn(&
 }
 
 object!(DatabaseView, |it| {
-    "families": list(it.families.iter().map(|(_, value)| value)),
+    "families": it.families,
     "instructions": list(it.database.instructions()),
     "intrinsics": list(it.database.intrinsics()),
     "builtins": list(it.database.builtins()),

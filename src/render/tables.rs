@@ -15,16 +15,16 @@ use crate::model::{
     Action, Atomic, Builtin, Choice, Database, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets, Text, Use,
 };
 
-/// The keys that share each value, in the order of their first keys.
+/// The keys that share each value, in the order of the values, so that no arm moves when a key comes or goes.
 type Arms<T> = Vec<(Vec<Text>, T)>;
 
-fn merge<T: Hash + Eq>(rows: impl Iterator<Item = (Text, T)>) -> Arms<T> {
+fn merge<T: Hash + Ord>(rows: impl Iterator<Item = (Text, T)>) -> Arms<T> {
     let mut arms: FxHashMap<T, Vec<Text>> = FxHashMap::default();
     for (key, value) in rows {
         arms.entry(value).or_default().push(key);
     }
     let mut arms: Arms<T> = arms.into_iter().map(|(value, keys)| (keys, value)).collect();
-    arms.sort_by(|a, b| a.0[0].cmp(&b.0[0]));
+    arms.sort_by(|a, b| a.1.cmp(&b.1));
     arms
 }
 

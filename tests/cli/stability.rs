@@ -2,6 +2,7 @@
 
 use nvgen::{File, Generator};
 use pretty_assertions::assert_eq;
+use similar::{ChangeTag, TextDiff};
 
 use crate::sandbox::{Sandbox, TOY, checkout, tree};
 
@@ -60,7 +61,7 @@ fn the_order_of_axes_values_effects_and_shorthands_changes_no_byte() {
 }
 
 #[test]
-fn an_edit_to_one_variant_changes_a_few_lines() {
+fn the_loss_of_any_variant_moves_and_renames_nothing() {
     let generator = |text: &str| {
         let sandbox = Sandbox::with(&[("defs/toy.toml", text)]);
         render(&Generator::new().defs(sandbox.path("defs")).families(["toy", "warp"]))
@@ -68,12 +69,14 @@ fn an_edit_to_one_variant_changes_a_few_lines() {
     // Three of a shape, because a wrapper that is left alone with its shape is written out in full.
     let toy = TOY.replace(r#""right"]"#, r#""right", "up"]"#);
     let old = generator(&toy);
-    let new = generator(&format!("{toy}exclude = {{ way = 'right', ty = 's64' }}\n"));
-    assert!(changed(&old, &new).iter().all(|path| !path.contains("warp")));
-    for (old, new) in old.iter().zip(&new) {
-        // Lines may go with the entry, but at most a count or a shared line may change.
-        let kept: std::collections::BTreeSet<_> = old.text.lines().collect();
-        let rewritten: Vec<_> = new.text.lines().filter(|line| !kept.contains(line)).collect();
-        assert!(rewritten.len() <= 2, "{}: {rewritten:#?}", new.path);
+    for (way, ty) in ["left", "right", "up"].into_iter().flat_map(|way| [(way, "s32"), (way, "s64")]) {
+        let new = generator(&format!("{toy}exclude = {{ way = '{way}', ty = '{ty}' }}\n"));
+        assert!(changed(&old, &new).iter().all(|path| !path.contains("warp")));
+        for (old, new) in old.iter().zip(&new) {
+            let diff = TextDiff::from_lines(&old.text, &new.text);
+            // A count may change, and a heading or a test function that is named after the entry.
+            let added: Vec<_> = diff.iter_all_changes().filter(|it| it.tag() == ChangeTag::Insert).collect();
+            assert!(added.len() <= 2, "{} without {way}.{ty}: {added:#?}", new.path);
+        }
     }
 }

@@ -17,11 +17,40 @@
   })
 /// Counts as one of the `threads` threads that barrier `id` waits for, without waiting.
 NVPTX_WRAP(ANY, ptx_bar_arrive, "bar.arrive")
-NVPTX_WRAP(SM30_PTX60, ptx_barrier_arrive, "barrier.arrive")
 /// Waits until `threads` threads have reached barrier `id`, and orders their memory accesses.
 NVPTX_WRAP(ANY, ptx_bar_sync_count, "bar.sync")
-NVPTX_WRAP(SM30_PTX60, ptx_barrier_sync_count, "barrier.sync")
 #undef NVPTX_WRAP
+
+/// Waits until all threads of the block have reached barrier `id`, and orders their memory accesses.
+///     bar.sync id;
+NVPTX_FOR_ANY(void ptx_bar_sync(uint32_t id), {
+  NVPTX_ASM volatile("bar.sync %0;" : : "r"(id) : "memory");
+})
+
+// <opcode> result, id, threads, vote;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(bool Name(uint32_t id, uint32_t threads, bool vote), { \
+    bool result; \
+    uint32_t nvptx_0; \
+    NVPTX_ASM volatile("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %3, 0; " Opcode " result_, %1, %2, vote_; selp.b32 %0, 1, 0, result_; }" \
+      : "=r"(nvptx_0) : "r"(id), "r"(threads), "r"((uint32_t)vote) : "memory"); \
+    result = (bool)nvptx_0; \
+    return result; \
+  })
+/// Waits until `threads` threads have reached barrier `id`, and returns whether all of them gave a true `vote`.
+NVPTX_WRAP(ANY, ptx_bar_red_and_pred_count, "bar.red.and.pred")
+/// Waits until `threads` threads have reached barrier `id`, and returns whether any of them gave a true `vote`.
+NVPTX_WRAP(ANY, ptx_bar_red_or_pred_count, "bar.red.or.pred")
+#undef NVPTX_WRAP
+
+/// Waits until `threads` threads have reached barrier `id`, and returns how many of them gave a true `vote`.
+///     bar.red.popc.u32 result, id, threads, vote;
+NVPTX_FOR_ANY(uint32_t ptx_bar_red_popc_u32_count(uint32_t id, uint32_t threads, bool vote), {
+  uint32_t result;
+  NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %3, 0; bar.red.popc.u32 %0, %1, %2, vote_; }"
+    : "=r"(result) : "r"(id), "r"(threads), "r"((uint32_t)vote) : "memory");
+  return result;
+})
 
 // <opcode> result, id, vote;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -36,12 +65,36 @@ NVPTX_WRAP(SM30_PTX60, ptx_barrier_sync_count, "barrier.sync")
 /// Waits until all threads of the block have reached barrier `id`, and returns whether all of them gave a true
 /// `vote`.
 NVPTX_WRAP(ANY, ptx_bar_red_and_pred, "bar.red.and.pred")
-NVPTX_WRAP(SM30_PTX60, ptx_barrier_red_and_pred, "barrier.red.and.pred")
 /// Waits until all threads of the block have reached barrier `id`, and returns whether any of them gave a true
 /// `vote`.
 NVPTX_WRAP(ANY, ptx_bar_red_or_pred, "bar.red.or.pred")
-NVPTX_WRAP(SM30_PTX60, ptx_barrier_red_or_pred, "barrier.red.or.pred")
 #undef NVPTX_WRAP
+
+/// Waits until all threads of the block have reached barrier `id`, and returns how many of them gave a true `vote`.
+///     bar.red.popc.u32 result, id, vote;
+NVPTX_FOR_ANY(uint32_t ptx_bar_red_popc_u32(uint32_t id, bool vote), {
+  uint32_t result;
+  NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %2, 0; bar.red.popc.u32 %0, %1, vote_; }"
+    : "=r"(result) : "r"(id), "r"((uint32_t)vote) : "memory");
+  return result;
+})
+
+// <opcode> id, threads;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t id, uint32_t threads), { \
+    NVPTX_ASM volatile(Opcode " %0, %1;" : : "r"(id), "r"(threads) : "memory"); \
+  })
+/// Counts as one of the `threads` threads that barrier `id` waits for, without waiting.
+NVPTX_WRAP(SM30_PTX60, ptx_barrier_arrive, "barrier.arrive")
+/// Waits until `threads` threads have reached barrier `id`, and orders their memory accesses.
+NVPTX_WRAP(SM30_PTX60, ptx_barrier_sync_count, "barrier.sync")
+#undef NVPTX_WRAP
+
+/// Waits until all threads of the block have reached barrier `id`, and orders their memory accesses.
+///     barrier.sync id;
+NVPTX_FOR_SM30_PTX60(void ptx_barrier_sync(uint32_t id), {
+  NVPTX_ASM volatile("barrier.sync %0;" : : "r"(id) : "memory");
+})
 
 // <opcode> result, id, threads, vote;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -54,48 +107,46 @@ NVPTX_WRAP(SM30_PTX60, ptx_barrier_red_or_pred, "barrier.red.or.pred")
     return result; \
   })
 /// Waits until `threads` threads have reached barrier `id`, and returns whether all of them gave a true `vote`.
-NVPTX_WRAP(ANY, ptx_bar_red_and_pred_count, "bar.red.and.pred")
 NVPTX_WRAP(SM30_PTX60, ptx_barrier_red_and_pred_count, "barrier.red.and.pred")
 /// Waits until `threads` threads have reached barrier `id`, and returns whether any of them gave a true `vote`.
-NVPTX_WRAP(ANY, ptx_bar_red_or_pred_count, "bar.red.or.pred")
 NVPTX_WRAP(SM30_PTX60, ptx_barrier_red_or_pred_count, "barrier.red.or.pred")
 #undef NVPTX_WRAP
 
+/// Waits until `threads` threads have reached barrier `id`, and returns how many of them gave a true `vote`.
+///     barrier.red.popc.u32 result, id, threads, vote;
+NVPTX_FOR_SM30_PTX60(uint32_t ptx_barrier_red_popc_u32_count(uint32_t id, uint32_t threads, bool vote), {
+  uint32_t result;
+  NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %3, 0; barrier.red.popc.u32 %0, %1, %2, vote_; }"
+    : "=r"(result) : "r"(id), "r"(threads), "r"((uint32_t)vote) : "memory");
+  return result;
+})
+
 // <opcode> result, id, vote;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t id, bool vote), { \
-    uint32_t result; \
-    NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %2, 0; " Opcode " %0, %1, vote_; }" \
-      : "=r"(result) : "r"(id), "r"((uint32_t)vote) : "memory"); \
+  NVPTX_FOR_##Needs(bool Name(uint32_t id, bool vote), { \
+    bool result; \
+    uint32_t nvptx_0; \
+    NVPTX_ASM volatile("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %2, 0; " Opcode " result_, %1, vote_; selp.b32 %0, 1, 0, result_; }" \
+      : "=r"(nvptx_0) : "r"(id), "r"((uint32_t)vote) : "memory"); \
+    result = (bool)nvptx_0; \
     return result; \
   })
+/// Waits until all threads of the block have reached barrier `id`, and returns whether all of them gave a true
+/// `vote`.
+NVPTX_WRAP(SM30_PTX60, ptx_barrier_red_and_pred, "barrier.red.and.pred")
+/// Waits until all threads of the block have reached barrier `id`, and returns whether any of them gave a true
+/// `vote`.
+NVPTX_WRAP(SM30_PTX60, ptx_barrier_red_or_pred, "barrier.red.or.pred")
+#undef NVPTX_WRAP
+
 /// Waits until all threads of the block have reached barrier `id`, and returns how many of them gave a true `vote`.
-NVPTX_WRAP(ANY, ptx_bar_red_popc_u32, "bar.red.popc.u32")
-NVPTX_WRAP(SM30_PTX60, ptx_barrier_red_popc_u32, "barrier.red.popc.u32")
-#undef NVPTX_WRAP
-
-// <opcode> result, id, threads, vote;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t id, uint32_t threads, bool vote), { \
-    uint32_t result; \
-    NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %3, 0; " Opcode " %0, %1, %2, vote_; }" \
-      : "=r"(result) : "r"(id), "r"(threads), "r"((uint32_t)vote) : "memory"); \
-    return result; \
-  })
-/// Waits until `threads` threads have reached barrier `id`, and returns how many of them gave a true `vote`.
-NVPTX_WRAP(ANY, ptx_bar_red_popc_u32_count, "bar.red.popc.u32")
-NVPTX_WRAP(SM30_PTX60, ptx_barrier_red_popc_u32_count, "barrier.red.popc.u32")
-#undef NVPTX_WRAP
-
-// <opcode> id;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t id), { \
-    NVPTX_ASM volatile(Opcode " %0;" : : "r"(id) : "memory"); \
-  })
-/// Waits until all threads of the block have reached barrier `id`, and orders their memory accesses.
-NVPTX_WRAP(ANY, ptx_bar_sync, "bar.sync")
-NVPTX_WRAP(SM30_PTX60, ptx_barrier_sync, "barrier.sync")
-#undef NVPTX_WRAP
+///     barrier.red.popc.u32 result, id, vote;
+NVPTX_FOR_SM30_PTX60(uint32_t ptx_barrier_red_popc_u32(uint32_t id, bool vote), {
+  uint32_t result;
+  NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %2, 0; barrier.red.popc.u32 %0, %1, vote_; }"
+    : "=r"(result) : "r"(id), "r"((uint32_t)vote) : "memory");
+  return result;
+})
 
 #endif
 #endif

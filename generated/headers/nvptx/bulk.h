@@ -10,31 +10,22 @@
 
 #if NVPTX_ON_GPU
 
-/// Closes a bulk group of the operations that the thread has started.
-///     cp.async.bulk.commit_group;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_commit_group(void), {
-  NVPTX_ASM volatile("cp.async.bulk.commit_group;" : : : "memory");
-})
-
-/// Starts to copy `size` bytes from `src` to `dst`.
-///     cp.async.bulk.global.shared::cta.bulk_group [dst], [src], size;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_global_shared_cta_bulk_group(void *dst, const void *src, uint32_t size), {
-  NVPTX_ASM volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
-    : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory");
-})
+// <opcode> pending;
+#define NVPTX_bulk_1fc386a8af(Needs, Opcode, PENDING) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
+  NVPTX_ASM volatile(Opcode " %0;" : : "n"((long long)(PENDING)) : "memory"); \
+  NVPTX_END((void)0)
+/// Waits until at most `pending` of the thread's latest bulk groups are still running.
+#define ptx_cp_async_bulk_wait_group(...) NVPTX_bulk_1fc386a8af(SM90_PTX80, "cp.async.bulk.wait_group", __VA_ARGS__)
+/// Waits until at most `pending` of the thread's latest bulk groups still read their sources.
+#define ptx_cp_async_bulk_wait_group_read(...) NVPTX_bulk_1fc386a8af(SM90_PTX80, "cp.async.bulk.wait_group.read", __VA_ARGS__)
 
 /// Starts to copy `size` bytes from `src` to `dst`, of each 16 only those in `byte_mask`.
 ///     cp.async.bulk.global.shared::cta.bulk_group.cp_mask [dst], [src], size, byte_mask;
 NVPTX_FOR_SM100_PTX86(void ptx_cp_async_bulk_global_shared_cta_bulk_group_cp_mask(void *dst, const void *src, uint32_t size, uint16_t byte_mask), {
   NVPTX_ASM volatile("cp.async.bulk.global.shared::cta.bulk_group.cp_mask [%0], [%1], %2, %3;"
     : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "h"(byte_mask) : "memory");
-})
-
-/// Starts to copy `size` bytes from `src` to `dst`. `policy` steers L2 eviction.
-///     cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [dst], [src], size, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint(void *dst, const void *src, uint32_t size, uint64_t policy), {
-  NVPTX_ASM volatile("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [%0], [%1], %2, %3;"
-    : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "l"(policy) : "memory");
 })
 
 /// Starts to copy `size` bytes from `src` to `dst`, of each 16 only those in `byte_mask`. `policy` steers L2
@@ -45,186 +36,29 @@ NVPTX_FOR_SM100_PTX86(void ptx_cp_async_bulk_global_shared_cta_bulk_group_l2_cac
     : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "l"(policy), "h"(byte_mask) : "memory");
 })
 
-/// Starts to fetch `size` bytes at `src` into L2.
-///     cp.async.bulk.prefetch.L2.global [src], size;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_l2_global(const void *src, uint32_t size), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" : : NVPTX_IN_GLOBAL(src), "r"(size) : "memory");
-})
-
-/// Starts to fetch `size` bytes at `src` into L2. `policy` steers L2 eviction.
-///     cp.async.bulk.prefetch.L2.global.L2::cache_hint [src], size, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_l2_global_l2_cache_hint(const void *src, uint32_t size, uint64_t policy), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;"
-    : : NVPTX_IN_GLOBAL(src), "r"(size), "l"(policy) : "memory");
-})
-
-/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`.
-///     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes(void *dst, const void *src, uint32_t size, uint64_t *mbarrier), {
-  NVPTX_ASM volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
-    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(size), NVPTX_IN_SHARED(mbarrier) : "memory");
-})
-
-/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction.
-///     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [dst], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint(void *dst, const void *src, uint32_t size, uint64_t *mbarrier, uint64_t policy), {
-  NVPTX_ASM volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1], %2, [%3], %4;"
-    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(size), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory");
-})
-
-/// Starts to copy `size` bytes from `src` to `dst` in each block of `blocks`, and counts them on `mbarrier`.
-///     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [dst], [src], size, [mbarrier], blocks;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster(void *dst, const void *src, uint32_t size, uint64_t *mbarrier, uint16_t blocks), {
-  NVPTX_ASM volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], %2, [%3], %4;"
-    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(size), NVPTX_IN_SHARED(mbarrier), "h"(blocks) : "memory");
-})
-
-/// Starts to copy `size` bytes from `src` to `dst` in each block of `blocks`, and counts them on `mbarrier`.
-/// `policy` steers L2 eviction.
-///     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [dst], [src], size, [mbarrier], blocks, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(void *dst, const void *src, uint32_t size, uint64_t *mbarrier, uint16_t blocks, uint64_t policy), {
-  NVPTX_ASM volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [%0], [%1], %2, [%3], %4, %5;"
-    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(size), NVPTX_IN_SHARED(mbarrier), "h"(blocks), "l"(policy) : "memory");
-})
-
-/// Starts to copy `size` bytes from `src` to `dst`, in another block, and counts them on that block's `mbarrier`.
-///     cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes(void *dst, const void *src, uint32_t size, uint64_t *mbarrier), {
-  NVPTX_ASM volatile("cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
-    : : NVPTX_IN_SHARED(dst), NVPTX_IN_SHARED(src), "r"(size), NVPTX_IN_SHARED(mbarrier) : "memory");
-})
-
-/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`.
-///     cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];
-NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes(void *dst, const void *src, uint32_t size, uint64_t *mbarrier), {
-  NVPTX_ASM volatile("cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
-    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(size), NVPTX_IN_SHARED(mbarrier) : "memory");
-})
-
-/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction.
-///     cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint [dst], [src], size, [mbarrier], policy;
-NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint(void *dst, const void *src, uint32_t size, uint64_t *mbarrier, uint64_t policy), {
-  NVPTX_ASM volatile("cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1], %2, [%3], %4;"
-    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(size), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory");
-})
-
-// <opcode> pending;
-#define NVPTX_cp_async_bulk_wait_group(Needs, Opcode, PENDING) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
-  NVPTX_ASM volatile(Opcode " %0;" : : "n"((long long)(PENDING)) : "memory"); \
-  NVPTX_END((void)0)
-/// Waits until at most `pending` of the thread's latest bulk groups are still running.
-#define ptx_cp_async_bulk_wait_group(...) NVPTX_cp_async_bulk_wait_group(SM90_PTX80, "cp.async.bulk.wait_group", __VA_ARGS__)
-/// Waits until at most `pending` of the thread's latest bulk groups still read their sources.
-#define ptx_cp_async_bulk_wait_group_read(...) NVPTX_cp_async_bulk_wait_group(SM90_PTX80, "cp.async.bulk.wait_group.read", __VA_ARGS__)
-
-/// Starts to combine `size` bytes at `src` into `dst`, element by element.
-///     cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [dst], [src], size;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32(float *dst, const float *src, uint32_t size), {
-  NVPTX_ASM volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [%0], [%1], %2;"
-    : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory");
-})
-
-/// Starts to combine `size` bytes at `src` into `dst`, element by element.
-///     cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [dst], [src], size;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f64(double *dst, const double *src, uint32_t size), {
-  NVPTX_ASM volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [%0], [%1], %2;"
-    : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory");
-})
-
-// <opcode> [dst], [src], size;
+// <opcode> [dst], [src], size, policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *dst, const nvptx_bf16 *src, uint32_t size), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t *dst, const uint32_t *src, uint32_t size, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
+      : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "l"(policy) : "memory"); \
   })
-/// Starts to combine `size` bytes at `src` into `dst`, element by element.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_bf16, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.bf16")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_max_bf16, "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.bf16")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min_bf16, "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [src], size;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *dst, const nvptx_f16 *src, uint32_t size), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
-  })
-/// Starts to combine `size` bytes at `src` into `dst`, element by element.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_f16, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_max_f16, "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.f16")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min_f16, "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.f16")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [src], size;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *dst, const int32_t *src, uint32_t size), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
-  })
-/// Starts to combine `size` bytes at `src` into `dst`, element by element.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_s32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s32")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s32")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [src], size;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *dst, const uint32_t *src, uint32_t size), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
-  })
-/// Starts to combine `size` bytes at `src` into `dst`, element by element.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_dec_u32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.dec.u32")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_inc_u32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.inc.u32")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u32")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u32")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [src], size;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *dst, const uint64_t *src, uint32_t size), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
-  })
-/// Starts to combine `size` bytes at `src` into `dst`, element by element.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u64")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u64")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u64")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [src], size;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *dst, const uint32_t *src, uint32_t size), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
-  })
-/// Starts to combine `size` bytes at `src` into `dst`, element by element.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_and_b32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.and.b32")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_or_b32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.or.b32")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_xor_b32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.xor.b32")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [src], size;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *dst, const uint64_t *src, uint32_t size), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
-  })
-/// Starts to combine `size` bytes at `src` into `dst`, element by element.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_and_b64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.and.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_or_b64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.or.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_xor_b64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.xor.b64")
-#undef NVPTX_WRAP
-
 /// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
-///     cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f32 [dst], [src], size, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f32(float *dst, const float *src, uint32_t size, uint64_t policy), {
-  NVPTX_ASM volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f32 [%0], [%1], %2, %3;"
-    : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "l"(policy) : "memory");
-})
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_and_b32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.and.b32")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_or_b32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.or.b32")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_xor_b32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.xor.b32")
+#undef NVPTX_WRAP
 
+// <opcode> [dst], [src], size, policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *dst, const uint64_t *src, uint32_t size, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
+      : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "l"(policy) : "memory"); \
+  })
 /// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
-///     cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f64 [dst], [src], size, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f64(double *dst, const double *src, uint32_t size, uint64_t policy), {
-  NVPTX_ASM volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f64 [%0], [%1], %2, %3;"
-    : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "l"(policy) : "memory");
-})
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_and_b64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.and.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_or_b64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.or.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_xor_b64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.xor.b64")
+#undef NVPTX_WRAP
 
 // <opcode> [dst], [src], size, policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -250,6 +84,20 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_
 NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_f16, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.f16")
 #undef NVPTX_WRAP
 
+/// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
+///     cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f32 [dst], [src], size, policy;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f32(float *dst, const float *src, uint32_t size, uint64_t policy), {
+  NVPTX_ASM volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f32 [%0], [%1], %2, %3;"
+    : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "l"(policy) : "memory");
+})
+
+/// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
+///     cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f64 [dst], [src], size, policy;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f64(double *dst, const double *src, uint32_t size, uint64_t policy), {
+  NVPTX_ASM volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f64 [%0], [%1], %2, %3;"
+    : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "l"(policy) : "memory");
+})
+
 // <opcode> [dst], [src], size, policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(int32_t *dst, const int32_t *src, uint32_t size, uint64_t policy), { \
@@ -260,6 +108,17 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_
 NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_s32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.s32")
 NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_max_s32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.s32")
 NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_s32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.s32")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [src], size, policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int64_t *dst, const int64_t *src, uint32_t size, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
+      : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "l"(policy) : "memory"); \
+  })
+/// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_max_s64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.s64")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_s64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.s64")
 #undef NVPTX_WRAP
 
 // <opcode> [dst], [src], size, policy;
@@ -288,49 +147,53 @@ NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_
 NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_u64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.u64")
 #undef NVPTX_WRAP
 
-// <opcode> [dst], [src], size, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *dst, const uint32_t *src, uint32_t size, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
-      : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "l"(policy) : "memory"); \
-  })
-/// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_and_b32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.and.b32")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_or_b32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.or.b32")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_xor_b32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.xor.b32")
-#undef NVPTX_WRAP
+/// Starts to copy `size` bytes from `src` to `dst`. `policy` steers L2 eviction.
+///     cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [dst], [src], size, policy;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint(void *dst, const void *src, uint32_t size, uint64_t policy), {
+  NVPTX_ASM volatile("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [%0], [%1], %2, %3;"
+    : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "l"(policy) : "memory");
+})
 
-// <opcode> [dst], [src], size, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *dst, const uint64_t *src, uint32_t size, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
-      : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "l"(policy) : "memory"); \
-  })
-/// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_and_b64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.and.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_or_b64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.or.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_xor_b64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.xor.b64")
-#undef NVPTX_WRAP
+/// Starts to copy `size` bytes from `src` to `dst` in each block of `blocks`, and counts them on `mbarrier`.
+/// `policy` steers L2 eviction.
+///     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [dst], [src], size, [mbarrier], blocks, policy;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(void *dst, const void *src, uint32_t size, uint64_t *mbarrier, uint16_t blocks, uint64_t policy), {
+  NVPTX_ASM volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [%0], [%1], %2, [%3], %4, %5;"
+    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(size), NVPTX_IN_SHARED(mbarrier), "h"(blocks), "l"(policy) : "memory");
+})
 
-// <opcode> [dst], [src], size, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int64_t *dst, const int64_t *src, uint32_t size, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], %2, %3;" \
-      : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size), "l"(policy) : "memory"); \
-  })
-/// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_max_s64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.s64")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_s64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.s64")
-#undef NVPTX_WRAP
+/// Starts to copy `size` bytes from `src` to `dst` in each block of `blocks`, and counts them on `mbarrier`.
+///     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [dst], [src], size, [mbarrier], blocks;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster(void *dst, const void *src, uint32_t size, uint64_t *mbarrier, uint16_t blocks), {
+  NVPTX_ASM volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], %2, [%3], %4;"
+    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(size), NVPTX_IN_SHARED(mbarrier), "h"(blocks) : "memory");
+})
 
-// <opcode> [dst], [src], size;
+/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction.
+///     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [dst], [src], size, [mbarrier], policy;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint(void *dst, const void *src, uint32_t size, uint64_t *mbarrier, uint64_t policy), {
+  NVPTX_ASM volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1], %2, [%3], %4;"
+    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(size), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory");
+})
+
+/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction.
+///     cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint [dst], [src], size, [mbarrier], policy;
+NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint(void *dst, const void *src, uint32_t size, uint64_t *mbarrier, uint64_t policy), {
+  NVPTX_ASM volatile("cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1], %2, [%3], %4;"
+    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(size), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory");
+})
+
+// <opcode> [dst], [src], size, [mbarrier];
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int64_t *dst, const int64_t *src, uint32_t size), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t *dst, const uint32_t *src, uint32_t size, uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], %2, [%3];" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_SHARED(src), "r"(size), NVPTX_IN_SHARED(mbarrier) : "memory"); \
   })
-/// Starts to combine `size` bytes at `src` into `dst`, element by element.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s64")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s64")
+/// Starts to combine `size` bytes at `src` into `dst`, in another block, element by element, and counts them on
+/// that block's `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_and_b32, "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.and.b32")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_or_b32, "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.or.b32")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_xor_b32, "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.xor.b32")
 #undef NVPTX_WRAP
 
 // <opcode> [dst], [src], size, [mbarrier];
@@ -369,17 +232,167 @@ NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_shared_cluster_shared_cta_mba
     : : NVPTX_IN_SHARED(dst), NVPTX_IN_SHARED(src), "r"(size), NVPTX_IN_SHARED(mbarrier) : "memory");
 })
 
-// <opcode> [dst], [src], size, [mbarrier];
+/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`.
+///     cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes(void *dst, const void *src, uint32_t size, uint64_t *mbarrier), {
+  NVPTX_ASM volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
+    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(size), NVPTX_IN_SHARED(mbarrier) : "memory");
+})
+
+/// Starts to copy `size` bytes from `src` to `dst`, in another block, and counts them on that block's `mbarrier`.
+///     cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes(void *dst, const void *src, uint32_t size, uint64_t *mbarrier), {
+  NVPTX_ASM volatile("cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
+    : : NVPTX_IN_SHARED(dst), NVPTX_IN_SHARED(src), "r"(size), NVPTX_IN_SHARED(mbarrier) : "memory");
+})
+
+/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`.
+///     cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];
+NVPTX_FOR_SM90_PTX86(void ptx_cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes(void *dst, const void *src, uint32_t size, uint64_t *mbarrier), {
+  NVPTX_ASM volatile("cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];"
+    : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(size), NVPTX_IN_SHARED(mbarrier) : "memory");
+})
+
+// <opcode> [dst], [src], size;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *dst, const uint32_t *src, uint32_t size, uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], %2, [%3];" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_SHARED(src), "r"(size), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t *dst, const uint32_t *src, uint32_t size), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
   })
-/// Starts to combine `size` bytes at `src` into `dst`, in another block, element by element, and counts them on
-/// that block's `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_and_b32, "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.and.b32")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_or_b32, "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.or.b32")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_xor_b32, "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.xor.b32")
+/// Starts to combine `size` bytes at `src` into `dst`, element by element.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_and_b32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.and.b32")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_or_b32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.or.b32")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_xor_b32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.xor.b32")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [src], size;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *dst, const uint64_t *src, uint32_t size), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
+  })
+/// Starts to combine `size` bytes at `src` into `dst`, element by element.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_and_b64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.and.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_or_b64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.or.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_xor_b64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.xor.b64")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [src], size;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *dst, const nvptx_bf16 *src, uint32_t size), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
+  })
+/// Starts to combine `size` bytes at `src` into `dst`, element by element.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_bf16, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.bf16")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_max_bf16, "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.bf16")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min_bf16, "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [src], size;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16 *dst, const nvptx_f16 *src, uint32_t size), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
+  })
+/// Starts to combine `size` bytes at `src` into `dst`, element by element.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_f16, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_max_f16, "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.f16")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min_f16, "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.f16")
+#undef NVPTX_WRAP
+
+/// Starts to combine `size` bytes at `src` into `dst`, element by element.
+///     cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [dst], [src], size;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32(float *dst, const float *src, uint32_t size), {
+  NVPTX_ASM volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [%0], [%1], %2;"
+    : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory");
+})
+
+/// Starts to combine `size` bytes at `src` into `dst`, element by element.
+///     cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [dst], [src], size;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f64(double *dst, const double *src, uint32_t size), {
+  NVPTX_ASM volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [%0], [%1], %2;"
+    : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory");
+})
+
+// <opcode> [dst], [src], size;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int32_t *dst, const int32_t *src, uint32_t size), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
+  })
+/// Starts to combine `size` bytes at `src` into `dst`, element by element.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_s32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s32")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s32")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [src], size;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int64_t *dst, const int64_t *src, uint32_t size), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
+  })
+/// Starts to combine `size` bytes at `src` into `dst`, element by element.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s64")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s64")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [src], size;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *dst, const uint32_t *src, uint32_t size), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
+  })
+/// Starts to combine `size` bytes at `src` into `dst`, element by element.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_dec_u32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.dec.u32")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_inc_u32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.inc.u32")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u32")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u32, "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u32")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [src], size;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *dst, const uint64_t *src, uint32_t size), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], %2;" : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory"); \
+  })
+/// Starts to combine `size` bytes at `src` into `dst`, element by element.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u64")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u64")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u64, "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u64")
+#undef NVPTX_WRAP
+
+/// Starts to copy `size` bytes from `src` to `dst`.
+///     cp.async.bulk.global.shared::cta.bulk_group [dst], [src], size;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_global_shared_cta_bulk_group(void *dst, const void *src, uint32_t size), {
+  NVPTX_ASM volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
+    : : NVPTX_IN_GLOBAL(dst), NVPTX_IN_SHARED(src), "r"(size) : "memory");
+})
+
+/// Starts to fetch `size` bytes at `src` into L2. `policy` steers L2 eviction.
+///     cp.async.bulk.prefetch.L2.global.L2::cache_hint [src], size, policy;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_l2_global_l2_cache_hint(const void *src, uint32_t size, uint64_t policy), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;"
+    : : NVPTX_IN_GLOBAL(src), "r"(size), "l"(policy) : "memory");
+})
+
+/// Starts to fetch `size` bytes at `src` into L2.
+///     cp.async.bulk.prefetch.L2.global [src], size;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_l2_global(const void *src, uint32_t size), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" : : NVPTX_IN_GLOBAL(src), "r"(size) : "memory");
+})
+
+/// Closes a bulk group of the operations that the thread has started.
+///     cp.async.bulk.commit_group;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_commit_group(void), {
+  NVPTX_ASM volatile("cp.async.bulk.commit_group;" : : : "memory");
+})
+
+// <opcode> [addr], value, [mbarrier];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value, uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1, [%2];" \
+      : : NVPTX_IN_SHARED(addr), "r"(value), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  })
+/// Starts to combine `value` atomically into `*addr`, in another block, and counts its bytes on that block's
+/// `mbarrier`.
+NVPTX_WRAP(SM90_PTX81, ptx_red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_and_b32, "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_or_b32, "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_xor_b32, "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.xor.b32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value, [mbarrier];
@@ -418,40 +431,18 @@ NVPTX_FOR_SM90_PTX81(void ptx_red_async_relaxed_cluster_shared_cluster_mbarrier_
     : : NVPTX_IN_SHARED(addr), "l"(value), NVPTX_IN_SHARED(mbarrier) : "memory");
 })
 
-// <opcode> [addr], value, [mbarrier];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value, uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1, [%2];" \
-      : : NVPTX_IN_SHARED(addr), "r"(value), NVPTX_IN_SHARED(mbarrier) : "memory"); \
-  })
-/// Starts to combine `value` atomically into `*addr`, in another block, and counts its bytes on that block's
-/// `mbarrier`.
-NVPTX_WRAP(SM90_PTX81, ptx_red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_and_b32, "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_or_b32, "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_xor_b32, "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.xor.b32")
-/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
-NVPTX_WRAP(SM90_PTX81, ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_b32, "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32")
-#undef NVPTX_WRAP
-
-/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
-///     st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [addr], value, [mbarrier];
-NVPTX_FOR_SM90_PTX81(void ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_b64(uint64_t *addr, uint64_t value, uint64_t *mbarrier), {
-  NVPTX_ASM volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];"
-    : : NVPTX_IN_SHARED(addr), "l"(value), NVPTX_IN_SHARED(mbarrier) : "memory");
-})
-
-/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
-///     st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.f32 [addr], value, [mbarrier];
-NVPTX_FOR_SM90_PTX81(void ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_f32(float *addr, float value, uint64_t *mbarrier), {
-  NVPTX_ASM volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.f32 [%0], %1, [%2];"
-    : : NVPTX_IN_SHARED(addr), "f"(value), NVPTX_IN_SHARED(mbarrier) : "memory");
-})
-
 /// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
 ///     st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.b32 [addr], value, [mbarrier];
 NVPTX_FOR_SM90_PTX81(void ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_v2_b32(uint32_t *addr, nvptx_b32x2 value, uint64_t *mbarrier), {
   NVPTX_ASM volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.b32 [%0], {%1, %2}, [%3];"
     : : NVPTX_IN_SHARED(addr), "r"(value.v[0]), "r"(value.v[1]), NVPTX_IN_SHARED(mbarrier) : "memory");
+})
+
+/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
+///     st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [addr], value, [mbarrier];
+NVPTX_FOR_SM90_PTX81(void ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_v4_b32(uint32_t *addr, nvptx_b32x4 value, uint64_t *mbarrier), {
+  NVPTX_ASM volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [%0], {%1, %2, %3, %4}, [%5];"
+    : : NVPTX_IN_SHARED(addr), "r"(value.v[0]), "r"(value.v[1]), "r"(value.v[2]), "r"(value.v[3]), NVPTX_IN_SHARED(mbarrier) : "memory");
 })
 
 /// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
@@ -469,17 +460,31 @@ NVPTX_FOR_SM90_PTX81(void ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_
 })
 
 /// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
-///     st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [addr], value, [mbarrier];
-NVPTX_FOR_SM90_PTX81(void ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_v4_b32(uint32_t *addr, nvptx_b32x4 value, uint64_t *mbarrier), {
-  NVPTX_ASM volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [%0], {%1, %2, %3, %4}, [%5];"
-    : : NVPTX_IN_SHARED(addr), "r"(value.v[0]), "r"(value.v[1]), "r"(value.v[2]), "r"(value.v[3]), NVPTX_IN_SHARED(mbarrier) : "memory");
-})
-
-/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
 ///     st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [addr], value, [mbarrier];
 NVPTX_FOR_SM90_PTX81(void ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_v4_f32(float *addr, nvptx_f32x4 value, uint64_t *mbarrier), {
   NVPTX_ASM volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [%0], {%1, %2, %3, %4}, [%5];"
     : : NVPTX_IN_SHARED(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]), NVPTX_IN_SHARED(mbarrier) : "memory");
+})
+
+/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
+///     st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [addr], value, [mbarrier];
+NVPTX_FOR_SM90_PTX81(void ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_b32(uint32_t *addr, uint32_t value, uint64_t *mbarrier), {
+  NVPTX_ASM volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];"
+    : : NVPTX_IN_SHARED(addr), "r"(value), NVPTX_IN_SHARED(mbarrier) : "memory");
+})
+
+/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
+///     st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [addr], value, [mbarrier];
+NVPTX_FOR_SM90_PTX81(void ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_b64(uint64_t *addr, uint64_t value, uint64_t *mbarrier), {
+  NVPTX_ASM volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];"
+    : : NVPTX_IN_SHARED(addr), "l"(value), NVPTX_IN_SHARED(mbarrier) : "memory");
+})
+
+/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
+///     st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.f32 [addr], value, [mbarrier];
+NVPTX_FOR_SM90_PTX81(void ptx_st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_f32(float *addr, float value, uint64_t *mbarrier), {
+  NVPTX_ASM volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.f32 [%0], %1, [%2];"
+    : : NVPTX_IN_SHARED(addr), "f"(value), NVPTX_IN_SHARED(mbarrier) : "memory");
 })
 
 #endif

@@ -10,15 +10,15 @@
 #if NVPTX_ON_GPU
 
 /// Gives the 128 bytes at `addr`, in global memory, the normal priority of eviction from L2 again.
-///     applypriority.global.L2::evict_normal [addr], 128;
-NVPTX_FOR_SM80_PTX74(void ptx_applypriority_global_l2_evict_normal(const void *addr), {
-  NVPTX_ASM volatile("applypriority.global.L2::evict_normal [%0], 128;" : : NVPTX_IN_GLOBAL(addr) : "memory");
-})
-
-/// Gives the 128 bytes at `addr`, in global memory, the normal priority of eviction from L2 again.
 ///     applypriority.L2::evict_normal [addr], 128;
 NVPTX_FOR_SM80_PTX74(void ptx_applypriority_l2_evict_normal(const void *addr), {
   NVPTX_ASM volatile("applypriority.L2::evict_normal [%0], 128;" : : NVPTX_IN_GENERIC(addr) : "memory");
+})
+
+/// Gives the 128 bytes at `addr`, in global memory, the normal priority of eviction from L2 again.
+///     applypriority.global.L2::evict_normal [addr], 128;
+NVPTX_FOR_SM80_PTX74(void ptx_applypriority_global_l2_evict_normal(const void *addr), {
+  NVPTX_ASM volatile("applypriority.global.L2::evict_normal [%0], 128;" : : NVPTX_IN_GLOBAL(addr) : "memory");
 })
 
 // <opcode> policy, fraction;
@@ -38,37 +38,17 @@ NVPTX_WRAP(SM80_PTX74, ptx_createpolicy_fractional_l2_evict_unchanged_b64, "crea
 
 /// Drops the 128 bytes at `addr`, in global memory, from L2 without writing them back. Their contents become
 /// undefined.
-///     discard.global.L2 [addr], 128;
-NVPTX_FOR_SM80_PTX74(void ptx_discard_global_l2(void *addr), {
-  NVPTX_ASM volatile("discard.global.L2 [%0], 128;" : : NVPTX_IN_GLOBAL(addr) : "memory");
-})
-
-/// Drops the 128 bytes at `addr`, in global memory, from L2 without writing them back. Their contents become
-/// undefined.
 ///     discard.L2 [addr], 128;
 NVPTX_FOR_SM80_PTX74(void ptx_discard_l2(void *addr), {
   NVPTX_ASM volatile("discard.L2 [%0], 128;" : : NVPTX_IN_GENERIC(addr) : "memory");
 })
 
-/// Fetches `tensor_map` into the cache of the copy engine.
-///     prefetch.const.tensormap [tensor_map];
-NVPTX_FOR_SM90_PTX80(void ptx_prefetch_const_tensormap(const void *tensor_map), {
-  NVPTX_ASM volatile("prefetch.const.tensormap [%0];" : : NVPTX_IN_CONST(tensor_map));
+/// Drops the 128 bytes at `addr`, in global memory, from L2 without writing them back. Their contents become
+/// undefined.
+///     discard.global.L2 [addr], 128;
+NVPTX_FOR_SM80_PTX74(void ptx_discard_global_l2(void *addr), {
+  NVPTX_ASM volatile("discard.global.L2 [%0], 128;" : : NVPTX_IN_GLOBAL(addr) : "memory");
 })
-
-// <opcode> [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *addr), { \
-    NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_GLOBAL(addr)); \
-  })
-/// Fetches the line at `addr` into L1.
-NVPTX_WRAP(ANY, ptx_prefetch_global_l1, "prefetch.global.L1")
-/// Fetches the line at `addr` into L2.
-NVPTX_WRAP(ANY, ptx_prefetch_global_l2, "prefetch.global.L2")
-/// Fetches the line at `addr` into L2, with that priority of eviction.
-NVPTX_WRAP(SM80_PTX74, ptx_prefetch_global_l2_evict_last, "prefetch.global.L2::evict_last")
-NVPTX_WRAP(SM80_PTX74, ptx_prefetch_global_l2_evict_normal, "prefetch.global.L2::evict_normal")
-#undef NVPTX_WRAP
 
 // <opcode> [addr];
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -79,8 +59,20 @@ NVPTX_WRAP(SM80_PTX74, ptx_prefetch_global_l2_evict_normal, "prefetch.global.L2:
 NVPTX_WRAP(ANY, ptx_prefetch_l1, "prefetch.L1")
 /// Fetches the line at `addr` into L2.
 NVPTX_WRAP(ANY, ptx_prefetch_l2, "prefetch.L2")
-/// Fetches the line at `addr` into the cache for uniform loads.
-NVPTX_WRAP(ANY, ptx_prefetchu_l1, "prefetchu.L1")
+#undef NVPTX_WRAP
+
+// <opcode> [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *addr), { \
+    NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_GLOBAL(addr)); \
+  })
+/// Fetches the line at `addr` into L1.
+NVPTX_WRAP(ANY, ptx_prefetch_global_l1, "prefetch.global.L1")
+/// Fetches the line at `addr` into L2, with that priority of eviction.
+NVPTX_WRAP(SM80_PTX74, ptx_prefetch_global_l2_evict_last, "prefetch.global.L2::evict_last")
+NVPTX_WRAP(SM80_PTX74, ptx_prefetch_global_l2_evict_normal, "prefetch.global.L2::evict_normal")
+/// Fetches the line at `addr` into L2.
+NVPTX_WRAP(ANY, ptx_prefetch_global_l2, "prefetch.global.L2")
 #undef NVPTX_WRAP
 
 // <opcode> [addr];
@@ -95,9 +87,21 @@ NVPTX_WRAP(ANY, ptx_prefetch_local_l2, "prefetch.local.L2")
 #undef NVPTX_WRAP
 
 /// Fetches `tensor_map` into the cache of the copy engine.
+///     prefetch.const.tensormap [tensor_map];
+NVPTX_FOR_SM90_PTX80(void ptx_prefetch_const_tensormap(const void *tensor_map), {
+  NVPTX_ASM volatile("prefetch.const.tensormap [%0];" : : NVPTX_IN_CONST(tensor_map));
+})
+
+/// Fetches `tensor_map` into the cache of the copy engine.
 ///     prefetch.tensormap [tensor_map];
 NVPTX_FOR_SM90_PTX80(void ptx_prefetch_tensormap(const void *tensor_map), {
   NVPTX_ASM volatile("prefetch.tensormap [%0];" : : NVPTX_IN_GENERIC(tensor_map));
+})
+
+/// Fetches the line at `addr` into the cache for uniform loads.
+///     prefetchu.L1 [addr];
+NVPTX_FOR_ANY(void ptx_prefetchu_l1(const void *addr), {
+  NVPTX_ASM volatile("prefetchu.L1 [%0];" : : NVPTX_IN_GENERIC(addr));
 })
 
 #endif

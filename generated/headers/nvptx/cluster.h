@@ -37,6 +37,17 @@ NVPTX_WRAP(SM90_PTX80, ptx_barrier_cluster_arrive_relaxed, "barrier.cluster.arri
 NVPTX_WRAP(SM90_PTX80, ptx_barrier_cluster_arrive_relaxed_aligned, "barrier.cluster.arrive.relaxed.aligned")
 #undef NVPTX_WRAP
 
+/// Tests whether `response` grants a cluster to take over.
+///     clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 granted, response;
+NVPTX_FOR_SM100_PTX86(NVPTX_PURE bool ptx_clusterlaunchcontrol_query_cancel_is_canceled_pred_b128(nvptx_b128 response), {
+  bool granted;
+  uint32_t nvptx_0;
+  NVPTX_ASM("{ .reg .pred granted_; .reg .b128 response_; mov.b128 response_, {%1, %2}; clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 granted_, response_; selp.b32 %0, 1, 0, granted_; }"
+    : "=r"(nvptx_0) : "l"(response.lo), "l"(response.hi));
+  granted = (bool)nvptx_0;
+  return granted;
+})
+
 /// Returns the x, y and z index of the first block of the cluster that `response` grants.
 ///     clusterlaunchcontrol.query_cancel.get_first_ctaid.v4.b32.b128 index, response;
 NVPTX_FOR_SM100_PTX86(NVPTX_PURE nvptx_u32x4 ptx_clusterlaunchcontrol_query_cancel_get_first_ctaid_v4_b32_b128(nvptx_b128 response), {
@@ -62,17 +73,6 @@ NVPTX_WRAP(SM100_PTX86, ptx_clusterlaunchcontrol_query_cancel_get_first_ctaid_y_
 NVPTX_WRAP(SM100_PTX86, ptx_clusterlaunchcontrol_query_cancel_get_first_ctaid_z_b32_b128, "clusterlaunchcontrol.query_cancel.get_first_ctaid::z.b32.b128")
 #undef NVPTX_WRAP
 
-/// Tests whether `response` grants a cluster to take over.
-///     clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 granted, response;
-NVPTX_FOR_SM100_PTX86(NVPTX_PURE bool ptx_clusterlaunchcontrol_query_cancel_is_canceled_pred_b128(nvptx_b128 response), {
-  bool granted;
-  uint32_t nvptx_0;
-  NVPTX_ASM("{ .reg .pred granted_; .reg .b128 response_; mov.b128 response_, {%1, %2}; clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 granted_, response_; selp.b32 %0, 1, 0, granted_; }"
-    : "=r"(nvptx_0) : "l"(response.lo), "l"(response.hi));
-  granted = (bool)nvptx_0;
-  return granted;
-})
-
 // <opcode> [response], [mbarrier];
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(nvptx_b128 *response, uint64_t *mbarrier), { \
@@ -87,6 +87,14 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_clusterlaunchcontrol_try_cance
 #undef NVPTX_WRAP
 
 /// Returns the rank of the block in whose shared memory `addr` lies.
+///     getctarank.u64 rank, addr;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_getctarank_u64(const void *addr), {
+  uint32_t rank;
+  NVPTX_ASM("getctarank.u64 %0, %1;" : "=r"(rank) : NVPTX_IN_GENERIC(addr));
+  return rank;
+})
+
+/// Returns the rank of the block in whose shared memory `addr` lies.
 ///     getctarank.shared::cluster.u32 rank, addr;
 NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_getctarank_shared_cluster_u32(const void *addr), {
   uint32_t rank;
@@ -94,12 +102,12 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_getctarank_shared_cluster_u32(const
   return rank;
 })
 
-/// Returns the rank of the block in whose shared memory `addr` lies.
-///     getctarank.u64 rank, addr;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE uint32_t ptx_getctarank_u64(const void *addr), {
-  uint32_t rank;
-  NVPTX_ASM("getctarank.u64 %0, %1;" : "=r"(rank) : NVPTX_IN_GENERIC(addr));
-  return rank;
+/// Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`.
+///     mapa.u64 remote, addr, rank;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE void *ptx_mapa_u64(const void *addr, uint32_t rank), {
+  void *remote;
+  NVPTX_ASM("mapa.u64 %0, %1, %2;" : "=" NVPTX_ADDRESS(remote) : NVPTX_IN_GENERIC(addr), "r"(rank));
+  return remote;
 })
 
 /// Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`.
@@ -108,14 +116,6 @@ NVPTX_FOR_SM90_PTX78(NVPTX_PURE void *ptx_mapa_shared_cluster_u32(const void *ad
   void *remote;
   NVPTX_ASM("{ .reg .b32 remote_; mapa.shared::cluster.u32 remote_, %1, %2; cvt.u64.u32 %0, remote_; cvta.shared::cluster.u64 %0, %0; }"
     : "=" NVPTX_ADDRESS(remote) : NVPTX_IN_SHARED(addr), "r"(rank));
-  return remote;
-})
-
-/// Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`.
-///     mapa.u64 remote, addr, rank;
-NVPTX_FOR_SM90_PTX78(NVPTX_PURE void *ptx_mapa_u64(const void *addr, uint32_t rank), {
-  void *remote;
-  NVPTX_ASM("mapa.u64 %0, %1, %2;" : "=" NVPTX_ADDRESS(remote) : NVPTX_IN_GENERIC(addr), "r"(rank));
   return remote;
 })
 

@@ -10,18 +10,11 @@
 
 #if NVPTX_ON_GPU
 
-// <opcode>;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
-    NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
-  })
 /// Stops in the debugger.
-NVPTX_WRAP(ANY, ptx_brkpt, "brkpt")
-/// Lets the grids that depend on this one start, once all its blocks have said so or ended.
-NVPTX_WRAP(SM90_PTX78, ptx_griddepcontrol_launch_dependents, "griddepcontrol.launch_dependents")
-/// Waits until the grids that this one depends on have ended, and their writes are visible.
-NVPTX_WRAP(SM90_PTX78, ptx_griddepcontrol_wait, "griddepcontrol.wait")
-#undef NVPTX_WRAP
+///     brkpt;
+NVPTX_FOR_ANY(void ptx_brkpt(void), {
+  NVPTX_ASM volatile("brkpt;" : : : "memory");
+})
 
 /// Ends the thread. No other thread may rely on this one to go on.
 ///     exit;
@@ -30,6 +23,17 @@ NVPTX_FOR_ANY(void ptx_exit(void), {
   __builtin_unreachable();
 })
 
+// <opcode>;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void), { \
+    NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
+  })
+/// Lets the grids that depend on this one start, once all its blocks have said so or ended.
+NVPTX_WRAP(SM90_PTX78, ptx_griddepcontrol_launch_dependents, "griddepcontrol.launch_dependents")
+/// Waits until the grids that this one depends on have ended, and their writes are visible.
+NVPTX_WRAP(SM90_PTX78, ptx_griddepcontrol_wait, "griddepcontrol.wait")
+#undef NVPTX_WRAP
+
 /// Suspends the thread for up to twice `nanoseconds`.
 ///     nanosleep.u32 nanoseconds;
 NVPTX_FOR_SM70_PTX63(void ptx_nanosleep_u32(uint32_t nanoseconds), {
@@ -37,24 +41,24 @@ NVPTX_FOR_SM70_PTX63(void ptx_nanosleep_u32(uint32_t nanoseconds), {
 })
 
 // <opcode> events;
-#define NVPTX_pmevent_mask(Needs, Opcode, EVENTS) NVPTX_BEGIN \
+#define NVPTX_control_cd03a93801(Needs, Opcode, EVENTS) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   NVPTX_CHECK_RANGE(EVENTS, 0, 65535, 1, "events", "0..=65535"); \
   NVPTX_ASM volatile(Opcode " %0;" : : "n"((long long)(EVENTS))); \
   NVPTX_END((void)0)
 /// Raises the performance monitor's `events`, one for each set bit.
-#define ptx_pmevent_mask(...) NVPTX_pmevent_mask(ANY, "pmevent.mask", __VA_ARGS__)
+#define ptx_pmevent_mask(...) NVPTX_control_cd03a93801(ANY, "pmevent.mask", __VA_ARGS__)
 
 // <opcode> registers;
-#define NVPTX_setmaxnreg_dec_sync_aligned_u32(Needs, Opcode, REGISTERS) NVPTX_BEGIN \
+#define NVPTX_control_43f4794167(Needs, Opcode, REGISTERS) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   NVPTX_CHECK_RANGE(REGISTERS, 24, 256, 8, "registers", "24..=256 step 8"); \
   NVPTX_ASM volatile(Opcode " %0;" : : "n"((long long)(REGISTERS))); \
   NVPTX_END((void)0)
 /// Returns registers to the block's pool, leaving `registers` for each thread of the warpgroup.
-#define ptx_setmaxnreg_dec_sync_aligned_u32(...) NVPTX_setmaxnreg_dec_sync_aligned_u32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80, "setmaxnreg.dec.sync.aligned.u32", __VA_ARGS__)
+#define ptx_setmaxnreg_dec_sync_aligned_u32(...) NVPTX_control_43f4794167(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80, "setmaxnreg.dec.sync.aligned.u32", __VA_ARGS__)
 /// Waits for registers from the block's pool until there are `registers` for each thread of the warpgroup.
-#define ptx_setmaxnreg_inc_sync_aligned_u32(...) NVPTX_setmaxnreg_dec_sync_aligned_u32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80, "setmaxnreg.inc.sync.aligned.u32", __VA_ARGS__)
+#define ptx_setmaxnreg_inc_sync_aligned_u32(...) NVPTX_control_43f4794167(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80, "setmaxnreg.inc.sync.aligned.u32", __VA_ARGS__)
 
 /// Aborts the kernel with an error.
 ///     trap;

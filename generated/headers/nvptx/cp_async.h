@@ -10,16 +10,14 @@
 
 #if NVPTX_ON_GPU
 
-// <opcode> [dst], [src], 16;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *src), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1], 16;" : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src) : "memory"); \
-  })
-/// Starts to copy 16 bytes from `src` to `dst`, caching at all levels.
-NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_16, "cp.async.ca.shared.global")
-/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only.
-NVPTX_WRAP(SM80_PTX70, ptx_cp_async_cg_shared_global_16, "cp.async.cg.shared.global")
-#undef NVPTX_WRAP
+// <opcode> pending;
+#define NVPTX_cp_async_1fc386a8af(Needs, Opcode, PENDING) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
+  NVPTX_ASM volatile(Opcode " %0;" : : "n"((long long)(PENDING)) : "memory"); \
+  NVPTX_END((void)0)
+/// Waits until at most `pending` of the thread's latest groups are still running.
+#define ptx_cp_async_wait_group(...) NVPTX_cp_async_1fc386a8af(SM80_PTX70, "cp.async.wait_group", __VA_ARGS__)
 
 // <opcode> [dst], [src], 16, src_size;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -35,11 +33,16 @@ NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_16_partial, "cp.async.ca.sh
 NVPTX_WRAP(SM80_PTX70, ptx_cp_async_cg_shared_global_16_partial, "cp.async.cg.shared.global")
 #undef NVPTX_WRAP
 
-/// Starts to copy 4 bytes from `src` to `dst`, caching at all levels.
-///     cp.async.ca.shared.global [dst], [src], 4;
-NVPTX_FOR_SM80_PTX70(void ptx_cp_async_ca_shared_global_4(void *dst, const void *src), {
-  NVPTX_ASM volatile("cp.async.ca.shared.global [%0], [%1], 4;" : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src) : "memory");
-})
+// <opcode> [dst], [src], 16;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *src), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1], 16;" : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src) : "memory"); \
+  })
+/// Starts to copy 16 bytes from `src` to `dst`, caching at all levels.
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_ca_shared_global_16, "cp.async.ca.shared.global")
+/// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only.
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_cg_shared_global_16, "cp.async.cg.shared.global")
+#undef NVPTX_WRAP
 
 /// Starts to copy 4 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is
 /// zero.
@@ -49,10 +52,10 @@ NVPTX_FOR_SM80_PTX70(void ptx_cp_async_ca_shared_global_4_partial(void *dst, con
     : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(src_size) : "memory");
 })
 
-/// Starts to copy 8 bytes from `src` to `dst`, caching at all levels.
-///     cp.async.ca.shared.global [dst], [src], 8;
-NVPTX_FOR_SM80_PTX70(void ptx_cp_async_ca_shared_global_8(void *dst, const void *src), {
-  NVPTX_ASM volatile("cp.async.ca.shared.global [%0], [%1], 8;" : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src) : "memory");
+/// Starts to copy 4 bytes from `src` to `dst`, caching at all levels.
+///     cp.async.ca.shared.global [dst], [src], 4;
+NVPTX_FOR_SM80_PTX70(void ptx_cp_async_ca_shared_global_4(void *dst, const void *src), {
+  NVPTX_ASM volatile("cp.async.ca.shared.global [%0], [%1], 4;" : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src) : "memory");
 })
 
 /// Starts to copy 8 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is
@@ -63,16 +66,11 @@ NVPTX_FOR_SM80_PTX70(void ptx_cp_async_ca_shared_global_8_partial(void *dst, con
     : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src), "r"(src_size) : "memory");
 })
 
-// <opcode>;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
-    NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
-  })
-/// Closes a group of the copies that the thread has started.
-NVPTX_WRAP(SM80_PTX70, ptx_cp_async_commit_group, "cp.async.commit_group")
-/// Waits for all copies that the thread has started.
-NVPTX_WRAP(SM80_PTX70, ptx_cp_async_wait_all, "cp.async.wait_all")
-#undef NVPTX_WRAP
+/// Starts to copy 8 bytes from `src` to `dst`, caching at all levels.
+///     cp.async.ca.shared.global [dst], [src], 8;
+NVPTX_FOR_SM80_PTX70(void ptx_cp_async_ca_shared_global_8(void *dst, const void *src), {
+  NVPTX_ASM volatile("cp.async.ca.shared.global [%0], [%1], 8;" : : NVPTX_IN_SHARED(dst), NVPTX_IN_GLOBAL(src) : "memory");
+})
 
 // <opcode> [mbarrier];
 // `mbarrier` must point into shared memory.
@@ -91,20 +89,22 @@ NVPTX_WRAP(SM80_PTX70, ptx_cp_async_mbarrier_arrive_noinc_b64, "cp.async.mbarrie
   NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier), { \
     NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_SHARED(mbarrier) : "memory"); \
   })
-/// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals.
-NVPTX_WRAP(SM80_PTX70, ptx_cp_async_mbarrier_arrive_noinc_shared_b64, "cp.async.mbarrier.arrive.noinc.shared.b64")
 /// Arrives at `mbarrier` once the thread's earlier copies are done, and expects one more arrival until then.
 NVPTX_WRAP(SM80_PTX70, ptx_cp_async_mbarrier_arrive_shared_b64, "cp.async.mbarrier.arrive.shared.b64")
+/// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals.
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_mbarrier_arrive_noinc_shared_b64, "cp.async.mbarrier.arrive.noinc.shared.b64")
 #undef NVPTX_WRAP
 
-// <opcode> pending;
-#define NVPTX_cp_async_wait_group(Needs, Opcode, PENDING) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
-  NVPTX_ASM volatile(Opcode " %0;" : : "n"((long long)(PENDING)) : "memory"); \
-  NVPTX_END((void)0)
-/// Waits until at most `pending` of the thread's latest groups are still running.
-#define ptx_cp_async_wait_group(...) NVPTX_cp_async_wait_group(SM80_PTX70, "cp.async.wait_group", __VA_ARGS__)
+// <opcode>;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void), { \
+    NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
+  })
+/// Closes a group of the copies that the thread has started.
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_commit_group, "cp.async.commit_group")
+/// Waits for all copies that the thread has started.
+NVPTX_WRAP(SM80_PTX70, ptx_cp_async_wait_all, "cp.async.wait_all")
+#undef NVPTX_WRAP
 
 #endif
 #endif

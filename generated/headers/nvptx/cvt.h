@@ -10,660 +10,6 @@
 
 #if NVPTX_ON_GPU
 
-/// Widens `value`, which is exact.
-///     cvt.f32.bf16 result, value;
-NVPTX_FOR_SM80_PTX71(NVPTX_PURE float ptx_cvt_f32_bf16(nvptx_bf16 value), {
-  float result;
-  NVPTX_ASM("cvt.f32.bf16 %0, %1;" : "=f"(result) : "h"(value.bits));
-  return result;
-})
-
-/// Widens `value`, which is exact.
-///     cvt.f32.f16 result, value;
-NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_f32_f16(nvptx_f16 value), {
-  float result;
-  NVPTX_ASM("cvt.f32.f16 %0, %1;" : "=f"(result) : "h"(value.bits));
-  return result;
-})
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float value), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(value)); \
-    return result; \
-  })
-/// Clamps `value` to [0, 1], and NaN to 0. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_ftz_sat_f32_f32, "cvt.ftz.sat.f32.f32")
-/// Rounds `value` down to a whole number.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_f32_f32, "cvt.rmi.f32.f32")
-/// Rounds `value` down to a whole number. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_ftz_f32_f32, "cvt.rmi.ftz.f32.f32")
-/// Rounds `value` to the nearest whole number, or the even one of two.
-NVPTX_WRAP(ANY, ptx_cvt_rni_f32_f32, "cvt.rni.f32.f32")
-/// Rounds `value` to the nearest whole number, or the even one of two. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rni_ftz_f32_f32, "cvt.rni.ftz.f32.f32")
-/// Rounds `value` up to a whole number.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_f32_f32, "cvt.rpi.f32.f32")
-/// Rounds `value` up to a whole number. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_f32_f32, "cvt.rpi.ftz.f32.f32")
-/// Rounds `value` toward zero to a whole number.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_f32_f32, "cvt.rzi.f32.f32")
-/// Rounds `value` toward zero to a whole number. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_ftz_f32_f32, "cvt.rzi.ftz.f32.f32")
-/// Clamps `value` to [0, 1], and NaN to 0.
-NVPTX_WRAP(ANY, ptx_cvt_sat_f32_f32, "cvt.sat.f32.f32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(double value), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "d"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down.
-NVPTX_WRAP(ANY, ptx_cvt_rm_f32_f64, "cvt.rm.f32.f64")
-/// Converts `value`, rounding down. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rm_ftz_f32_f64, "cvt.rm.ftz.f32.f64")
-/// Converts `value`, rounding to nearest even.
-NVPTX_WRAP(ANY, ptx_cvt_rn_f32_f64, "cvt.rn.f32.f64")
-/// Converts `value`, rounding to nearest even. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rn_ftz_f32_f64, "cvt.rn.ftz.f32.f64")
-/// Converts `value`, rounding up.
-NVPTX_WRAP(ANY, ptx_cvt_rp_f32_f64, "cvt.rp.f32.f64")
-/// Converts `value`, rounding up. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rp_ftz_f32_f64, "cvt.rp.ftz.f32.f64")
-/// Converts `value`, rounding toward zero.
-NVPTX_WRAP(ANY, ptx_cvt_rz_f32_f64, "cvt.rz.f32.f64")
-/// Converts `value`, rounding toward zero. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rz_ftz_f32_f64, "cvt.rz.ftz.f32.f64")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(int32_t value), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "r"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down.
-NVPTX_WRAP(ANY, ptx_cvt_rm_f32_s32, "cvt.rm.f32.s32")
-/// Converts `value`, rounding to nearest even.
-NVPTX_WRAP(ANY, ptx_cvt_rn_f32_s32, "cvt.rn.f32.s32")
-/// Converts `value`, rounding up.
-NVPTX_WRAP(ANY, ptx_cvt_rp_f32_s32, "cvt.rp.f32.s32")
-/// Converts `value`, rounding toward zero.
-NVPTX_WRAP(ANY, ptx_cvt_rz_f32_s32, "cvt.rz.f32.s32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(int64_t value), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "l"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down.
-NVPTX_WRAP(ANY, ptx_cvt_rm_f32_s64, "cvt.rm.f32.s64")
-/// Converts `value`, rounding to nearest even.
-NVPTX_WRAP(ANY, ptx_cvt_rn_f32_s64, "cvt.rn.f32.s64")
-/// Converts `value`, rounding up.
-NVPTX_WRAP(ANY, ptx_cvt_rp_f32_s64, "cvt.rp.f32.s64")
-/// Converts `value`, rounding toward zero.
-NVPTX_WRAP(ANY, ptx_cvt_rz_f32_s64, "cvt.rz.f32.s64")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(uint32_t value), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "r"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down.
-NVPTX_WRAP(ANY, ptx_cvt_rm_f32_u32, "cvt.rm.f32.u32")
-/// Converts `value`, rounding to nearest even.
-NVPTX_WRAP(ANY, ptx_cvt_rn_f32_u32, "cvt.rn.f32.u32")
-/// Converts `value`, rounding up.
-NVPTX_WRAP(ANY, ptx_cvt_rp_f32_u32, "cvt.rp.f32.u32")
-/// Converts `value`, rounding toward zero.
-NVPTX_WRAP(ANY, ptx_cvt_rz_f32_u32, "cvt.rz.f32.u32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE float Name(uint64_t value), { \
-    float result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "l"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down.
-NVPTX_WRAP(ANY, ptx_cvt_rm_f32_u64, "cvt.rm.f32.u64")
-/// Converts `value`, rounding to nearest even.
-NVPTX_WRAP(ANY, ptx_cvt_rn_f32_u64, "cvt.rn.f32.u64")
-/// Converts `value`, rounding up.
-NVPTX_WRAP(ANY, ptx_cvt_rp_f32_u64, "cvt.rp.f32.u64")
-/// Converts `value`, rounding toward zero.
-NVPTX_WRAP(ANY, ptx_cvt_rz_f32_u64, "cvt.rz.f32.u64")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(int32_t value), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "r"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down.
-NVPTX_WRAP(ANY, ptx_cvt_rm_f64_s32, "cvt.rm.f64.s32")
-/// Converts `value`, rounding to nearest even.
-NVPTX_WRAP(ANY, ptx_cvt_rn_f64_s32, "cvt.rn.f64.s32")
-/// Converts `value`, rounding up.
-NVPTX_WRAP(ANY, ptx_cvt_rp_f64_s32, "cvt.rp.f64.s32")
-/// Converts `value`, rounding toward zero.
-NVPTX_WRAP(ANY, ptx_cvt_rz_f64_s32, "cvt.rz.f64.s32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(int64_t value), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "l"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down.
-NVPTX_WRAP(ANY, ptx_cvt_rm_f64_s64, "cvt.rm.f64.s64")
-/// Converts `value`, rounding to nearest even.
-NVPTX_WRAP(ANY, ptx_cvt_rn_f64_s64, "cvt.rn.f64.s64")
-/// Converts `value`, rounding up.
-NVPTX_WRAP(ANY, ptx_cvt_rp_f64_s64, "cvt.rp.f64.s64")
-/// Converts `value`, rounding toward zero.
-NVPTX_WRAP(ANY, ptx_cvt_rz_f64_s64, "cvt.rz.f64.s64")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(uint32_t value), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "r"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down.
-NVPTX_WRAP(ANY, ptx_cvt_rm_f64_u32, "cvt.rm.f64.u32")
-/// Converts `value`, rounding to nearest even.
-NVPTX_WRAP(ANY, ptx_cvt_rn_f64_u32, "cvt.rn.f64.u32")
-/// Converts `value`, rounding up.
-NVPTX_WRAP(ANY, ptx_cvt_rp_f64_u32, "cvt.rp.f64.u32")
-/// Converts `value`, rounding toward zero.
-NVPTX_WRAP(ANY, ptx_cvt_rz_f64_u32, "cvt.rz.f64.u32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(uint64_t value), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "l"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down.
-NVPTX_WRAP(ANY, ptx_cvt_rm_f64_u64, "cvt.rm.f64.u64")
-/// Converts `value`, rounding to nearest even.
-NVPTX_WRAP(ANY, ptx_cvt_rn_f64_u64, "cvt.rn.f64.u64")
-/// Converts `value`, rounding up.
-NVPTX_WRAP(ANY, ptx_cvt_rp_f64_u64, "cvt.rp.f64.u64")
-/// Converts `value`, rounding toward zero.
-NVPTX_WRAP(ANY, ptx_cvt_rz_f64_u64, "cvt.rz.f64.u64")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double value), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "d"(value)); \
-    return result; \
-  })
-/// Rounds `value` down to a whole number.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_f64_f64, "cvt.rmi.f64.f64")
-/// Rounds `value` to the nearest whole number, or the even one of two.
-NVPTX_WRAP(ANY, ptx_cvt_rni_f64_f64, "cvt.rni.f64.f64")
-/// Rounds `value` up to a whole number.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_f64_f64, "cvt.rpi.f64.f64")
-/// Rounds `value` toward zero to a whole number.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_f64_f64, "cvt.rzi.f64.f64")
-/// Clamps `value` to [0, 1], and NaN to 0.
-NVPTX_WRAP(ANY, ptx_cvt_sat_f64_f64, "cvt.sat.f64.f64")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(float value), { \
-    int32_t result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "f"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_ftz_s32_f32, "cvt.rmi.ftz.s32.f32")
-/// Converts `value`, rounding down. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_s32_f32, "cvt.rmi.s32.f32")
-/// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rni_ftz_s32_f32, "cvt.rni.ftz.s32.f32")
-/// Converts `value`, rounding to nearest even. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rni_s32_f32, "cvt.rni.s32.f32")
-/// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_s32_f32, "cvt.rpi.ftz.s32.f32")
-/// Converts `value`, rounding up. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_s32_f32, "cvt.rpi.s32.f32")
-/// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_ftz_s32_f32, "cvt.rzi.ftz.s32.f32")
-/// Converts `value`, rounding toward zero. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_s32_f32, "cvt.rzi.s32.f32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name(float value), { \
-    int64_t result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=l"(result) : "f"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_ftz_s64_f32, "cvt.rmi.ftz.s64.f32")
-/// Converts `value`, rounding down. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_s64_f32, "cvt.rmi.s64.f32")
-/// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rni_ftz_s64_f32, "cvt.rni.ftz.s64.f32")
-/// Converts `value`, rounding to nearest even. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rni_s64_f32, "cvt.rni.s64.f32")
-/// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_s64_f32, "cvt.rpi.ftz.s64.f32")
-/// Converts `value`, rounding up. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_s64_f32, "cvt.rpi.s64.f32")
-/// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_ftz_s64_f32, "cvt.rzi.ftz.s64.f32")
-/// Converts `value`, rounding toward zero. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_s64_f32, "cvt.rzi.s64.f32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(float value), { \
-    uint32_t result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "f"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_ftz_u32_f32, "cvt.rmi.ftz.u32.f32")
-/// Converts `value`, rounding down. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_u32_f32, "cvt.rmi.u32.f32")
-/// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rni_ftz_u32_f32, "cvt.rni.ftz.u32.f32")
-/// Converts `value`, rounding to nearest even. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rni_u32_f32, "cvt.rni.u32.f32")
-/// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_u32_f32, "cvt.rpi.ftz.u32.f32")
-/// Converts `value`, rounding up. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_u32_f32, "cvt.rpi.u32.f32")
-/// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_ftz_u32_f32, "cvt.rzi.ftz.u32.f32")
-/// Converts `value`, rounding toward zero. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_u32_f32, "cvt.rzi.u32.f32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(float value), { \
-    uint64_t result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=l"(result) : "f"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_ftz_u64_f32, "cvt.rmi.ftz.u64.f32")
-/// Converts `value`, rounding down. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_u64_f32, "cvt.rmi.u64.f32")
-/// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rni_ftz_u64_f32, "cvt.rni.ftz.u64.f32")
-/// Converts `value`, rounding to nearest even. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rni_u64_f32, "cvt.rni.u64.f32")
-/// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_u64_f32, "cvt.rpi.ftz.u64.f32")
-/// Converts `value`, rounding up. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_u64_f32, "cvt.rpi.u64.f32")
-/// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_ftz_u64_f32, "cvt.rzi.ftz.u64.f32")
-/// Converts `value`, rounding toward zero. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_u64_f32, "cvt.rzi.u64.f32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(double value), { \
-    int32_t result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "d"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_s32_f64, "cvt.rmi.s32.f64")
-/// Converts `value`, rounding to nearest even. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rni_s32_f64, "cvt.rni.s32.f64")
-/// Converts `value`, rounding up. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_s32_f64, "cvt.rpi.s32.f64")
-/// Converts `value`, rounding toward zero. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_s32_f64, "cvt.rzi.s32.f64")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name(double value), { \
-    int64_t result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=l"(result) : "d"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_s64_f64, "cvt.rmi.s64.f64")
-/// Converts `value`, rounding to nearest even. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rni_s64_f64, "cvt.rni.s64.f64")
-/// Converts `value`, rounding up. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_s64_f64, "cvt.rpi.s64.f64")
-/// Converts `value`, rounding toward zero. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_s64_f64, "cvt.rzi.s64.f64")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(double value), { \
-    uint32_t result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "d"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_u32_f64, "cvt.rmi.u32.f64")
-/// Converts `value`, rounding to nearest even. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rni_u32_f64, "cvt.rni.u32.f64")
-/// Converts `value`, rounding up. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_u32_f64, "cvt.rpi.u32.f64")
-/// Converts `value`, rounding toward zero. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_u32_f64, "cvt.rzi.u32.f64")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(double value), { \
-    uint64_t result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=l"(result) : "d"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding down. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rmi_u64_f64, "cvt.rmi.u64.f64")
-/// Converts `value`, rounding to nearest even. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rni_u64_f64, "cvt.rni.u64.f64")
-/// Converts `value`, rounding up. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rpi_u64_f64, "cvt.rpi.u64.f64")
-/// Converts `value`, rounding toward zero. A result out of range is clamped.
-NVPTX_WRAP(ANY, ptx_cvt_rzi_u64_f64, "cvt.rzi.u64.f64")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(float value), { \
-    nvptx_bf16 result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=h"(result.bits) : "f"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding to nearest even.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_bf16_f32, "cvt.rn.bf16.f32")
-/// Converts `value`, rounding to nearest even. A negative result becomes zero.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_relu_bf16_f32, "cvt.rn.relu.bf16.f32")
-/// Converts `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the
-/// largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_relu_satfinite_bf16_f32, "cvt.rn.relu.satfinite.bf16.f32")
-/// Converts `value`, rounding to nearest even. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_satfinite_bf16_f32, "cvt.rn.satfinite.bf16.f32")
-/// Converts `value`, rounding toward zero.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_bf16_f32, "cvt.rz.bf16.f32")
-/// Converts `value`, rounding toward zero. A negative result becomes zero.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_relu_bf16_f32, "cvt.rz.relu.bf16.f32")
-/// Converts `value`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest
-/// finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_relu_satfinite_bf16_f32, "cvt.rz.relu.satfinite.bf16.f32")
-/// Converts `value`, rounding toward zero. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_satfinite_bf16_f32, "cvt.rz.satfinite.bf16.f32")
-#undef NVPTX_WRAP
-
-// <opcode> result, upper, lower;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(float upper, float lower), { \
-    nvptx_bf16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "f"(upper), "f"(lower)); \
-    return result; \
-  })
-/// Converts `upper` and `lower`, rounding to nearest even.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_bf16x2_f32, "cvt.rn.bf16x2.f32")
-/// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_relu_bf16x2_f32, "cvt.rn.relu.bf16x2.f32")
-/// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large
-/// becomes the largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_relu_satfinite_bf16x2_f32, "cvt.rn.relu.satfinite.bf16x2.f32")
-/// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_satfinite_bf16x2_f32, "cvt.rn.satfinite.bf16x2.f32")
-/// Converts `upper` and `lower`, rounding toward zero.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_bf16x2_f32, "cvt.rz.bf16x2.f32")
-/// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_relu_bf16x2_f32, "cvt.rz.relu.bf16x2.f32")
-/// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero. A result too large becomes
-/// the largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_relu_satfinite_bf16x2_f32, "cvt.rz.relu.satfinite.bf16x2.f32")
-/// Converts `upper` and `lower`, rounding toward zero. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_satfinite_bf16x2_f32, "cvt.rz.satfinite.bf16x2.f32")
-#undef NVPTX_WRAP
-
-/// Widens both numbers in `value`.
-///     cvt.rn.bf16x2.ue8m0x2 result, value;
-NVPTX_FOR_SM100F_SM101F_SM110F_SM120F_PTX86(NVPTX_PURE nvptx_bf16x2 ptx_cvt_rn_bf16x2_ue8m0x2(uint16_t value), {
-  nvptx_bf16x2 result;
-  NVPTX_ASM("cvt.rn.bf16x2.ue8m0x2 %0, %1;" : "=r"(result.bits) : "h"(value));
-  return result;
-})
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(float value), { \
-    nvptx_f16 result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=h"(result.bits) : "f"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding to nearest even.
-NVPTX_WRAP(ANY, ptx_cvt_rn_f16_f32, "cvt.rn.f16.f32")
-/// Converts `value`, rounding to nearest even. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cvt_rn_ftz_f16_f32, "cvt.rn.ftz.f16.f32")
-/// Converts `value`, rounding to nearest even. A negative result becomes zero.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_relu_f16_f32, "cvt.rn.relu.f16.f32")
-/// Converts `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the
-/// largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_relu_satfinite_f16_f32, "cvt.rn.relu.satfinite.f16.f32")
-/// Converts `value`, rounding to nearest even. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_satfinite_f16_f32, "cvt.rn.satfinite.f16.f32")
-/// Converts `value`, rounding toward zero.
-NVPTX_WRAP(ANY, ptx_cvt_rz_f16_f32, "cvt.rz.f16.f32")
-/// Converts `value`, rounding toward zero. A negative result becomes zero.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_relu_f16_f32, "cvt.rz.relu.f16.f32")
-/// Converts `value`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest
-/// finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_relu_satfinite_f16_f32, "cvt.rz.relu.satfinite.f16.f32")
-/// Converts `value`, rounding toward zero. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_satfinite_f16_f32, "cvt.rz.satfinite.f16.f32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(uint8_t value), { \
-    nvptx_f16x2 result; \
-    NVPTX_ASM("{ .reg .b8 value_; cvt.u8.u16 value_, %1; " Opcode " %0, value_; }" \
-      : "=r"(result.bits) : "h"((uint16_t)value)); \
-    return result; \
-  })
-/// Widens both numbers in `value`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_f16x2_e2m1x2, "cvt.rn.f16x2.e2m1x2")
-/// Widens both numbers in `value`. A negative result becomes zero.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_relu_f16x2_e2m1x2, "cvt.rn.relu.f16x2.e2m1x2")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(uint16_t value), { \
-    nvptx_f16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result.bits) : "h"(value)); \
-    return result; \
-  })
-/// Widens both numbers in `value`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_f16x2_e2m3x2, "cvt.rn.f16x2.e2m3x2")
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_f16x2_e3m2x2, "cvt.rn.f16x2.e3m2x2")
-NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_f16x2_e4m3x2, "cvt.rn.f16x2.e4m3x2")
-NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_f16x2_e5m2x2, "cvt.rn.f16x2.e5m2x2")
-/// Widens both numbers in `value`. A negative result becomes zero.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_relu_f16x2_e2m3x2, "cvt.rn.relu.f16x2.e2m3x2")
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_relu_f16x2_e3m2x2, "cvt.rn.relu.f16x2.e3m2x2")
-NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_relu_f16x2_e4m3x2, "cvt.rn.relu.f16x2.e4m3x2")
-NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_relu_f16x2_e5m2x2, "cvt.rn.relu.f16x2.e5m2x2")
-#undef NVPTX_WRAP
-
-// <opcode> result, upper, lower;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(float upper, float lower), { \
-    nvptx_f16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "f"(upper), "f"(lower)); \
-    return result; \
-  })
-/// Converts `upper` and `lower`, rounding to nearest even.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_f16x2_f32, "cvt.rn.f16x2.f32")
-/// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_relu_f16x2_f32, "cvt.rn.relu.f16x2.f32")
-/// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large
-/// becomes the largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_relu_satfinite_f16x2_f32, "cvt.rn.relu.satfinite.f16x2.f32")
-/// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_satfinite_f16x2_f32, "cvt.rn.satfinite.f16x2.f32")
-/// Converts `upper` and `lower`, rounding toward zero.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_f16x2_f32, "cvt.rz.f16x2.f32")
-/// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_relu_f16x2_f32, "cvt.rz.relu.f16x2.f32")
-/// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero. A result too large becomes
-/// the largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_relu_satfinite_f16x2_f32, "cvt.rz.relu.satfinite.f16x2.f32")
-/// Converts `upper` and `lower`, rounding toward zero. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_satfinite_f16x2_f32, "cvt.rz.satfinite.f16x2.f32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(float value), { \
-    uint32_t result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "f"(value)); \
-    return result; \
-  })
-/// Converts `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the
-/// largest finite number.
-NVPTX_WRAP(SM100_PTX86, ptx_cvt_rn_relu_satfinite_tf32_f32, "cvt.rn.relu.satfinite.tf32.f32")
-/// Converts `value`, rounding to nearest even. A negative result becomes zero.
-NVPTX_WRAP(SM90_PTX78, ptx_cvt_rn_relu_tf32_f32, "cvt.rn.relu.tf32.f32")
-/// Converts `value`, rounding to nearest even. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM100_PTX86, ptx_cvt_rn_satfinite_tf32_f32, "cvt.rn.satfinite.tf32.f32")
-/// Converts `value`, rounding to nearest even.
-NVPTX_WRAP(SM90_PTX78, ptx_cvt_rn_tf32_f32, "cvt.rn.tf32.f32")
-/// Converts `value`, rounding to nearest, and away from zero between two. A result too large becomes the largest
-/// finite number.
-NVPTX_WRAP(SM80_PTX81, ptx_cvt_rna_satfinite_tf32_f32, "cvt.rna.satfinite.tf32.f32")
-/// Converts `value`, rounding to nearest, and away from zero between two.
-NVPTX_WRAP(SM80_PTX70, ptx_cvt_rna_tf32_f32, "cvt.rna.tf32.f32")
-/// Converts `value`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest
-/// finite number.
-NVPTX_WRAP(SM100_PTX86, ptx_cvt_rz_relu_satfinite_tf32_f32, "cvt.rz.relu.satfinite.tf32.f32")
-/// Converts `value`, rounding toward zero. A negative result becomes zero.
-NVPTX_WRAP(SM90_PTX78, ptx_cvt_rz_relu_tf32_f32, "cvt.rz.relu.tf32.f32")
-/// Converts `value`, rounding toward zero. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM100_PTX86, ptx_cvt_rz_satfinite_tf32_f32, "cvt.rz.satfinite.tf32.f32")
-/// Converts `value`, rounding toward zero.
-NVPTX_WRAP(SM90_PTX78, ptx_cvt_rz_tf32_f32, "cvt.rz.tf32.f32")
-#undef NVPTX_WRAP
-
-// <opcode> result, upper, lower;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name(float upper, float lower), { \
-    uint8_t result; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM("{ .reg .b8 result_; " Opcode " result_, %1, %2; cvt.u16.u8 %0, result_; }" \
-      : "=h"(nvptx_0) : "f"(upper), "f"(lower)); \
-    result = (uint8_t)nvptx_0; \
-    return result; \
-  })
-/// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_satfinite_e2m1x2_f32, "cvt.rn.satfinite.e2m1x2.f32")
-/// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large
-/// becomes the largest finite number.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_satfinite_relu_e2m1x2_f32, "cvt.rn.satfinite.relu.e2m1x2.f32")
-#undef NVPTX_WRAP
-
-// <opcode> result, upper, lower;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(float upper, float lower), { \
-    uint16_t result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result) : "f"(upper), "f"(lower)); \
-    return result; \
-  })
-/// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_satfinite_e2m3x2_f32, "cvt.rn.satfinite.e2m3x2.f32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_satfinite_e3m2x2_f32, "cvt.rn.satfinite.e3m2x2.f32")
-NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_e4m3x2_f32, "cvt.rn.satfinite.e4m3x2.f32")
-NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_e5m2x2_f32, "cvt.rn.satfinite.e5m2x2.f32")
-/// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large
-/// becomes the largest finite number.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_satfinite_relu_e2m3x2_f32, "cvt.rn.satfinite.relu.e2m3x2.f32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_satfinite_relu_e3m2x2_f32, "cvt.rn.satfinite.relu.e3m2x2.f32")
-NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_relu_e4m3x2_f32, "cvt.rn.satfinite.relu.e4m3x2.f32")
-NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_relu_e5m2x2_f32, "cvt.rn.satfinite.relu.e5m2x2.f32")
-/// Converts `upper` and `lower`, rounding up. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rp_satfinite_ue8m0x2_f32, "cvt.rp.satfinite.ue8m0x2.f32")
-/// Converts `upper` and `lower`, rounding up.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rp_ue8m0x2_f32, "cvt.rp.ue8m0x2.f32")
-/// Converts `upper` and `lower`, rounding toward zero. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rz_satfinite_ue8m0x2_f32, "cvt.rz.satfinite.ue8m0x2.f32")
-/// Converts `upper` and `lower`, rounding toward zero.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rz_ue8m0x2_f32, "cvt.rz.ue8m0x2.f32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(nvptx_f16x2 value), { \
-    uint16_t result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=h"(result) : "r"(value.bits)); \
-    return result; \
-  })
-/// Converts both halves of `value`, rounding to nearest even. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_e4m3x2_f16x2, "cvt.rn.satfinite.e4m3x2.f16x2")
-NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_e5m2x2_f16x2, "cvt.rn.satfinite.e5m2x2.f16x2")
-/// Converts both halves of `value`, rounding to nearest even. A negative result becomes zero. A result too large
-/// becomes the largest finite number.
-NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_relu_e4m3x2_f16x2, "cvt.rn.satfinite.relu.e4m3x2.f16x2")
-NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_relu_e5m2x2_f16x2, "cvt.rn.satfinite.relu.e5m2x2.f16x2")
-#undef NVPTX_WRAP
-
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(nvptx_bf16x2 value), { \
-    uint16_t result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=h"(result) : "r"(value.bits)); \
-    return result; \
-  })
-/// Converts both halves of `value`, rounding up. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rp_satfinite_ue8m0x2_bf16x2, "cvt.rp.satfinite.ue8m0x2.bf16x2")
-/// Converts both halves of `value`, rounding up.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rp_ue8m0x2_bf16x2, "cvt.rp.ue8m0x2.bf16x2")
-/// Converts both halves of `value`, rounding toward zero. A result too large becomes the largest finite number.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rz_satfinite_ue8m0x2_bf16x2, "cvt.rz.satfinite.ue8m0x2.bf16x2")
-/// Converts both halves of `value`, rounding toward zero.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rz_ue8m0x2_bf16x2, "cvt.rz.ue8m0x2.bf16x2")
-#undef NVPTX_WRAP
-
 // <opcode> result, upper, lower, random;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(float upper, float lower, uint32_t random), { \
@@ -704,6 +50,660 @@ NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_relu_satfinite_f16x2_f32, "cvt.rs.rel
 NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_satfinite_f16x2_f32, "cvt.rs.satfinite.f16x2.f32")
 #undef NVPTX_WRAP
 
+// <opcode> result, upper, lower;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(float upper, float lower), { \
+    uint16_t result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result) : "f"(upper), "f"(lower)); \
+    return result; \
+  })
+/// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large
+/// becomes the largest finite number.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_satfinite_relu_e2m3x2_f32, "cvt.rn.satfinite.relu.e2m3x2.f32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_satfinite_relu_e3m2x2_f32, "cvt.rn.satfinite.relu.e3m2x2.f32")
+NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_relu_e4m3x2_f32, "cvt.rn.satfinite.relu.e4m3x2.f32")
+NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_relu_e5m2x2_f32, "cvt.rn.satfinite.relu.e5m2x2.f32")
+/// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_satfinite_e2m3x2_f32, "cvt.rn.satfinite.e2m3x2.f32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_satfinite_e3m2x2_f32, "cvt.rn.satfinite.e3m2x2.f32")
+NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_e4m3x2_f32, "cvt.rn.satfinite.e4m3x2.f32")
+NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_e5m2x2_f32, "cvt.rn.satfinite.e5m2x2.f32")
+/// Converts `upper` and `lower`, rounding toward zero.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rz_ue8m0x2_f32, "cvt.rz.ue8m0x2.f32")
+/// Converts `upper` and `lower`, rounding toward zero. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rz_satfinite_ue8m0x2_f32, "cvt.rz.satfinite.ue8m0x2.f32")
+/// Converts `upper` and `lower`, rounding up.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rp_ue8m0x2_f32, "cvt.rp.ue8m0x2.f32")
+/// Converts `upper` and `lower`, rounding up. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rp_satfinite_ue8m0x2_f32, "cvt.rp.satfinite.ue8m0x2.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, upper, lower;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(float upper, float lower), { \
+    nvptx_bf16x2 result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "f"(upper), "f"(lower)); \
+    return result; \
+  })
+/// Converts `upper` and `lower`, rounding to nearest even.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_bf16x2_f32, "cvt.rn.bf16x2.f32")
+/// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_relu_bf16x2_f32, "cvt.rn.relu.bf16x2.f32")
+/// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large
+/// becomes the largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_relu_satfinite_bf16x2_f32, "cvt.rn.relu.satfinite.bf16x2.f32")
+/// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_satfinite_bf16x2_f32, "cvt.rn.satfinite.bf16x2.f32")
+/// Converts `upper` and `lower`, rounding toward zero.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_bf16x2_f32, "cvt.rz.bf16x2.f32")
+/// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_relu_bf16x2_f32, "cvt.rz.relu.bf16x2.f32")
+/// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero. A result too large becomes
+/// the largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_relu_satfinite_bf16x2_f32, "cvt.rz.relu.satfinite.bf16x2.f32")
+/// Converts `upper` and `lower`, rounding toward zero. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_satfinite_bf16x2_f32, "cvt.rz.satfinite.bf16x2.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, upper, lower;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint8_t Name(float upper, float lower), { \
+    uint8_t result; \
+    uint16_t nvptx_0; \
+    NVPTX_ASM("{ .reg .b8 result_; " Opcode " result_, %1, %2; cvt.u16.u8 %0, result_; }" \
+      : "=h"(nvptx_0) : "f"(upper), "f"(lower)); \
+    result = (uint8_t)nvptx_0; \
+    return result; \
+  })
+/// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large
+/// becomes the largest finite number.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_satfinite_relu_e2m1x2_f32, "cvt.rn.satfinite.relu.e2m1x2.f32")
+/// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_satfinite_e2m1x2_f32, "cvt.rn.satfinite.e2m1x2.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, upper, lower;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(float upper, float lower), { \
+    nvptx_f16x2 result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "f"(upper), "f"(lower)); \
+    return result; \
+  })
+/// Converts `upper` and `lower`, rounding to nearest even.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_f16x2_f32, "cvt.rn.f16x2.f32")
+/// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_relu_f16x2_f32, "cvt.rn.relu.f16x2.f32")
+/// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large
+/// becomes the largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_relu_satfinite_f16x2_f32, "cvt.rn.relu.satfinite.f16x2.f32")
+/// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_satfinite_f16x2_f32, "cvt.rn.satfinite.f16x2.f32")
+/// Converts `upper` and `lower`, rounding toward zero.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_f16x2_f32, "cvt.rz.f16x2.f32")
+/// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_relu_f16x2_f32, "cvt.rz.relu.f16x2.f32")
+/// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero. A result too large becomes
+/// the largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_relu_satfinite_f16x2_f32, "cvt.rz.relu.satfinite.f16x2.f32")
+/// Converts `upper` and `lower`, rounding toward zero. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_satfinite_f16x2_f32, "cvt.rz.satfinite.f16x2.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(nvptx_bf16x2 value), { \
+    uint16_t result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=h"(result) : "r"(value.bits)); \
+    return result; \
+  })
+/// Converts both halves of `value`, rounding toward zero.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rz_ue8m0x2_bf16x2, "cvt.rz.ue8m0x2.bf16x2")
+/// Converts both halves of `value`, rounding toward zero. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rz_satfinite_ue8m0x2_bf16x2, "cvt.rz.satfinite.ue8m0x2.bf16x2")
+/// Converts both halves of `value`, rounding up.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rp_ue8m0x2_bf16x2, "cvt.rp.ue8m0x2.bf16x2")
+/// Converts both halves of `value`, rounding up. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rp_satfinite_ue8m0x2_bf16x2, "cvt.rp.satfinite.ue8m0x2.bf16x2")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(nvptx_f16x2 value), { \
+    uint16_t result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=h"(result) : "r"(value.bits)); \
+    return result; \
+  })
+/// Converts both halves of `value`, rounding to nearest even. A negative result becomes zero. A result too large
+/// becomes the largest finite number.
+NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_relu_e4m3x2_f16x2, "cvt.rn.satfinite.relu.e4m3x2.f16x2")
+NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_relu_e5m2x2_f16x2, "cvt.rn.satfinite.relu.e5m2x2.f16x2")
+/// Converts both halves of `value`, rounding to nearest even. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_e4m3x2_f16x2, "cvt.rn.satfinite.e4m3x2.f16x2")
+NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_satfinite_e5m2x2_f16x2, "cvt.rn.satfinite.e5m2x2.f16x2")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(float value), { \
+    uint32_t result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "f"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding to nearest even.
+NVPTX_WRAP(SM90_PTX78, ptx_cvt_rn_tf32_f32, "cvt.rn.tf32.f32")
+/// Converts `value`, rounding to nearest even. A negative result becomes zero.
+NVPTX_WRAP(SM90_PTX78, ptx_cvt_rn_relu_tf32_f32, "cvt.rn.relu.tf32.f32")
+/// Converts `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the
+/// largest finite number.
+NVPTX_WRAP(SM100_PTX86, ptx_cvt_rn_relu_satfinite_tf32_f32, "cvt.rn.relu.satfinite.tf32.f32")
+/// Converts `value`, rounding to nearest even. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM100_PTX86, ptx_cvt_rn_satfinite_tf32_f32, "cvt.rn.satfinite.tf32.f32")
+/// Converts `value`, rounding to nearest, and away from zero between two.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rna_tf32_f32, "cvt.rna.tf32.f32")
+/// Converts `value`, rounding to nearest, and away from zero between two. A result too large becomes the largest
+/// finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rna_satfinite_tf32_f32, "cvt.rna.satfinite.tf32.f32")
+/// Converts `value`, rounding toward zero.
+NVPTX_WRAP(SM90_PTX78, ptx_cvt_rz_tf32_f32, "cvt.rz.tf32.f32")
+/// Converts `value`, rounding toward zero. A negative result becomes zero.
+NVPTX_WRAP(SM90_PTX78, ptx_cvt_rz_relu_tf32_f32, "cvt.rz.relu.tf32.f32")
+/// Converts `value`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest
+/// finite number.
+NVPTX_WRAP(SM100_PTX86, ptx_cvt_rz_relu_satfinite_tf32_f32, "cvt.rz.relu.satfinite.tf32.f32")
+/// Converts `value`, rounding toward zero. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM100_PTX86, ptx_cvt_rz_satfinite_tf32_f32, "cvt.rz.satfinite.tf32.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(float value), { \
+    nvptx_bf16 result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=h"(result.bits) : "f"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding to nearest even.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_bf16_f32, "cvt.rn.bf16.f32")
+/// Converts `value`, rounding to nearest even. A negative result becomes zero.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_relu_bf16_f32, "cvt.rn.relu.bf16.f32")
+/// Converts `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the
+/// largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_relu_satfinite_bf16_f32, "cvt.rn.relu.satfinite.bf16.f32")
+/// Converts `value`, rounding to nearest even. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_satfinite_bf16_f32, "cvt.rn.satfinite.bf16.f32")
+/// Converts `value`, rounding toward zero.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_bf16_f32, "cvt.rz.bf16.f32")
+/// Converts `value`, rounding toward zero. A negative result becomes zero.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_relu_bf16_f32, "cvt.rz.relu.bf16.f32")
+/// Converts `value`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest
+/// finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_relu_satfinite_bf16_f32, "cvt.rz.relu.satfinite.bf16.f32")
+/// Converts `value`, rounding toward zero. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_satfinite_bf16_f32, "cvt.rz.satfinite.bf16.f32")
+#undef NVPTX_WRAP
+
+/// Widens both numbers in `value`.
+///     cvt.rn.bf16x2.ue8m0x2 result, value;
+NVPTX_FOR_SM100F_SM101F_SM110F_SM120F_PTX86(NVPTX_PURE nvptx_bf16x2 ptx_cvt_rn_bf16x2_ue8m0x2(uint16_t value), {
+  nvptx_bf16x2 result;
+  NVPTX_ASM("cvt.rn.bf16x2.ue8m0x2 %0, %1;" : "=r"(result.bits) : "h"(value));
+  return result;
+})
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(float value), { \
+    nvptx_f16 result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=h"(result.bits) : "f"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding to nearest even.
+NVPTX_WRAP(ANY, ptx_cvt_rn_f16_f32, "cvt.rn.f16.f32")
+/// Converts `value`, rounding to nearest even. A negative result becomes zero.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rn_relu_f16_f32, "cvt.rn.relu.f16.f32")
+/// Converts `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the
+/// largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_relu_satfinite_f16_f32, "cvt.rn.relu.satfinite.f16.f32")
+/// Converts `value`, rounding to nearest even. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rn_satfinite_f16_f32, "cvt.rn.satfinite.f16.f32")
+/// Converts `value`, rounding to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rn_ftz_f16_f32, "cvt.rn.ftz.f16.f32")
+/// Converts `value`, rounding toward zero.
+NVPTX_WRAP(ANY, ptx_cvt_rz_f16_f32, "cvt.rz.f16.f32")
+/// Converts `value`, rounding toward zero. A negative result becomes zero.
+NVPTX_WRAP(SM80_PTX70, ptx_cvt_rz_relu_f16_f32, "cvt.rz.relu.f16.f32")
+/// Converts `value`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest
+/// finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_relu_satfinite_f16_f32, "cvt.rz.relu.satfinite.f16.f32")
+/// Converts `value`, rounding toward zero. A result too large becomes the largest finite number.
+NVPTX_WRAP(SM80_PTX81, ptx_cvt_rz_satfinite_f16_f32, "cvt.rz.satfinite.f16.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(uint16_t value), { \
+    nvptx_f16x2 result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result.bits) : "h"(value)); \
+    return result; \
+  })
+/// Widens both numbers in `value`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_f16x2_e2m3x2, "cvt.rn.f16x2.e2m3x2")
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_f16x2_e3m2x2, "cvt.rn.f16x2.e3m2x2")
+NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_f16x2_e4m3x2, "cvt.rn.f16x2.e4m3x2")
+NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_f16x2_e5m2x2, "cvt.rn.f16x2.e5m2x2")
+/// Widens both numbers in `value`. A negative result becomes zero.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_relu_f16x2_e2m3x2, "cvt.rn.relu.f16x2.e2m3x2")
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_relu_f16x2_e3m2x2, "cvt.rn.relu.f16x2.e3m2x2")
+NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_relu_f16x2_e4m3x2, "cvt.rn.relu.f16x2.e4m3x2")
+NVPTX_WRAP(SM89_PTX81_OR_SM90_PTX78, ptx_cvt_rn_relu_f16x2_e5m2x2, "cvt.rn.relu.f16x2.e5m2x2")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(uint8_t value), { \
+    nvptx_f16x2 result; \
+    NVPTX_ASM("{ .reg .b8 value_; cvt.u8.u16 value_, %1; " Opcode " %0, value_; }" \
+      : "=r"(result.bits) : "h"((uint16_t)value)); \
+    return result; \
+  })
+/// Widens both numbers in `value`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_f16x2_e2m1x2, "cvt.rn.f16x2.e2m1x2")
+/// Widens both numbers in `value`. A negative result becomes zero.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_cvt_rn_relu_f16x2_e2m1x2, "cvt.rn.relu.f16x2.e2m1x2")
+#undef NVPTX_WRAP
+
+/// Widens `value`, which is exact.
+///     cvt.f32.bf16 result, value;
+NVPTX_FOR_SM80_PTX71(NVPTX_PURE float ptx_cvt_f32_bf16(nvptx_bf16 value), {
+  float result;
+  NVPTX_ASM("cvt.f32.bf16 %0, %1;" : "=f"(result) : "h"(value.bits));
+  return result;
+})
+
+/// Widens `value`, which is exact.
+///     cvt.f32.f16 result, value;
+NVPTX_FOR_ANY(NVPTX_PURE float ptx_cvt_f32_f16(nvptx_f16 value), {
+  float result;
+  NVPTX_ASM("cvt.f32.f16 %0, %1;" : "=f"(result) : "h"(value.bits));
+  return result;
+})
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float value), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(value)); \
+    return result; \
+  })
+/// Clamps `value` to [0, 1], and NaN to 0.
+NVPTX_WRAP(ANY, ptx_cvt_sat_f32_f32, "cvt.sat.f32.f32")
+/// Clamps `value` to [0, 1], and NaN to 0. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_ftz_sat_f32_f32, "cvt.ftz.sat.f32.f32")
+/// Rounds `value` down to a whole number.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_f32_f32, "cvt.rmi.f32.f32")
+/// Rounds `value` down to a whole number. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_ftz_f32_f32, "cvt.rmi.ftz.f32.f32")
+/// Rounds `value` to the nearest whole number, or the even one of two.
+NVPTX_WRAP(ANY, ptx_cvt_rni_f32_f32, "cvt.rni.f32.f32")
+/// Rounds `value` to the nearest whole number, or the even one of two. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rni_ftz_f32_f32, "cvt.rni.ftz.f32.f32")
+/// Rounds `value` toward zero to a whole number.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_f32_f32, "cvt.rzi.f32.f32")
+/// Rounds `value` toward zero to a whole number. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_ftz_f32_f32, "cvt.rzi.ftz.f32.f32")
+/// Rounds `value` up to a whole number.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_f32_f32, "cvt.rpi.f32.f32")
+/// Rounds `value` up to a whole number. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_f32_f32, "cvt.rpi.ftz.f32.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(double value), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "d"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down.
+NVPTX_WRAP(ANY, ptx_cvt_rm_f32_f64, "cvt.rm.f32.f64")
+/// Converts `value`, rounding down. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rm_ftz_f32_f64, "cvt.rm.ftz.f32.f64")
+/// Converts `value`, rounding to nearest even.
+NVPTX_WRAP(ANY, ptx_cvt_rn_f32_f64, "cvt.rn.f32.f64")
+/// Converts `value`, rounding to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rn_ftz_f32_f64, "cvt.rn.ftz.f32.f64")
+/// Converts `value`, rounding toward zero.
+NVPTX_WRAP(ANY, ptx_cvt_rz_f32_f64, "cvt.rz.f32.f64")
+/// Converts `value`, rounding toward zero. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rz_ftz_f32_f64, "cvt.rz.ftz.f32.f64")
+/// Converts `value`, rounding up.
+NVPTX_WRAP(ANY, ptx_cvt_rp_f32_f64, "cvt.rp.f32.f64")
+/// Converts `value`, rounding up. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rp_ftz_f32_f64, "cvt.rp.ftz.f32.f64")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(int32_t value), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "r"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down.
+NVPTX_WRAP(ANY, ptx_cvt_rm_f32_s32, "cvt.rm.f32.s32")
+/// Converts `value`, rounding to nearest even.
+NVPTX_WRAP(ANY, ptx_cvt_rn_f32_s32, "cvt.rn.f32.s32")
+/// Converts `value`, rounding toward zero.
+NVPTX_WRAP(ANY, ptx_cvt_rz_f32_s32, "cvt.rz.f32.s32")
+/// Converts `value`, rounding up.
+NVPTX_WRAP(ANY, ptx_cvt_rp_f32_s32, "cvt.rp.f32.s32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(int64_t value), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "l"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down.
+NVPTX_WRAP(ANY, ptx_cvt_rm_f32_s64, "cvt.rm.f32.s64")
+/// Converts `value`, rounding to nearest even.
+NVPTX_WRAP(ANY, ptx_cvt_rn_f32_s64, "cvt.rn.f32.s64")
+/// Converts `value`, rounding toward zero.
+NVPTX_WRAP(ANY, ptx_cvt_rz_f32_s64, "cvt.rz.f32.s64")
+/// Converts `value`, rounding up.
+NVPTX_WRAP(ANY, ptx_cvt_rp_f32_s64, "cvt.rp.f32.s64")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(uint32_t value), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "r"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down.
+NVPTX_WRAP(ANY, ptx_cvt_rm_f32_u32, "cvt.rm.f32.u32")
+/// Converts `value`, rounding to nearest even.
+NVPTX_WRAP(ANY, ptx_cvt_rn_f32_u32, "cvt.rn.f32.u32")
+/// Converts `value`, rounding toward zero.
+NVPTX_WRAP(ANY, ptx_cvt_rz_f32_u32, "cvt.rz.f32.u32")
+/// Converts `value`, rounding up.
+NVPTX_WRAP(ANY, ptx_cvt_rp_f32_u32, "cvt.rp.f32.u32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(uint64_t value), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "l"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down.
+NVPTX_WRAP(ANY, ptx_cvt_rm_f32_u64, "cvt.rm.f32.u64")
+/// Converts `value`, rounding to nearest even.
+NVPTX_WRAP(ANY, ptx_cvt_rn_f32_u64, "cvt.rn.f32.u64")
+/// Converts `value`, rounding toward zero.
+NVPTX_WRAP(ANY, ptx_cvt_rz_f32_u64, "cvt.rz.f32.u64")
+/// Converts `value`, rounding up.
+NVPTX_WRAP(ANY, ptx_cvt_rp_f32_u64, "cvt.rp.f32.u64")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double value), { \
+    double result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "d"(value)); \
+    return result; \
+  })
+/// Clamps `value` to [0, 1], and NaN to 0.
+NVPTX_WRAP(ANY, ptx_cvt_sat_f64_f64, "cvt.sat.f64.f64")
+/// Rounds `value` down to a whole number.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_f64_f64, "cvt.rmi.f64.f64")
+/// Rounds `value` to the nearest whole number, or the even one of two.
+NVPTX_WRAP(ANY, ptx_cvt_rni_f64_f64, "cvt.rni.f64.f64")
+/// Rounds `value` toward zero to a whole number.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_f64_f64, "cvt.rzi.f64.f64")
+/// Rounds `value` up to a whole number.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_f64_f64, "cvt.rpi.f64.f64")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(int32_t value), { \
+    double result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "r"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down.
+NVPTX_WRAP(ANY, ptx_cvt_rm_f64_s32, "cvt.rm.f64.s32")
+/// Converts `value`, rounding to nearest even.
+NVPTX_WRAP(ANY, ptx_cvt_rn_f64_s32, "cvt.rn.f64.s32")
+/// Converts `value`, rounding toward zero.
+NVPTX_WRAP(ANY, ptx_cvt_rz_f64_s32, "cvt.rz.f64.s32")
+/// Converts `value`, rounding up.
+NVPTX_WRAP(ANY, ptx_cvt_rp_f64_s32, "cvt.rp.f64.s32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(int64_t value), { \
+    double result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "l"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down.
+NVPTX_WRAP(ANY, ptx_cvt_rm_f64_s64, "cvt.rm.f64.s64")
+/// Converts `value`, rounding to nearest even.
+NVPTX_WRAP(ANY, ptx_cvt_rn_f64_s64, "cvt.rn.f64.s64")
+/// Converts `value`, rounding toward zero.
+NVPTX_WRAP(ANY, ptx_cvt_rz_f64_s64, "cvt.rz.f64.s64")
+/// Converts `value`, rounding up.
+NVPTX_WRAP(ANY, ptx_cvt_rp_f64_s64, "cvt.rp.f64.s64")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(uint32_t value), { \
+    double result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "r"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down.
+NVPTX_WRAP(ANY, ptx_cvt_rm_f64_u32, "cvt.rm.f64.u32")
+/// Converts `value`, rounding to nearest even.
+NVPTX_WRAP(ANY, ptx_cvt_rn_f64_u32, "cvt.rn.f64.u32")
+/// Converts `value`, rounding toward zero.
+NVPTX_WRAP(ANY, ptx_cvt_rz_f64_u32, "cvt.rz.f64.u32")
+/// Converts `value`, rounding up.
+NVPTX_WRAP(ANY, ptx_cvt_rp_f64_u32, "cvt.rp.f64.u32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(uint64_t value), { \
+    double result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "l"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down.
+NVPTX_WRAP(ANY, ptx_cvt_rm_f64_u64, "cvt.rm.f64.u64")
+/// Converts `value`, rounding to nearest even.
+NVPTX_WRAP(ANY, ptx_cvt_rn_f64_u64, "cvt.rn.f64.u64")
+/// Converts `value`, rounding toward zero.
+NVPTX_WRAP(ANY, ptx_cvt_rz_f64_u64, "cvt.rz.f64.u64")
+/// Converts `value`, rounding up.
+NVPTX_WRAP(ANY, ptx_cvt_rp_f64_u64, "cvt.rp.f64.u64")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(float value), { \
+    int32_t result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "f"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_s32_f32, "cvt.rmi.s32.f32")
+/// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_ftz_s32_f32, "cvt.rmi.ftz.s32.f32")
+/// Converts `value`, rounding to nearest even. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rni_s32_f32, "cvt.rni.s32.f32")
+/// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rni_ftz_s32_f32, "cvt.rni.ftz.s32.f32")
+/// Converts `value`, rounding toward zero. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_s32_f32, "cvt.rzi.s32.f32")
+/// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_ftz_s32_f32, "cvt.rzi.ftz.s32.f32")
+/// Converts `value`, rounding up. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_s32_f32, "cvt.rpi.s32.f32")
+/// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_s32_f32, "cvt.rpi.ftz.s32.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(double value), { \
+    int32_t result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "d"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_s32_f64, "cvt.rmi.s32.f64")
+/// Converts `value`, rounding to nearest even. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rni_s32_f64, "cvt.rni.s32.f64")
+/// Converts `value`, rounding toward zero. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_s32_f64, "cvt.rzi.s32.f64")
+/// Converts `value`, rounding up. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_s32_f64, "cvt.rpi.s32.f64")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name(float value), { \
+    int64_t result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=l"(result) : "f"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_s64_f32, "cvt.rmi.s64.f32")
+/// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_ftz_s64_f32, "cvt.rmi.ftz.s64.f32")
+/// Converts `value`, rounding to nearest even. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rni_s64_f32, "cvt.rni.s64.f32")
+/// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rni_ftz_s64_f32, "cvt.rni.ftz.s64.f32")
+/// Converts `value`, rounding toward zero. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_s64_f32, "cvt.rzi.s64.f32")
+/// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_ftz_s64_f32, "cvt.rzi.ftz.s64.f32")
+/// Converts `value`, rounding up. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_s64_f32, "cvt.rpi.s64.f32")
+/// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_s64_f32, "cvt.rpi.ftz.s64.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name(double value), { \
+    int64_t result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=l"(result) : "d"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_s64_f64, "cvt.rmi.s64.f64")
+/// Converts `value`, rounding to nearest even. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rni_s64_f64, "cvt.rni.s64.f64")
+/// Converts `value`, rounding toward zero. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_s64_f64, "cvt.rzi.s64.f64")
+/// Converts `value`, rounding up. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_s64_f64, "cvt.rpi.s64.f64")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(float value), { \
+    uint32_t result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "f"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_u32_f32, "cvt.rmi.u32.f32")
+/// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_ftz_u32_f32, "cvt.rmi.ftz.u32.f32")
+/// Converts `value`, rounding to nearest even. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rni_u32_f32, "cvt.rni.u32.f32")
+/// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rni_ftz_u32_f32, "cvt.rni.ftz.u32.f32")
+/// Converts `value`, rounding toward zero. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_u32_f32, "cvt.rzi.u32.f32")
+/// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_ftz_u32_f32, "cvt.rzi.ftz.u32.f32")
+/// Converts `value`, rounding up. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_u32_f32, "cvt.rpi.u32.f32")
+/// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_u32_f32, "cvt.rpi.ftz.u32.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(double value), { \
+    uint32_t result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "d"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_u32_f64, "cvt.rmi.u32.f64")
+/// Converts `value`, rounding to nearest even. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rni_u32_f64, "cvt.rni.u32.f64")
+/// Converts `value`, rounding toward zero. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_u32_f64, "cvt.rzi.u32.f64")
+/// Converts `value`, rounding up. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_u32_f64, "cvt.rpi.u32.f64")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(float value), { \
+    uint64_t result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=l"(result) : "f"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_u64_f32, "cvt.rmi.u64.f32")
+/// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_ftz_u64_f32, "cvt.rmi.ftz.u64.f32")
+/// Converts `value`, rounding to nearest even. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rni_u64_f32, "cvt.rni.u64.f32")
+/// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rni_ftz_u64_f32, "cvt.rni.ftz.u64.f32")
+/// Converts `value`, rounding toward zero. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_u64_f32, "cvt.rzi.u64.f32")
+/// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_ftz_u64_f32, "cvt.rzi.ftz.u64.f32")
+/// Converts `value`, rounding up. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_u64_f32, "cvt.rpi.u64.f32")
+/// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_ftz_u64_f32, "cvt.rpi.ftz.u64.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(double value), { \
+    uint64_t result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=l"(result) : "d"(value)); \
+    return result; \
+  })
+/// Converts `value`, rounding down. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rmi_u64_f64, "cvt.rmi.u64.f64")
+/// Converts `value`, rounding to nearest even. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rni_u64_f64, "cvt.rni.u64.f64")
+/// Converts `value`, rounding toward zero. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rzi_u64_f64, "cvt.rzi.u64.f64")
+/// Converts `value`, rounding up. A result out of range is clamped.
+NVPTX_WRAP(ANY, ptx_cvt_rpi_u64_f64, "cvt.rpi.u64.f64")
+#undef NVPTX_WRAP
+
 // <opcode> result, values, random;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(nvptx_f32x4 values, uint32_t random), { \
@@ -712,11 +712,11 @@ NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_satfinite_f16x2_f32, "cvt.rs.satfinit
       : "=h"(result) : "f"(values.v[0]), "f"(values.v[1]), "f"(values.v[2]), "f"(values.v[3]), "r"(random)); \
     return result; \
   })
+/// Converts the four `values`, rounding up or down as the bits of `random` decide, to finite numbers.
+NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_satfinite_e2m1x4_f32, "cvt.rs.satfinite.e2m1x4.f32")
 /// Converts the four `values`, rounding up or down as the bits of `random` decide, to finite numbers. A negative
 /// result becomes zero.
 NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_relu_satfinite_e2m1x4_f32, "cvt.rs.relu.satfinite.e2m1x4.f32")
-/// Converts the four `values`, rounding up or down as the bits of `random` decide, to finite numbers.
-NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_satfinite_e2m1x4_f32, "cvt.rs.satfinite.e2m1x4.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, values, random;
@@ -727,17 +727,17 @@ NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_satfinite_e2m1x4_f32, "cvt.rs.satfini
       : "=r"(result) : "f"(values.v[0]), "f"(values.v[1]), "f"(values.v[2]), "f"(values.v[3]), "r"(random)); \
     return result; \
   })
+/// Converts the four `values`, rounding up or down as the bits of `random` decide, to finite numbers.
+NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_satfinite_e2m3x4_f32, "cvt.rs.satfinite.e2m3x4.f32")
+NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_satfinite_e3m2x4_f32, "cvt.rs.satfinite.e3m2x4.f32")
+NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_satfinite_e4m3x4_f32, "cvt.rs.satfinite.e4m3x4.f32")
+NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_satfinite_e5m2x4_f32, "cvt.rs.satfinite.e5m2x4.f32")
 /// Converts the four `values`, rounding up or down as the bits of `random` decide, to finite numbers. A negative
 /// result becomes zero.
 NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_relu_satfinite_e2m3x4_f32, "cvt.rs.relu.satfinite.e2m3x4.f32")
 NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_relu_satfinite_e3m2x4_f32, "cvt.rs.relu.satfinite.e3m2x4.f32")
 NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_relu_satfinite_e4m3x4_f32, "cvt.rs.relu.satfinite.e4m3x4.f32")
 NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_relu_satfinite_e5m2x4_f32, "cvt.rs.relu.satfinite.e5m2x4.f32")
-/// Converts the four `values`, rounding up or down as the bits of `random` decide, to finite numbers.
-NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_satfinite_e2m3x4_f32, "cvt.rs.satfinite.e2m3x4.f32")
-NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_satfinite_e3m2x4_f32, "cvt.rs.satfinite.e3m2x4.f32")
-NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_satfinite_e4m3x4_f32, "cvt.rs.satfinite.e4m3x4.f32")
-NVPTX_WRAP(SM100A_SM103A_PTX87, ptx_cvt_rs_satfinite_e5m2x4_f32, "cvt.rs.satfinite.e5m2x4.f32")
 #undef NVPTX_WRAP
 
 #endif

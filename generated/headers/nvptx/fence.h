@@ -10,64 +10,6 @@
 
 #if NVPTX_ON_GPU
 
-// <opcode>;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
-    NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
-  })
-/// Is an acquire and release fence within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_fence_acq_rel_cluster, "fence.acq_rel.cluster")
-NVPTX_WRAP(SM70_PTX60, ptx_fence_acq_rel_cta, "fence.acq_rel.cta")
-NVPTX_WRAP(SM70_PTX60, ptx_fence_acq_rel_gpu, "fence.acq_rel.gpu")
-NVPTX_WRAP(SM70_PTX60, ptx_fence_acq_rel_sys, "fence.acq_rel.sys")
-/// Is an acquire fence within the scope.
-NVPTX_WRAP(SM90_PTX86, ptx_fence_acquire_cluster, "fence.acquire.cluster")
-NVPTX_WRAP(SM90_PTX86, ptx_fence_acquire_cta, "fence.acquire.cta")
-NVPTX_WRAP(SM90_PTX86, ptx_fence_acquire_gpu, "fence.acquire.gpu")
-NVPTX_WRAP(SM90_PTX86, ptx_fence_acquire_sys, "fence.acquire.sys")
-/// Is an acquire fence for the cluster's shared memory alone.
-NVPTX_WRAP(SM90_PTX86, ptx_fence_acquire_sync_restrict_shared_cluster_cluster, "fence.acquire.sync_restrict::shared::cluster.cluster")
-/// Releases the thread's earlier `mbarrier.init` to the cluster, and nothing else.
-NVPTX_WRAP(SM90_PTX80, ptx_fence_mbarrier_init_release_cluster, "fence.mbarrier_init.release.cluster")
-/// Orders accesses to one location through different virtual addresses.
-NVPTX_WRAP(SM70_PTX75, ptx_fence_proxy_alias, "fence.proxy.alias")
-/// Orders ordinary accesses with those of bulk copies and `wgmma`.
-NVPTX_WRAP(SM90_PTX80, ptx_fence_proxy_async, "fence.proxy.async")
-/// Is an acquire fence for the cluster's shared memory alone, between ordinary accesses and asynchronous copies.
-NVPTX_WRAP(SM90_PTX86, ptx_fence_proxy_async_generic_acquire_sync_restrict_shared_cluster_cluster, "fence.proxy.async::generic.acquire.sync_restrict::shared::cluster.cluster")
-/// Is a release fence for the block's shared memory alone, between ordinary accesses and asynchronous copies.
-NVPTX_WRAP(SM90_PTX86, ptx_fence_proxy_async_generic_release_sync_restrict_shared_cta_cluster, "fence.proxy.async::generic.release.sync_restrict::shared::cta.cluster")
-/// Orders ordinary accesses to `global` memory with those of bulk copies and `wgmma`.
-NVPTX_WRAP(SM90_PTX80, ptx_fence_proxy_async_global, "fence.proxy.async.global")
-/// Orders ordinary accesses to `shared::cluster` memory with those of bulk copies and `wgmma`.
-NVPTX_WRAP(SM90_PTX80, ptx_fence_proxy_async_shared_cluster, "fence.proxy.async.shared::cluster")
-/// Orders ordinary accesses to `shared::cta` memory with those of bulk copies and `wgmma`.
-NVPTX_WRAP(SM90_PTX80, ptx_fence_proxy_async_shared_cta, "fence.proxy.async.shared::cta")
-/// Releases the thread's earlier changes to tensor maps within the scope.
-NVPTX_WRAP(SM90_PTX83, ptx_fence_proxy_tensormap_generic_release_cluster, "fence.proxy.tensormap::generic.release.cluster")
-NVPTX_WRAP(SM90_PTX83, ptx_fence_proxy_tensormap_generic_release_cta, "fence.proxy.tensormap::generic.release.cta")
-NVPTX_WRAP(SM90_PTX83, ptx_fence_proxy_tensormap_generic_release_gpu, "fence.proxy.tensormap::generic.release.gpu")
-NVPTX_WRAP(SM90_PTX83, ptx_fence_proxy_tensormap_generic_release_sys, "fence.proxy.tensormap::generic.release.sys")
-/// Is a release fence within the scope.
-NVPTX_WRAP(SM90_PTX86, ptx_fence_release_cluster, "fence.release.cluster")
-NVPTX_WRAP(SM90_PTX86, ptx_fence_release_cta, "fence.release.cta")
-NVPTX_WRAP(SM90_PTX86, ptx_fence_release_gpu, "fence.release.gpu")
-NVPTX_WRAP(SM90_PTX86, ptx_fence_release_sys, "fence.release.sys")
-/// Is a release fence for the block's shared memory alone.
-NVPTX_WRAP(SM90_PTX86, ptx_fence_release_sync_restrict_shared_cta_cluster, "fence.release.sync_restrict::shared::cta.cluster")
-/// Is a sequentially consistent fence within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_fence_sc_cluster, "fence.sc.cluster")
-NVPTX_WRAP(SM70_PTX60, ptx_fence_sc_cta, "fence.sc.cta")
-NVPTX_WRAP(SM70_PTX60, ptx_fence_sc_gpu, "fence.sc.gpu")
-NVPTX_WRAP(SM70_PTX60, ptx_fence_sc_sys, "fence.sc.sys")
-/// Orders earlier accesses before later ones, as the block sees them.
-NVPTX_WRAP(ANY, ptx_membar_cta, "membar.cta")
-/// Orders earlier accesses before later ones, as the GPU sees them.
-NVPTX_WRAP(ANY, ptx_membar_gl, "membar.gl")
-/// Orders earlier accesses before later ones, as the whole system sees them.
-NVPTX_WRAP(ANY, ptx_membar_sys, "membar.sys")
-#undef NVPTX_WRAP
-
 // <opcode> [tensor_map], 128;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(const void *tensor_map), { \
@@ -78,6 +20,71 @@ NVPTX_WRAP(SM90_PTX83, ptx_fence_proxy_tensormap_generic_acquire_cluster, "fence
 NVPTX_WRAP(SM90_PTX83, ptx_fence_proxy_tensormap_generic_acquire_cta, "fence.proxy.tensormap::generic.acquire.cta")
 NVPTX_WRAP(SM90_PTX83, ptx_fence_proxy_tensormap_generic_acquire_gpu, "fence.proxy.tensormap::generic.acquire.gpu")
 NVPTX_WRAP(SM90_PTX83, ptx_fence_proxy_tensormap_generic_acquire_sys, "fence.proxy.tensormap::generic.acquire.sys")
+#undef NVPTX_WRAP
+
+// <opcode>;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void), { \
+    NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
+  })
+/// Is a release fence for the block's shared memory alone, between ordinary accesses and asynchronous copies.
+NVPTX_WRAP(SM90_PTX86, ptx_fence_proxy_async_generic_release_sync_restrict_shared_cta_cluster, "fence.proxy.async::generic.release.sync_restrict::shared::cta.cluster")
+/// Is a release fence for the block's shared memory alone.
+NVPTX_WRAP(SM90_PTX86, ptx_fence_release_sync_restrict_shared_cta_cluster, "fence.release.sync_restrict::shared::cta.cluster")
+/// Is a release fence within the scope.
+NVPTX_WRAP(SM90_PTX86, ptx_fence_release_cluster, "fence.release.cluster")
+NVPTX_WRAP(SM90_PTX86, ptx_fence_release_cta, "fence.release.cta")
+NVPTX_WRAP(SM90_PTX86, ptx_fence_release_gpu, "fence.release.gpu")
+NVPTX_WRAP(SM90_PTX86, ptx_fence_release_sys, "fence.release.sys")
+/// Is a sequentially consistent fence within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_fence_sc_cluster, "fence.sc.cluster")
+NVPTX_WRAP(SM70_PTX60, ptx_fence_sc_cta, "fence.sc.cta")
+NVPTX_WRAP(SM70_PTX60, ptx_fence_sc_gpu, "fence.sc.gpu")
+NVPTX_WRAP(SM70_PTX60, ptx_fence_sc_sys, "fence.sc.sys")
+/// Is an acquire and release fence within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_fence_acq_rel_cluster, "fence.acq_rel.cluster")
+NVPTX_WRAP(SM70_PTX60, ptx_fence_acq_rel_cta, "fence.acq_rel.cta")
+NVPTX_WRAP(SM70_PTX60, ptx_fence_acq_rel_gpu, "fence.acq_rel.gpu")
+NVPTX_WRAP(SM70_PTX60, ptx_fence_acq_rel_sys, "fence.acq_rel.sys")
+/// Is an acquire fence for the cluster's shared memory alone, between ordinary accesses and asynchronous copies.
+NVPTX_WRAP(SM90_PTX86, ptx_fence_proxy_async_generic_acquire_sync_restrict_shared_cluster_cluster, "fence.proxy.async::generic.acquire.sync_restrict::shared::cluster.cluster")
+/// Is an acquire fence for the cluster's shared memory alone.
+NVPTX_WRAP(SM90_PTX86, ptx_fence_acquire_sync_restrict_shared_cluster_cluster, "fence.acquire.sync_restrict::shared::cluster.cluster")
+/// Is an acquire fence within the scope.
+NVPTX_WRAP(SM90_PTX86, ptx_fence_acquire_cluster, "fence.acquire.cluster")
+NVPTX_WRAP(SM90_PTX86, ptx_fence_acquire_cta, "fence.acquire.cta")
+NVPTX_WRAP(SM90_PTX86, ptx_fence_acquire_gpu, "fence.acquire.gpu")
+NVPTX_WRAP(SM90_PTX86, ptx_fence_acquire_sys, "fence.acquire.sys")
+/// Orders accesses to one location through different virtual addresses.
+NVPTX_WRAP(SM70_PTX75, ptx_fence_proxy_alias, "fence.proxy.alias")
+/// Orders ordinary accesses to `global` memory with those of bulk copies and `wgmma`.
+NVPTX_WRAP(SM90_PTX80, ptx_fence_proxy_async_global, "fence.proxy.async.global")
+/// Orders ordinary accesses to `shared::cluster` memory with those of bulk copies and `wgmma`.
+NVPTX_WRAP(SM90_PTX80, ptx_fence_proxy_async_shared_cluster, "fence.proxy.async.shared::cluster")
+/// Orders ordinary accesses to `shared::cta` memory with those of bulk copies and `wgmma`.
+NVPTX_WRAP(SM90_PTX80, ptx_fence_proxy_async_shared_cta, "fence.proxy.async.shared::cta")
+/// Orders ordinary accesses with those of bulk copies and `wgmma`.
+NVPTX_WRAP(SM90_PTX80, ptx_fence_proxy_async, "fence.proxy.async")
+/// Releases the thread's earlier `mbarrier.init` to the cluster, and nothing else.
+NVPTX_WRAP(SM90_PTX80, ptx_fence_mbarrier_init_release_cluster, "fence.mbarrier_init.release.cluster")
+/// Releases the thread's earlier changes to tensor maps within the scope.
+NVPTX_WRAP(SM90_PTX83, ptx_fence_proxy_tensormap_generic_release_cluster, "fence.proxy.tensormap::generic.release.cluster")
+NVPTX_WRAP(SM90_PTX83, ptx_fence_proxy_tensormap_generic_release_cta, "fence.proxy.tensormap::generic.release.cta")
+NVPTX_WRAP(SM90_PTX83, ptx_fence_proxy_tensormap_generic_release_gpu, "fence.proxy.tensormap::generic.release.gpu")
+NVPTX_WRAP(SM90_PTX83, ptx_fence_proxy_tensormap_generic_release_sys, "fence.proxy.tensormap::generic.release.sys")
+#undef NVPTX_WRAP
+
+// <opcode>;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void), { \
+    NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
+  })
+/// Orders earlier accesses before later ones, as the GPU sees them.
+NVPTX_WRAP(ANY, ptx_membar_gl, "membar.gl")
+/// Orders earlier accesses before later ones, as the block sees them.
+NVPTX_WRAP(ANY, ptx_membar_cta, "membar.cta")
+/// Orders earlier accesses before later ones, as the whole system sees them.
+NVPTX_WRAP(ANY, ptx_membar_sys, "membar.sys")
 #undef NVPTX_WRAP
 
 #endif

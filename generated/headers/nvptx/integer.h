@@ -16,11 +16,11 @@
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "r"(value)); \
     return result; \
   })
-/// Returns the position of the highest bit of `value` that is no sign bit, or all ones if there is none.
-NVPTX_WRAP(ANY, ptx_bfind_s32, "bfind.s32")
 /// Returns the left shift that moves to the top the highest bit of `value` that is no sign bit, or all ones if
 /// there is none.
 NVPTX_WRAP(ANY, ptx_bfind_shiftamt_s32, "bfind.shiftamt.s32")
+/// Returns the position of the highest bit of `value` that is no sign bit, or all ones if there is none.
+NVPTX_WRAP(ANY, ptx_bfind_s32, "bfind.s32")
 #undef NVPTX_WRAP
 
 // <opcode> result, value;
@@ -30,11 +30,11 @@ NVPTX_WRAP(ANY, ptx_bfind_shiftamt_s32, "bfind.shiftamt.s32")
     NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "l"(value)); \
     return result; \
   })
-/// Returns the position of the highest bit of `value` that is no sign bit, or all ones if there is none.
-NVPTX_WRAP(ANY, ptx_bfind_s64, "bfind.s64")
 /// Returns the left shift that moves to the top the highest bit of `value` that is no sign bit, or all ones if
 /// there is none.
 NVPTX_WRAP(ANY, ptx_bfind_shiftamt_s64, "bfind.shiftamt.s64")
+/// Returns the position of the highest bit of `value` that is no sign bit, or all ones if there is none.
+NVPTX_WRAP(ANY, ptx_bfind_s64, "bfind.s64")
 #undef NVPTX_WRAP
 
 // <opcode> result, value;
@@ -94,31 +94,21 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_brev_b64(uint64_t value), {
   return result;
 })
 
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t value), { \
-    uint32_t result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "r"(value)); \
-    return result; \
-  })
 /// Returns the number of zeros above the highest set bit of `value`.
-NVPTX_WRAP(ANY, ptx_clz_b32, "clz.b32")
-/// Returns the number of set bits in `value`.
-NVPTX_WRAP(ANY, ptx_popc_b32, "popc.b32")
-#undef NVPTX_WRAP
+///     clz.b32 result, value;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_clz_b32(uint32_t value), {
+  uint32_t result;
+  NVPTX_ASM("clz.b32 %0, %1;" : "=r"(result) : "r"(value));
+  return result;
+})
 
-// <opcode> result, value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint64_t value), { \
-    uint32_t result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result) : "l"(value)); \
-    return result; \
-  })
 /// Returns the number of zeros above the highest set bit of `value`.
-NVPTX_WRAP(ANY, ptx_clz_b64, "clz.b64")
-/// Returns the number of set bits in `value`.
-NVPTX_WRAP(ANY, ptx_popc_b64, "popc.b64")
-#undef NVPTX_WRAP
+///     clz.b64 result, value;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_clz_b64(uint64_t value), {
+  uint32_t result;
+  NVPTX_ASM("clz.b64 %0, %1;" : "=r"(result) : "l"(value));
+  return result;
+})
 
 // <opcode> result, a, b, c;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -127,18 +117,14 @@ NVPTX_WRAP(ANY, ptx_popc_b64, "popc.b64")
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c)); \
     return result; \
   })
-/// Returns `c` plus the dot product of the halves of `a` and the upper two bytes of `b`.
-NVPTX_WRAP(SM61_PTX50, ptx_dp2a_hi_s32_s32, "dp2a.hi.s32.s32")
-NVPTX_WRAP(SM61_PTX50, ptx_dp2a_hi_s32_u32, "dp2a.hi.s32.u32")
-NVPTX_WRAP(SM61_PTX50, ptx_dp2a_hi_u32_s32, "dp2a.hi.u32.s32")
 /// Returns `c` plus the dot product of the halves of `a` and the lower two bytes of `b`.
 NVPTX_WRAP(SM61_PTX50, ptx_dp2a_lo_s32_s32, "dp2a.lo.s32.s32")
 NVPTX_WRAP(SM61_PTX50, ptx_dp2a_lo_s32_u32, "dp2a.lo.s32.u32")
 NVPTX_WRAP(SM61_PTX50, ptx_dp2a_lo_u32_s32, "dp2a.lo.u32.s32")
-/// Returns `c` plus the dot product of the four bytes of `a` and of `b`.
-NVPTX_WRAP(SM61_PTX50, ptx_dp4a_s32_s32, "dp4a.s32.s32")
-NVPTX_WRAP(SM61_PTX50, ptx_dp4a_s32_u32, "dp4a.s32.u32")
-NVPTX_WRAP(SM61_PTX50, ptx_dp4a_u32_s32, "dp4a.u32.s32")
+/// Returns `c` plus the dot product of the halves of `a` and the upper two bytes of `b`.
+NVPTX_WRAP(SM61_PTX50, ptx_dp2a_hi_s32_s32, "dp2a.hi.s32.s32")
+NVPTX_WRAP(SM61_PTX50, ptx_dp2a_hi_s32_u32, "dp2a.hi.s32.u32")
+NVPTX_WRAP(SM61_PTX50, ptx_dp2a_hi_u32_s32, "dp2a.hi.u32.s32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
@@ -148,13 +134,32 @@ NVPTX_WRAP(SM61_PTX50, ptx_dp4a_u32_s32, "dp4a.u32.s32")
     NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c)); \
     return result; \
   })
-/// Returns `c` plus the dot product of the halves of `a` and the upper two bytes of `b`.
-NVPTX_WRAP(SM61_PTX50, ptx_dp2a_hi_u32_u32, "dp2a.hi.u32.u32")
 /// Returns `c` plus the dot product of the halves of `a` and the lower two bytes of `b`.
 NVPTX_WRAP(SM61_PTX50, ptx_dp2a_lo_u32_u32, "dp2a.lo.u32.u32")
-/// Returns `c` plus the dot product of the four bytes of `a` and of `b`.
-NVPTX_WRAP(SM61_PTX50, ptx_dp4a_u32_u32, "dp4a.u32.u32")
+/// Returns `c` plus the dot product of the halves of `a` and the upper two bytes of `b`.
+NVPTX_WRAP(SM61_PTX50, ptx_dp2a_hi_u32_u32, "dp2a.hi.u32.u32")
 #undef NVPTX_WRAP
+
+// <opcode> result, a, b, c;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(uint32_t a, uint32_t b, int32_t c), { \
+    int32_t result; \
+    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c)); \
+    return result; \
+  })
+/// Returns `c` plus the dot product of the four bytes of `a` and of `b`.
+NVPTX_WRAP(SM61_PTX50, ptx_dp4a_s32_s32, "dp4a.s32.s32")
+NVPTX_WRAP(SM61_PTX50, ptx_dp4a_s32_u32, "dp4a.s32.u32")
+NVPTX_WRAP(SM61_PTX50, ptx_dp4a_u32_s32, "dp4a.u32.s32")
+#undef NVPTX_WRAP
+
+/// Returns `c` plus the dot product of the four bytes of `a` and of `b`.
+///     dp4a.u32.u32 result, a, b, c;
+NVPTX_FOR_SM61_PTX50(NVPTX_PURE uint32_t ptx_dp4a_u32_u32(uint32_t a, uint32_t b, uint32_t c), {
+  uint32_t result;
+  NVPTX_ASM("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+  return result;
+})
 
 /// Returns the position of the `offset`th set bit of `mask` from bit `base`, downward if negative, or all ones if
 /// there is none.
@@ -166,7 +171,7 @@ NVPTX_FOR_SM30_PTX60(NVPTX_PURE uint32_t ptx_fns_b32(uint32_t mask, uint32_t bas
 })
 
 // <opcode> result, a, b, c, table;
-#define NVPTX_lop3_b32(Needs, Opcode, A, B, C, TABLE) NVPTX_BEGIN \
+#define NVPTX_integer_351fb8c4b6(Needs, Opcode, A, B, C, TABLE) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   uint32_t nvptx_a = (A); \
   uint32_t nvptx_b = (B); \
@@ -177,100 +182,200 @@ NVPTX_FOR_SM30_PTX60(NVPTX_PURE uint32_t ptx_fns_b32(uint32_t mask, uint32_t bas
     : "=r"(nvptx_result) : "r"(nvptx_a), "r"(nvptx_b), "r"(nvptx_c), "n"((long long)(TABLE))); \
   NVPTX_END(nvptx_result)
 /// Returns the bitwise function of `a`, `b` and `c` whose truth `table` is its value for 0xf0, 0xcc and 0xaa.
-#define ptx_lop3_b32(...) NVPTX_lop3_b32(SM50_PTX43, "lop3.b32", __VA_ARGS__)
+#define ptx_lop3_b32(...) NVPTX_integer_351fb8c4b6(SM50_PTX43, "lop3.b32", __VA_ARGS__)
 
-// <opcode> result, a, b;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int16_t Name(int16_t a, int16_t b), { \
-    int16_t result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result) : "h"(a), "h"(b)); \
-    return result; \
-  })
 /// Returns the maximum of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_max_s16, "max.s16")
+///     max.s16 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_max_s16(int16_t a, int16_t b), {
+  int16_t result;
+  NVPTX_ASM("max.s16 %0, %1, %2;" : "=h"(result) : "h"(a), "h"(b));
+  return result;
+})
+
+/// Returns the maximum of `a` and `b`.
+///     max.s32 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_max_s32(int32_t a, int32_t b), {
+  int32_t result;
+  NVPTX_ASM("max.s32 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+  return result;
+})
+
+/// Returns the maximum of `a` and `b`.
+///     max.s64 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_max_s64(int64_t a, int64_t b), {
+  int64_t result;
+  NVPTX_ASM("max.s64 %0, %1, %2;" : "=l"(result) : "l"(a), "l"(b));
+  return result;
+})
+
+/// Returns the maximum of `a` and `b`.
+///     max.u16 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_max_u16(uint16_t a, uint16_t b), {
+  uint16_t result;
+  NVPTX_ASM("max.u16 %0, %1, %2;" : "=h"(result) : "h"(a), "h"(b));
+  return result;
+})
+
+/// Returns the maximum of `a` and `b`.
+///     max.u32 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_max_u32(uint32_t a, uint32_t b), {
+  uint32_t result;
+  NVPTX_ASM("max.u32 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+  return result;
+})
+
+/// Returns the maximum of `a` and `b`.
+///     max.u64 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_max_u64(uint64_t a, uint64_t b), {
+  uint64_t result;
+  NVPTX_ASM("max.u64 %0, %1, %2;" : "=l"(result) : "l"(a), "l"(b));
+  return result;
+})
+
 /// Returns the minimum of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_min_s16, "min.s16")
+///     min.s16 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_min_s16(int16_t a, int16_t b), {
+  int16_t result;
+  NVPTX_ASM("min.s16 %0, %1, %2;" : "=h"(result) : "h"(a), "h"(b));
+  return result;
+})
+
+/// Returns the minimum of `a` and `b`.
+///     min.s32 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_min_s32(int32_t a, int32_t b), {
+  int32_t result;
+  NVPTX_ASM("min.s32 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+  return result;
+})
+
+/// Returns the minimum of `a` and `b`.
+///     min.s64 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_min_s64(int64_t a, int64_t b), {
+  int64_t result;
+  NVPTX_ASM("min.s64 %0, %1, %2;" : "=l"(result) : "l"(a), "l"(b));
+  return result;
+})
+
+/// Returns the minimum of `a` and `b`.
+///     min.u16 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_min_u16(uint16_t a, uint16_t b), {
+  uint16_t result;
+  NVPTX_ASM("min.u16 %0, %1, %2;" : "=h"(result) : "h"(a), "h"(b));
+  return result;
+})
+
+/// Returns the minimum of `a` and `b`.
+///     min.u32 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_min_u32(uint32_t a, uint32_t b), {
+  uint32_t result;
+  NVPTX_ASM("min.u32 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+  return result;
+})
+
+/// Returns the minimum of `a` and `b`.
+///     min.u64 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_min_u64(uint64_t a, uint64_t b), {
+  uint64_t result;
+  NVPTX_ASM("min.u64 %0, %1, %2;" : "=l"(result) : "l"(a), "l"(b));
+  return result;
+})
+
 /// Returns the upper half of `a` × `b`.
-NVPTX_WRAP(ANY, ptx_mul_hi_s16, "mul.hi.s16")
-#undef NVPTX_WRAP
+///     mul.hi.s16 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_mul_hi_s16(int16_t a, int16_t b), {
+  int16_t result;
+  NVPTX_ASM("mul.hi.s16 %0, %1, %2;" : "=h"(result) : "h"(a), "h"(b));
+  return result;
+})
 
-// <opcode> result, a, b;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int32_t Name(int32_t a, int32_t b), { \
-    int32_t result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b)); \
-    return result; \
-  })
-/// Returns the maximum of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_max_s32, "max.s32")
-/// Returns the minimum of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_min_s32, "min.s32")
+/// Returns the upper half of `a` × `b`.
+///     mul.hi.s32 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_mul_hi_s32(int32_t a, int32_t b), {
+  int32_t result;
+  NVPTX_ASM("mul.hi.s32 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+  return result;
+})
+
+/// Returns the upper half of `a` × `b`.
+///     mul.hi.s64 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_mul_hi_s64(int64_t a, int64_t b), {
+  int64_t result;
+  NVPTX_ASM("mul.hi.s64 %0, %1, %2;" : "=l"(result) : "l"(a), "l"(b));
+  return result;
+})
+
+/// Returns the upper half of `a` × `b`.
+///     mul.hi.u16 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_mul_hi_u16(uint16_t a, uint16_t b), {
+  uint16_t result;
+  NVPTX_ASM("mul.hi.u16 %0, %1, %2;" : "=h"(result) : "h"(a), "h"(b));
+  return result;
+})
+
+/// Returns the upper half of `a` × `b`.
+///     mul.hi.u32 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mul_hi_u32(uint32_t a, uint32_t b), {
+  uint32_t result;
+  NVPTX_ASM("mul.hi.u32 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+  return result;
+})
+
+/// Returns the upper half of `a` × `b`.
+///     mul.hi.u64 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mul_hi_u64(uint64_t a, uint64_t b), {
+  uint64_t result;
+  NVPTX_ASM("mul.hi.u64 %0, %1, %2;" : "=l"(result) : "l"(a), "l"(b));
+  return result;
+})
+
 /// Returns the low 32 bits of the product of the low 24 bits of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_mul24_lo_s32, "mul24.lo.s32")
-/// Returns the upper half of `a` × `b`.
-NVPTX_WRAP(ANY, ptx_mul_hi_s32, "mul.hi.s32")
-#undef NVPTX_WRAP
+///     mul24.lo.s32 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_mul24_lo_s32(int32_t a, int32_t b), {
+  int32_t result;
+  NVPTX_ASM("mul24.lo.s32 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+  return result;
+})
 
-// <opcode> result, a, b;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE int64_t Name(int64_t a, int64_t b), { \
-    int64_t result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=l"(result) : "l"(a), "l"(b)); \
-    return result; \
-  })
-/// Returns the maximum of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_max_s64, "max.s64")
-/// Returns the minimum of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_min_s64, "min.s64")
-/// Returns the upper half of `a` × `b`.
-NVPTX_WRAP(ANY, ptx_mul_hi_s64, "mul.hi.s64")
-#undef NVPTX_WRAP
+/// Returns the low 32 bits of the product of the low 24 bits of `a` and `b`.
+///     mul24.lo.u32 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mul24_lo_u32(uint32_t a, uint32_t b), {
+  uint32_t result;
+  NVPTX_ASM("mul24.lo.u32 %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b));
+  return result;
+})
 
-// <opcode> result, a, b;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(uint16_t a, uint16_t b), { \
-    uint16_t result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result) : "h"(a), "h"(b)); \
-    return result; \
-  })
-/// Returns the maximum of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_max_u16, "max.u16")
-/// Returns the minimum of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_min_u16, "min.u16")
-/// Returns the upper half of `a` × `b`.
-NVPTX_WRAP(ANY, ptx_mul_hi_u16, "mul.hi.u16")
-#undef NVPTX_WRAP
+/// Returns the number of set bits in `value`.
+///     popc.b32 result, value;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_popc_b32(uint32_t value), {
+  uint32_t result;
+  NVPTX_ASM("popc.b32 %0, %1;" : "=r"(result) : "r"(value));
+  return result;
+})
 
-// <opcode> result, a, b;
+/// Returns the number of set bits in `value`.
+///     popc.b64 result, value;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_popc_b64(uint64_t value), {
+  uint32_t result;
+  NVPTX_ASM("popc.b64 %0, %1;" : "=r"(result) : "l"(value));
+  return result;
+})
+
+// <opcode> result, low, 0, selector;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t a, uint32_t b), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t low, uint32_t selector), { \
     uint32_t result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b)); \
+    NVPTX_ASM(Opcode " %0, %1, 0, %2;" : "=r"(result) : "r"(low), "r"(selector)); \
     return result; \
   })
-/// Returns the maximum of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_max_u32, "max.u32")
-/// Returns the minimum of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_min_u32, "min.u32")
-/// Returns the low 32 bits of the product of the low 24 bits of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_mul24_lo_u32, "mul24.lo.u32")
-/// Returns the upper half of `a` × `b`.
-NVPTX_WRAP(ANY, ptx_mul_hi_u32, "mul.hi.u32")
-#undef NVPTX_WRAP
-
-// <opcode> result, a, b;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(uint64_t a, uint64_t b), { \
-    uint64_t result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=l"(result) : "l"(a), "l"(b)); \
-    return result; \
-  })
-/// Returns the maximum of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_max_u64, "max.u64")
-/// Returns the minimum of `a` and `b`.
-NVPTX_WRAP(ANY, ptx_min_u64, "min.u64")
-/// Returns the upper half of `a` × `b`.
-NVPTX_WRAP(ANY, ptx_mul_hi_u64, "mul.hi.u64")
+/// Picks four bytes out of `low`: each in its place, with the one that `selector` numbers also in all higher
+/// places.
+NVPTX_WRAP(ANY, ptx_prmt_b32_ecr_low, "prmt.b32.ecr")
+/// Picks four bytes out of `low`: each in its place, with the one that `selector` numbers also in all lower places.
+NVPTX_WRAP(ANY, ptx_prmt_b32_ecl_low, "prmt.b32.ecl")
+/// Picks four bytes out of `low`: the byte that `selector` numbers, four times.
+NVPTX_WRAP(ANY, ptx_prmt_b32_rc8_low, "prmt.b32.rc8")
+/// Picks four bytes out of `low`: the half that `selector` numbers, twice.
+NVPTX_WRAP(ANY, ptx_prmt_b32_rc16_low, "prmt.b32.rc16")
 #undef NVPTX_WRAP
 
 // <opcode> result, low, high, selector;
@@ -282,38 +387,20 @@ NVPTX_WRAP(ANY, ptx_mul_hi_u64, "mul.hi.u64")
   })
 /// Picks four bytes out of `low` and `high`: each as one hexadecimal digit of `selector` says.
 NVPTX_WRAP(ANY, ptx_prmt_b32, "prmt.b32")
-/// Picks four bytes out of `low` and `high`: the byte that `selector` numbers and the three below it.
-NVPTX_WRAP(ANY, ptx_prmt_b32_b4e, "prmt.b32.b4e")
-/// Picks four bytes out of `low` and `high`: each in its place, with the one that `selector` numbers also in all
-/// lower places.
-NVPTX_WRAP(ANY, ptx_prmt_b32_ecl, "prmt.b32.ecl")
 /// Picks four bytes out of `low` and `high`: each in its place, with the one that `selector` numbers also in all
 /// higher places.
 NVPTX_WRAP(ANY, ptx_prmt_b32_ecr, "prmt.b32.ecr")
+/// Picks four bytes out of `low` and `high`: each in its place, with the one that `selector` numbers also in all
+/// lower places.
+NVPTX_WRAP(ANY, ptx_prmt_b32_ecl, "prmt.b32.ecl")
 /// Picks four bytes out of `low` and `high`: the byte that `selector` numbers and the three above it.
 NVPTX_WRAP(ANY, ptx_prmt_b32_f4e, "prmt.b32.f4e")
-/// Picks four bytes out of `low` and `high`: the half that `selector` numbers, twice.
-NVPTX_WRAP(ANY, ptx_prmt_b32_rc16, "prmt.b32.rc16")
+/// Picks four bytes out of `low` and `high`: the byte that `selector` numbers and the three below it.
+NVPTX_WRAP(ANY, ptx_prmt_b32_b4e, "prmt.b32.b4e")
 /// Picks four bytes out of `low` and `high`: the byte that `selector` numbers, four times.
 NVPTX_WRAP(ANY, ptx_prmt_b32_rc8, "prmt.b32.rc8")
-#undef NVPTX_WRAP
-
-// <opcode> result, low, 0, selector;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t low, uint32_t selector), { \
-    uint32_t result; \
-    NVPTX_ASM(Opcode " %0, %1, 0, %2;" : "=r"(result) : "r"(low), "r"(selector)); \
-    return result; \
-  })
-/// Picks four bytes out of `low`: each in its place, with the one that `selector` numbers also in all lower places.
-NVPTX_WRAP(ANY, ptx_prmt_b32_ecl_low, "prmt.b32.ecl")
-/// Picks four bytes out of `low`: each in its place, with the one that `selector` numbers also in all higher
-/// places.
-NVPTX_WRAP(ANY, ptx_prmt_b32_ecr_low, "prmt.b32.ecr")
-/// Picks four bytes out of `low`: the half that `selector` numbers, twice.
-NVPTX_WRAP(ANY, ptx_prmt_b32_rc16_low, "prmt.b32.rc16")
-/// Picks four bytes out of `low`: the byte that `selector` numbers, four times.
-NVPTX_WRAP(ANY, ptx_prmt_b32_rc8_low, "prmt.b32.rc8")
+/// Picks four bytes out of `low` and `high`: the half that `selector` numbers, twice.
+NVPTX_WRAP(ANY, ptx_prmt_b32_rc16, "prmt.b32.rc16")
 #undef NVPTX_WRAP
 
 /// Returns `c` plus the distance between `a` and `b`.
@@ -381,50 +468,75 @@ NVPTX_WRAP(SM32, ptx_shf_r_clamp_b32, "shf.r.clamp.b32")
 NVPTX_WRAP(SM32, ptx_shf_r_wrap_b32, "shf.r.wrap.b32")
 #undef NVPTX_WRAP
 
-// <opcode> result, value, bits;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint16_t Name(uint16_t value, uint32_t bits), { \
-    uint16_t result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result) : "h"(value), "r"(bits)); \
-    return result; \
-  })
 /// Shifts `value` left by `bits`, which may exceed its width.
-NVPTX_WRAP(ANY, ptx_shl_b16, "shl.b16")
-/// Shifts `value` right, filling with zeros, by `bits`, which may exceed its width.
-NVPTX_WRAP(ANY, ptx_shr_b16, "shr.b16")
-#undef NVPTX_WRAP
+///     shl.b16 result, value, bits;
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_shl_b16(uint16_t value, uint32_t bits), {
+  uint16_t result;
+  NVPTX_ASM("shl.b16 %0, %1, %2;" : "=h"(result) : "h"(value), "r"(bits));
+  return result;
+})
 
-// <opcode> result, value, bits;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint32_t Name(uint32_t value, uint32_t bits), { \
-    uint32_t result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result) : "r"(value), "r"(bits)); \
-    return result; \
-  })
 /// Shifts `value` left by `bits`, which may exceed its width.
-NVPTX_WRAP(ANY, ptx_shl_b32, "shl.b32")
-/// Shifts `value` right, filling with zeros, by `bits`, which may exceed its width.
-NVPTX_WRAP(ANY, ptx_shr_b32, "shr.b32")
-#undef NVPTX_WRAP
+///     shl.b32 result, value, bits;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_shl_b32(uint32_t value, uint32_t bits), {
+  uint32_t result;
+  NVPTX_ASM("shl.b32 %0, %1, %2;" : "=r"(result) : "r"(value), "r"(bits));
+  return result;
+})
 
-// <opcode> result, value, bits;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE uint64_t Name(uint64_t value, uint32_t bits), { \
-    uint64_t result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=l"(result) : "l"(value), "r"(bits)); \
-    return result; \
-  })
 /// Shifts `value` left by `bits`, which may exceed its width.
-NVPTX_WRAP(ANY, ptx_shl_b64, "shl.b64")
+///     shl.b64 result, value, bits;
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_shl_b64(uint64_t value, uint32_t bits), {
+  uint64_t result;
+  NVPTX_ASM("shl.b64 %0, %1, %2;" : "=l"(result) : "l"(value), "r"(bits));
+  return result;
+})
+
 /// Shifts `value` right, filling with zeros, by `bits`, which may exceed its width.
-NVPTX_WRAP(ANY, ptx_shr_b64, "shr.b64")
-#undef NVPTX_WRAP
+///     shr.b16 result, value, bits;
+NVPTX_FOR_ANY(NVPTX_PURE uint16_t ptx_shr_b16(uint16_t value, uint32_t bits), {
+  uint16_t result;
+  NVPTX_ASM("shr.b16 %0, %1, %2;" : "=h"(result) : "h"(value), "r"(bits));
+  return result;
+})
+
+/// Shifts `value` right, filling with zeros, by `bits`, which may exceed its width.
+///     shr.b32 result, value, bits;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_shr_b32(uint32_t value, uint32_t bits), {
+  uint32_t result;
+  NVPTX_ASM("shr.b32 %0, %1, %2;" : "=r"(result) : "r"(value), "r"(bits));
+  return result;
+})
+
+/// Shifts `value` right, filling with zeros, by `bits`, which may exceed its width.
+///     shr.b64 result, value, bits;
+NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_shr_b64(uint64_t value, uint32_t bits), {
+  uint64_t result;
+  NVPTX_ASM("shr.b64 %0, %1, %2;" : "=l"(result) : "l"(value), "r"(bits));
+  return result;
+})
 
 /// Shifts `value` right, filling with its sign, by `bits`, which may exceed its width.
 ///     shr.s16 result, value, bits;
 NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_shr_s16(int16_t value, uint32_t bits), {
   int16_t result;
   NVPTX_ASM("shr.s16 %0, %1, %2;" : "=h"(result) : "h"(value), "r"(bits));
+  return result;
+})
+
+/// Shifts `value` right, filling with its sign, by `bits`, which may exceed its width.
+///     shr.s32 result, value, bits;
+NVPTX_FOR_ANY(NVPTX_PURE int32_t ptx_shr_s32(int32_t value, uint32_t bits), {
+  int32_t result;
+  NVPTX_ASM("shr.s32 %0, %1, %2;" : "=r"(result) : "r"(value), "r"(bits));
+  return result;
+})
+
+/// Shifts `value` right, filling with its sign, by `bits`, which may exceed its width.
+///     shr.s64 result, value, bits;
+NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_shr_s64(int64_t value, uint32_t bits), {
+  int64_t result;
+  NVPTX_ASM("shr.s64 %0, %1, %2;" : "=l"(result) : "l"(value), "r"(bits));
   return result;
 })
 
@@ -435,21 +547,11 @@ NVPTX_FOR_ANY(NVPTX_PURE int16_t ptx_shr_s16(int16_t value, uint32_t bits), {
     NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result) : "r"(value), "r"(bits)); \
     return result; \
   })
-/// Shifts `value` right, filling with its sign, by `bits`, which may exceed its width.
-NVPTX_WRAP(ANY, ptx_shr_s32, "shr.s32")
 /// Extends the low `bits` bits of `value` with their sign. `bits` is at most 32.
 NVPTX_WRAP(SM70_PTX76, ptx_szext_clamp_s32, "szext.clamp.s32")
 /// Extends the low `bits` bits of `value` with their sign. `bits` is taken modulo 32.
 NVPTX_WRAP(SM70_PTX76, ptx_szext_wrap_s32, "szext.wrap.s32")
 #undef NVPTX_WRAP
-
-/// Shifts `value` right, filling with its sign, by `bits`, which may exceed its width.
-///     shr.s64 result, value, bits;
-NVPTX_FOR_ANY(NVPTX_PURE int64_t ptx_shr_s64(int64_t value, uint32_t bits), {
-  int64_t result;
-  NVPTX_ASM("shr.s64 %0, %1, %2;" : "=l"(result) : "l"(value), "r"(bits));
-  return result;
-})
 
 // <opcode> result, value, bits;
 #define NVPTX_WRAP(Needs, Name, Opcode) \

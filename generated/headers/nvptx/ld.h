@@ -10,1487 +10,42 @@
 
 #if NVPTX_ON_GPU
 
-// <opcode> value, [addr];
+// <opcode> value, [addr], policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
-    nvptx_b128 value; \
-    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
-      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX83, ptx_ld_acquire_cluster_b128, "ld.acquire.cluster.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_acquire_cta_b128, "ld.acquire.cta.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_acquire_gpu_b128, "ld.acquire.gpu.b128")
-NVPTX_WRAP(SM70_PTX84, ptx_ld_acquire_sys_b128, "ld.acquire.sys.b128")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
-    uint16_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_b16, "ld.acquire.cluster.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_b16, "ld.acquire.cta.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_b16, "ld.acquire.gpu.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_b16, "ld.acquire.sys.b16")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_b32, "ld.acquire.cluster.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_b32, "ld.acquire.cta.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_b32, "ld.acquire.gpu.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_b32, "ld.acquire.sys.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_b64, "ld.acquire.cluster.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_b64, "ld.acquire.cta.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_b64, "ld.acquire.gpu.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_b64, "ld.acquire.sys.b64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
-    uint8_t value; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    value = (uint8_t)nvptx_0; \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_b8, "ld.acquire.cluster.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_b8, "ld.acquire.cta.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_b8, "ld.acquire.gpu.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_b8, "ld.acquire.sys.b8")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const float *addr), { \
-    float value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_f32, "ld.acquire.cluster.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_f32, "ld.acquire.cta.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_f32, "ld.acquire.gpu.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_f32, "ld.acquire.sys.f32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_f64, "ld.acquire.cluster.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_f64, "ld.acquire.cta.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_f64, "ld.acquire.gpu.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_f64, "ld.acquire.sys.f64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
-    nvptx_b128 value; \
-    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
-      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX83, ptx_ld_acquire_cluster_global_b128, "ld.acquire.cluster.global.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_acquire_cta_global_b128, "ld.acquire.cta.global.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_acquire_gpu_global_b128, "ld.acquire.gpu.global.b128")
-NVPTX_WRAP(SM70_PTX84, ptx_ld_acquire_sys_global_b128, "ld.acquire.sys.global.b128")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
-    uint16_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_b16, "ld.acquire.cluster.global.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_b16, "ld.acquire.cta.global.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_b16, "ld.acquire.gpu.global.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_b16, "ld.acquire.sys.global.b16")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_b32, "ld.acquire.cluster.global.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_b32, "ld.acquire.cta.global.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_b32, "ld.acquire.gpu.global.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_b32, "ld.acquire.sys.global.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_b64, "ld.acquire.cluster.global.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_b64, "ld.acquire.cta.global.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_b64, "ld.acquire.gpu.global.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_b64, "ld.acquire.sys.global.b64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
-    uint8_t value; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    value = (uint8_t)nvptx_0; \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_b8, "ld.acquire.cluster.global.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_b8, "ld.acquire.cta.global.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_b8, "ld.acquire.gpu.global.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_b8, "ld.acquire.sys.global.b8")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const float *addr), { \
-    float value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_f32, "ld.acquire.cluster.global.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_f32, "ld.acquire.cta.global.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_f32, "ld.acquire.gpu.global.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_f32, "ld.acquire.sys.global.f32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_f64, "ld.acquire.cluster.global.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_f64, "ld.acquire.cta.global.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_f64, "ld.acquire.gpu.global.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_f64, "ld.acquire.sys.global.f64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
-    int32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_s32, "ld.acquire.cluster.global.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_s32, "ld.acquire.cta.global.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_s32, "ld.acquire.gpu.global.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_s32, "ld.acquire.sys.global.s32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
-    int64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_s64, "ld.acquire.cluster.global.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_s64, "ld.acquire.cta.global.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_s64, "ld.acquire.gpu.global.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_s64, "ld.acquire.sys.global.s64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_u32, "ld.acquire.cluster.global.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_u32, "ld.acquire.cta.global.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_u32, "ld.acquire.gpu.global.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_u32, "ld.acquire.sys.global.u32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_u64, "ld.acquire.cluster.global.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_u64, "ld.acquire.cta.global.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_u64, "ld.acquire.gpu.global.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_u64, "ld.acquire.sys.global.u64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
-    int32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_s32, "ld.acquire.cluster.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_s32, "ld.acquire.cta.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_s32, "ld.acquire.gpu.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_s32, "ld.acquire.sys.s32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
-    int64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_s64, "ld.acquire.cluster.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_s64, "ld.acquire.cta.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_s64, "ld.acquire.gpu.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_s64, "ld.acquire.sys.s64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
-    nvptx_b128 value; \
-    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
-      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX83, ptx_ld_acquire_cluster_shared_b128, "ld.acquire.cluster.shared.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_acquire_cta_shared_b128, "ld.acquire.cta.shared.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_acquire_gpu_shared_b128, "ld.acquire.gpu.shared.b128")
-NVPTX_WRAP(SM70_PTX84, ptx_ld_acquire_sys_shared_b128, "ld.acquire.sys.shared.b128")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
-    uint16_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_b16, "ld.acquire.cluster.shared.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_b16, "ld.acquire.cta.shared.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_b16, "ld.acquire.gpu.shared.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_b16, "ld.acquire.sys.shared.b16")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_b32, "ld.acquire.cluster.shared.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_b32, "ld.acquire.cta.shared.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_b32, "ld.acquire.gpu.shared.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_b32, "ld.acquire.sys.shared.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_b64, "ld.acquire.cluster.shared.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_b64, "ld.acquire.cta.shared.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_b64, "ld.acquire.gpu.shared.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_b64, "ld.acquire.sys.shared.b64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
-    uint8_t value; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_SHARED(addr) : "memory"); \
-    value = (uint8_t)nvptx_0; \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_b8, "ld.acquire.cluster.shared.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_b8, "ld.acquire.cta.shared.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_b8, "ld.acquire.gpu.shared.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_b8, "ld.acquire.sys.shared.b8")
-#undef NVPTX_WRAP
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///     ld.acquire.cluster.shared::cluster.b128 value, [addr];
-NVPTX_FOR_SM90_PTX83(nvptx_b128 ptx_ld_acquire_cluster_shared_cluster_b128(const nvptx_b128 *addr), {
-  nvptx_b128 value;
-  NVPTX_ASM volatile("{ .reg .b128 value_; ld.acquire.cluster.shared::cluster.b128 value_, [%2]; mov.b128 {%0, %1}, value_; }"
-    : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_SHARED(addr) : "memory");
-  return value;
-})
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///     ld.acquire.cluster.shared::cluster.b16 value, [addr];
-NVPTX_FOR_SM90_PTX78(uint16_t ptx_ld_acquire_cluster_shared_cluster_b16(const uint16_t *addr), {
-  uint16_t value;
-  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.b16 %0, [%1];" : "=h"(value) : NVPTX_IN_SHARED(addr) : "memory");
-  return value;
-})
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///     ld.acquire.cluster.shared::cluster.b32 value, [addr];
-NVPTX_FOR_SM90_PTX78(uint32_t ptx_ld_acquire_cluster_shared_cluster_b32(const uint32_t *addr), {
-  uint32_t value;
-  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.b32 %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory");
-  return value;
-})
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///     ld.acquire.cluster.shared::cluster.b64 value, [addr];
-NVPTX_FOR_SM90_PTX78(uint64_t ptx_ld_acquire_cluster_shared_cluster_b64(const uint64_t *addr), {
-  uint64_t value;
-  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.b64 %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory");
-  return value;
-})
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///     ld.acquire.cluster.shared::cluster.b8 value, [addr];
-NVPTX_FOR_SM90_PTX78(uint8_t ptx_ld_acquire_cluster_shared_cluster_b8(const uint8_t *addr), {
-  uint8_t value;
-  uint16_t nvptx_0;
-  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.b8 %0, [%1];"
-    : "=h"(nvptx_0) : NVPTX_IN_SHARED(addr) : "memory");
-  value = (uint8_t)nvptx_0;
-  return value;
-})
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///     ld.acquire.cluster.shared::cluster.f32 value, [addr];
-NVPTX_FOR_SM90_PTX78(float ptx_ld_acquire_cluster_shared_cluster_f32(const float *addr), {
-  float value;
-  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.f32 %0, [%1];" : "=f"(value) : NVPTX_IN_SHARED(addr) : "memory");
-  return value;
-})
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///     ld.acquire.cluster.shared::cluster.f64 value, [addr];
-NVPTX_FOR_SM90_PTX78(double ptx_ld_acquire_cluster_shared_cluster_f64(const double *addr), {
-  double value;
-  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.f64 %0, [%1];" : "=d"(value) : NVPTX_IN_SHARED(addr) : "memory");
-  return value;
-})
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///     ld.acquire.cluster.shared::cluster.s32 value, [addr];
-NVPTX_FOR_SM90_PTX78(int32_t ptx_ld_acquire_cluster_shared_cluster_s32(const int32_t *addr), {
-  int32_t value;
-  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.s32 %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory");
-  return value;
-})
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///     ld.acquire.cluster.shared::cluster.s64 value, [addr];
-NVPTX_FOR_SM90_PTX78(int64_t ptx_ld_acquire_cluster_shared_cluster_s64(const int64_t *addr), {
-  int64_t value;
-  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.s64 %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory");
-  return value;
-})
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///     ld.acquire.cluster.shared::cluster.u32 value, [addr];
-NVPTX_FOR_SM90_PTX78(uint32_t ptx_ld_acquire_cluster_shared_cluster_u32(const uint32_t *addr), {
-  uint32_t value;
-  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.u32 %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory");
-  return value;
-})
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///     ld.acquire.cluster.shared::cluster.u64 value, [addr];
-NVPTX_FOR_SM90_PTX78(uint64_t ptx_ld_acquire_cluster_shared_cluster_u64(const uint64_t *addr), {
-  uint64_t value;
-  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.u64 %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory");
-  return value;
-})
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const float *addr), { \
-    float value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_f32, "ld.acquire.cluster.shared.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_f32, "ld.acquire.cta.shared.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_f32, "ld.acquire.gpu.shared.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_f32, "ld.acquire.sys.shared.f32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_f64, "ld.acquire.cluster.shared.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_f64, "ld.acquire.cta.shared.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_f64, "ld.acquire.gpu.shared.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_f64, "ld.acquire.sys.shared.f64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
-    int32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_s32, "ld.acquire.cluster.shared.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_s32, "ld.acquire.cta.shared.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_s32, "ld.acquire.gpu.shared.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_s32, "ld.acquire.sys.shared.s32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
-    int64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_s64, "ld.acquire.cluster.shared.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_s64, "ld.acquire.cta.shared.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_s64, "ld.acquire.gpu.shared.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_s64, "ld.acquire.sys.shared.s64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_u32, "ld.acquire.cluster.shared.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_u32, "ld.acquire.cta.shared.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_u32, "ld.acquire.gpu.shared.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_u32, "ld.acquire.sys.shared.u32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_u64, "ld.acquire.cluster.shared.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_u64, "ld.acquire.cta.shared.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_u64, "ld.acquire.gpu.shared.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_u64, "ld.acquire.sys.shared.u64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_u32, "ld.acquire.cluster.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_u32, "ld.acquire.cta.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_u32, "ld.acquire.gpu.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_u32, "ld.acquire.sys.u32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope, before every later access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_u64, "ld.acquire.cluster.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_u64, "ld.acquire.cta.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_u64, "ld.acquire.gpu.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_u64, "ld.acquire.sys.u64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
-    uint16_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_b16, "ld.b16")
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_b16, "ld.ca.b16")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_b16, "ld.cg.b16")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_b16, "ld.cs.b16")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_b16, "ld.cv.b16")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_b16, "ld.lu.b16")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_b16, "ld.relaxed.cluster.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_b16, "ld.relaxed.cta.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_b16, "ld.relaxed.gpu.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_b16, "ld.relaxed.sys.b16")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_b16, "ld.volatile.b16")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_b32, "ld.b32")
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_b32, "ld.ca.b32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_b32, "ld.cg.b32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_b32, "ld.cs.b32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_b32, "ld.cv.b32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_b32, "ld.lu.b32")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_b32, "ld.relaxed.cluster.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_b32, "ld.relaxed.cta.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_b32, "ld.relaxed.gpu.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_b32, "ld.relaxed.sys.b32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_b32, "ld.volatile.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_b64, "ld.b64")
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_b64, "ld.ca.b64")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_b64, "ld.cg.b64")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_b64, "ld.cs.b64")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_b64, "ld.cv.b64")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_b64, "ld.lu.b64")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_b64, "ld.relaxed.cluster.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_b64, "ld.relaxed.cta.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_b64, "ld.relaxed.gpu.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_b64, "ld.relaxed.sys.b64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_b64, "ld.volatile.b64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
-    uint8_t value; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    value = (uint8_t)nvptx_0; \
-    return value; \
-  })
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_b8, "ld.b8")
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_b8, "ld.ca.b8")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_b8, "ld.cg.b8")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_b8, "ld.cs.b8")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_b8, "ld.cv.b8")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_b8, "ld.lu.b8")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_b8, "ld.relaxed.cluster.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_b8, "ld.relaxed.cta.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_b8, "ld.relaxed.gpu.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_b8, "ld.relaxed.sys.b8")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_b8, "ld.volatile.b8")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
-    nvptx_b128 value; \
-    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
-      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_ca_b128, "ld.ca.b128")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_cg_b128, "ld.cg.b128")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_cs_b128, "ld.cs.b128")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_cv_b128, "ld.cv.b128")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_lu_b128, "ld.lu.b128")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX83, ptx_ld_relaxed_cluster_b128, "ld.relaxed.cluster.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_relaxed_cta_b128, "ld.relaxed.cta.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_relaxed_gpu_b128, "ld.relaxed.gpu.b128")
-NVPTX_WRAP(SM70_PTX84, ptx_ld_relaxed_sys_b128, "ld.relaxed.sys.b128")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_volatile_b128, "ld.volatile.b128")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const float *addr), { \
-    float value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_f32, "ld.ca.f32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_f32, "ld.cg.f32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_f32, "ld.cs.f32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_f32, "ld.cv.f32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_f32, "ld.f32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_f32, "ld.lu.f32")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_f32, "ld.relaxed.cluster.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_f32, "ld.relaxed.cta.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_f32, "ld.relaxed.gpu.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_f32, "ld.relaxed.sys.f32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_f32, "ld.volatile.f32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_f64, "ld.ca.f64")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_f64, "ld.cg.f64")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_f64, "ld.cs.f64")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_f64, "ld.cv.f64")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_f64, "ld.lu.f64")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_f64, "ld.relaxed.cluster.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_f64, "ld.relaxed.cta.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_f64, "ld.relaxed.gpu.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_f64, "ld.relaxed.sys.f64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_f64, "ld.volatile.f64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
-    int32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_s32, "ld.ca.s32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_s32, "ld.cg.s32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_s32, "ld.cs.s32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_s32, "ld.cv.s32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_s32, "ld.lu.s32")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_s32, "ld.relaxed.cluster.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_s32, "ld.relaxed.cta.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_s32, "ld.relaxed.gpu.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_s32, "ld.relaxed.sys.s32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_s32, "ld.volatile.s32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
-    int64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_s64, "ld.ca.s64")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_s64, "ld.cg.s64")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_s64, "ld.cs.s64")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_s64, "ld.cv.s64")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_s64, "ld.lu.s64")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_s64, "ld.relaxed.cluster.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_s64, "ld.relaxed.cta.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_s64, "ld.relaxed.gpu.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_s64, "ld.relaxed.sys.s64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_s64, "ld.volatile.s64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_u32, "ld.ca.u32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_u32, "ld.cg.u32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_u32, "ld.cs.u32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_u32, "ld.cv.u32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_u32, "ld.lu.u32")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_u32, "ld.relaxed.cluster.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_u32, "ld.relaxed.cta.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_u32, "ld.relaxed.gpu.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_u32, "ld.relaxed.sys.u32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_u32, "ld.u32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_u32, "ld.volatile.u32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_u64, "ld.ca.u64")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_u64, "ld.cg.u64")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_u64, "ld.cs.u64")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_u64, "ld.cv.u64")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_u64, "ld.lu.u64")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_u64, "ld.relaxed.cluster.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_u64, "ld.relaxed.cta.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_u64, "ld.relaxed.gpu.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_u64, "ld.relaxed.sys.u64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_u64, "ld.volatile.u64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint32_t *addr), { \
-    nvptx_b32x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_v2_b32, "ld.ca.v2.b32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_v2_b32, "ld.cg.v2.b32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_v2_b32, "ld.cs.v2.b32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_v2_b32, "ld.cv.v2.b32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_v2_b32, "ld.lu.v2.b32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_v2_b32, "ld.v2.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(const uint64_t *addr), { \
-    nvptx_b64x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=l"(value.v[0]), "=l"(value.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_v2_b64, "ld.ca.v2.b64")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_v2_b64, "ld.cg.v2.b64")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_v2_b64, "ld.cs.v2.b64")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_v2_b64, "ld.cv.v2.b64")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_v2_b64, "ld.lu.v2.b64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x2 Name(const float *addr), { \
-    nvptx_f32x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=f"(value.v[0]), "=f"(value.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_v2_f32, "ld.ca.v2.f32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_v2_f32, "ld.cg.v2.f32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_v2_f32, "ld.cs.v2.f32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_v2_f32, "ld.cv.v2.f32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_v2_f32, "ld.lu.v2.f32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_v2_f32, "ld.v2.f32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
-    nvptx_f64x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=d"(value.v[0]), "=d"(value.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_v2_f64, "ld.ca.v2.f64")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_v2_f64, "ld.cg.v2.f64")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_v2_f64, "ld.cs.v2.f64")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_v2_f64, "ld.cv.v2.f64")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_v2_f64, "ld.lu.v2.f64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint32_t *addr), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint32_t *addr, uint64_t policy), { \
     nvptx_b32x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr), "l"(policy) : "memory"); \
     return value; \
   })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_v4_b32, "ld.ca.v4.b32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_v4_b32, "ld.cg.v4.b32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_v4_b32, "ld.cs.v4.b32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_v4_b32, "ld.cv.v4.b32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_v4_b32, "ld.lu.v4.b32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_v4_b32, "ld.v4.b32")
+/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints. `policy` steers L2 eviction.
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_cache_hint_l2_128b_v4_b32, "ld.global.L1::evict_first.L2::cache_hint.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_cache_hint_l2_256b_v4_b32, "ld.global.L1::evict_first.L2::cache_hint.L2::256B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_cache_hint_v4_b32, "ld.global.L1::evict_first.L2::cache_hint.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_cache_hint_l2_128b_v4_b32, "ld.global.L1::evict_last.L2::cache_hint.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_cache_hint_l2_256b_v4_b32, "ld.global.L1::evict_last.L2::cache_hint.L2::256B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_cache_hint_v4_b32, "ld.global.L1::evict_last.L2::cache_hint.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_cache_hint_l2_128b_v4_b32, "ld.global.L1::no_allocate.L2::cache_hint.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_cache_hint_l2_256b_v4_b32, "ld.global.L1::no_allocate.L2::cache_hint.L2::256B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_cache_hint_v4_b32, "ld.global.L1::no_allocate.L2::cache_hint.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_cache_hint_l2_128b_v4_b32, "ld.global.L2::cache_hint.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_cache_hint_l2_256b_v4_b32, "ld.global.L2::cache_hint.L2::256B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_cache_hint_v4_b32, "ld.global.L2::cache_hint.v4.b32")
 #undef NVPTX_WRAP
 
-// <opcode> value, [addr];
+// <opcode> value, [addr], policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(const float *addr), { \
-    nvptx_f32x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=f"(value.v[0]), "=f"(value.v[1]), "=f"(value.v[2]), "=f"(value.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+  NVPTX_FOR_##Needs(nvptx_b64x4 Name(const uint64_t *addr, uint64_t policy), { \
+    nvptx_b64x4 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=l"(value.v[0]), "=l"(value.v[1]), "=l"(value.v[2]), "=l"(value.v[3]) : NVPTX_IN_GLOBAL(addr), "l"(policy) : "memory"); \
     return value; \
   })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_ca_v4_f32, "ld.ca.v4.f32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_cg_v4_f32, "ld.cg.v4.f32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_cs_v4_f32, "ld.cs.v4.f32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_cv_v4_f32, "ld.cv.v4.f32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_lu_v4_f32, "ld.lu.v4.f32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_v4_f32, "ld.v4.f32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
-    nvptx_b128 value; \
-    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
-      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_global_b128, "ld.global.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_global_l1_evict_first_b128, "ld.global.L1::evict_first.b128")
-NVPTX_WRAP(SM75_PTX83, ptx_ld_global_l1_evict_first_l2_128b_b128, "ld.global.L1::evict_first.L2::128B.b128")
-NVPTX_WRAP(SM80_PTX83, ptx_ld_global_l1_evict_first_l2_256b_b128, "ld.global.L1::evict_first.L2::256B.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_global_l1_evict_last_b128, "ld.global.L1::evict_last.b128")
-NVPTX_WRAP(SM75_PTX83, ptx_ld_global_l1_evict_last_l2_128b_b128, "ld.global.L1::evict_last.L2::128B.b128")
-NVPTX_WRAP(SM80_PTX83, ptx_ld_global_l1_evict_last_l2_256b_b128, "ld.global.L1::evict_last.L2::256B.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_global_l1_no_allocate_b128, "ld.global.L1::no_allocate.b128")
-NVPTX_WRAP(SM75_PTX83, ptx_ld_global_l1_no_allocate_l2_128b_b128, "ld.global.L1::no_allocate.L2::128B.b128")
-NVPTX_WRAP(SM80_PTX83, ptx_ld_global_l1_no_allocate_l2_256b_b128, "ld.global.L1::no_allocate.L2::256B.b128")
-NVPTX_WRAP(SM75_PTX83, ptx_ld_global_l2_128b_b128, "ld.global.L2::128B.b128")
-NVPTX_WRAP(SM80_PTX83, ptx_ld_global_l2_256b_b128, "ld.global.L2::256B.b128")
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_global_ca_b128, "ld.global.ca.b128")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_global_cg_b128, "ld.global.cg.b128")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_global_cs_b128, "ld.global.cs.b128")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_global_cv_b128, "ld.global.cv.b128")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_global_lu_b128, "ld.global.lu.b128")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX83, ptx_ld_relaxed_cluster_global_b128, "ld.relaxed.cluster.global.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_relaxed_cta_global_b128, "ld.relaxed.cta.global.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_relaxed_gpu_global_b128, "ld.relaxed.gpu.global.b128")
-NVPTX_WRAP(SM70_PTX84, ptx_ld_relaxed_sys_global_b128, "ld.relaxed.sys.global.b128")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_volatile_global_b128, "ld.volatile.global.b128")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
-    uint16_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
-NVPTX_WRAP(ANY, ptx_ld_global_b16, "ld.global.b16")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_first_b16, "ld.global.L1::evict_first.b16")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_first_l2_128b_b16, "ld.global.L1::evict_first.L2::128B.b16")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_256b_b16, "ld.global.L1::evict_first.L2::256B.b16")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_last_b16, "ld.global.L1::evict_last.b16")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_last_l2_128b_b16, "ld.global.L1::evict_last.L2::128B.b16")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_256b_b16, "ld.global.L1::evict_last.L2::256B.b16")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_no_allocate_b16, "ld.global.L1::no_allocate.b16")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_no_allocate_l2_128b_b16, "ld.global.L1::no_allocate.L2::128B.b16")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_256b_b16, "ld.global.L1::no_allocate.L2::256B.b16")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l2_128b_b16, "ld.global.L2::128B.b16")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_256b_b16, "ld.global.L2::256B.b16")
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_b16, "ld.global.ca.b16")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_b16, "ld.global.cg.b16")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_b16, "ld.global.cs.b16")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_b16, "ld.global.cv.b16")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_b16, "ld.global.lu.b16")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_b16, "ld.relaxed.cluster.global.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_b16, "ld.relaxed.cta.global.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_b16, "ld.relaxed.gpu.global.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_b16, "ld.relaxed.sys.global.b16")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_global_b16, "ld.volatile.global.b16")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
-NVPTX_WRAP(ANY, ptx_ld_global_b32, "ld.global.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_first_b32, "ld.global.L1::evict_first.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_first_l2_128b_b32, "ld.global.L1::evict_first.L2::128B.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_256b_b32, "ld.global.L1::evict_first.L2::256B.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_last_b32, "ld.global.L1::evict_last.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_last_l2_128b_b32, "ld.global.L1::evict_last.L2::128B.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_256b_b32, "ld.global.L1::evict_last.L2::256B.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_no_allocate_b32, "ld.global.L1::no_allocate.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_no_allocate_l2_128b_b32, "ld.global.L1::no_allocate.L2::128B.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_256b_b32, "ld.global.L1::no_allocate.L2::256B.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l2_128b_b32, "ld.global.L2::128B.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_256b_b32, "ld.global.L2::256B.b32")
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_b32, "ld.global.ca.b32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_b32, "ld.global.cg.b32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_b32, "ld.global.cs.b32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_b32, "ld.global.cv.b32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_b32, "ld.global.lu.b32")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_b32, "ld.relaxed.cluster.global.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_b32, "ld.relaxed.cta.global.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_b32, "ld.relaxed.gpu.global.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_b32, "ld.relaxed.sys.global.b32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_global_b32, "ld.volatile.global.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
-NVPTX_WRAP(ANY, ptx_ld_global_b64, "ld.global.b64")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_first_b64, "ld.global.L1::evict_first.b64")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_first_l2_128b_b64, "ld.global.L1::evict_first.L2::128B.b64")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_256b_b64, "ld.global.L1::evict_first.L2::256B.b64")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_last_b64, "ld.global.L1::evict_last.b64")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_last_l2_128b_b64, "ld.global.L1::evict_last.L2::128B.b64")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_256b_b64, "ld.global.L1::evict_last.L2::256B.b64")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_no_allocate_b64, "ld.global.L1::no_allocate.b64")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_no_allocate_l2_128b_b64, "ld.global.L1::no_allocate.L2::128B.b64")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_256b_b64, "ld.global.L1::no_allocate.L2::256B.b64")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l2_128b_b64, "ld.global.L2::128B.b64")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_256b_b64, "ld.global.L2::256B.b64")
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_b64, "ld.global.ca.b64")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_b64, "ld.global.cg.b64")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_b64, "ld.global.cs.b64")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_b64, "ld.global.cv.b64")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_b64, "ld.global.lu.b64")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_b64, "ld.relaxed.cluster.global.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_b64, "ld.relaxed.cta.global.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_b64, "ld.relaxed.gpu.global.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_b64, "ld.relaxed.sys.global.b64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_global_b64, "ld.volatile.global.b64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
-    uint8_t value; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    value = (uint8_t)nvptx_0; \
-    return value; \
-  })
-/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
-NVPTX_WRAP(ANY, ptx_ld_global_b8, "ld.global.b8")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_first_b8, "ld.global.L1::evict_first.b8")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_first_l2_128b_b8, "ld.global.L1::evict_first.L2::128B.b8")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_256b_b8, "ld.global.L1::evict_first.L2::256B.b8")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_last_b8, "ld.global.L1::evict_last.b8")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_last_l2_128b_b8, "ld.global.L1::evict_last.L2::128B.b8")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_256b_b8, "ld.global.L1::evict_last.L2::256B.b8")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_no_allocate_b8, "ld.global.L1::no_allocate.b8")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_no_allocate_l2_128b_b8, "ld.global.L1::no_allocate.L2::128B.b8")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_256b_b8, "ld.global.L1::no_allocate.L2::256B.b8")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l2_128b_b8, "ld.global.L2::128B.b8")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_256b_b8, "ld.global.L2::256B.b8")
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_b8, "ld.global.ca.b8")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_b8, "ld.global.cg.b8")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_b8, "ld.global.cs.b8")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_b8, "ld.global.cv.b8")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_b8, "ld.global.lu.b8")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_b8, "ld.relaxed.cluster.global.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_b8, "ld.relaxed.cta.global.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_b8, "ld.relaxed.gpu.global.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_b8, "ld.relaxed.sys.global.b8")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_global_b8, "ld.volatile.global.b8")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const float *addr), { \
-    float value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_f32, "ld.global.ca.f32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_f32, "ld.global.cg.f32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_f32, "ld.global.cs.f32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_f32, "ld.global.cv.f32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_global_f32, "ld.global.f32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_f32, "ld.global.lu.f32")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_f32, "ld.relaxed.cluster.global.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_f32, "ld.relaxed.cta.global.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_f32, "ld.relaxed.gpu.global.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_f32, "ld.relaxed.sys.global.f32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_global_f32, "ld.volatile.global.f32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_f64, "ld.global.ca.f64")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_f64, "ld.global.cg.f64")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_f64, "ld.global.cs.f64")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_f64, "ld.global.cv.f64")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_f64, "ld.global.lu.f64")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_f64, "ld.relaxed.cluster.global.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_f64, "ld.relaxed.cta.global.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_f64, "ld.relaxed.gpu.global.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_f64, "ld.relaxed.sys.global.f64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_global_f64, "ld.volatile.global.f64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
-    int32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_s32, "ld.global.ca.s32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_s32, "ld.global.cg.s32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_s32, "ld.global.cs.s32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_s32, "ld.global.cv.s32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_s32, "ld.global.lu.s32")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_s32, "ld.relaxed.cluster.global.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_s32, "ld.relaxed.cta.global.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_s32, "ld.relaxed.gpu.global.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_s32, "ld.relaxed.sys.global.s32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_global_s32, "ld.volatile.global.s32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
-    int64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_s64, "ld.global.ca.s64")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_s64, "ld.global.cg.s64")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_s64, "ld.global.cs.s64")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_s64, "ld.global.cv.s64")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_s64, "ld.global.lu.s64")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_s64, "ld.relaxed.cluster.global.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_s64, "ld.relaxed.cta.global.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_s64, "ld.relaxed.gpu.global.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_s64, "ld.relaxed.sys.global.s64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_global_s64, "ld.volatile.global.s64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_u32, "ld.global.ca.u32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_u32, "ld.global.cg.u32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_u32, "ld.global.cs.u32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_u32, "ld.global.cv.u32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_u32, "ld.global.lu.u32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_global_u32, "ld.global.u32")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_u32, "ld.relaxed.cluster.global.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_u32, "ld.relaxed.cta.global.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_u32, "ld.relaxed.gpu.global.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_u32, "ld.relaxed.sys.global.u32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_global_u32, "ld.volatile.global.u32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_u64, "ld.global.ca.u64")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_u64, "ld.global.cg.u64")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_u64, "ld.global.cs.u64")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_u64, "ld.global.cv.u64")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_u64, "ld.global.lu.u64")
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_u64, "ld.relaxed.cluster.global.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_u64, "ld.relaxed.cta.global.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_u64, "ld.relaxed.gpu.global.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_u64, "ld.relaxed.sys.global.u64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_global_u64, "ld.volatile.global.u64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint32_t *addr), { \
-    nvptx_b32x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_v2_b32, "ld.global.ca.v2.b32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_v2_b32, "ld.global.cg.v2.b32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_v2_b32, "ld.global.cs.v2.b32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_v2_b32, "ld.global.cv.v2.b32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_v2_b32, "ld.global.lu.v2.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(const uint64_t *addr), { \
-    nvptx_b64x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=l"(value.v[0]), "=l"(value.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_v2_b64, "ld.global.ca.v2.b64")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_v2_b64, "ld.global.cg.v2.b64")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_v2_b64, "ld.global.cs.v2.b64")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_v2_b64, "ld.global.cv.v2.b64")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_v2_b64, "ld.global.lu.v2.b64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x2 Name(const float *addr), { \
-    nvptx_f32x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=f"(value.v[0]), "=f"(value.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_v2_f32, "ld.global.ca.v2.f32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_v2_f32, "ld.global.cg.v2.f32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_v2_f32, "ld.global.cs.v2.f32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_v2_f32, "ld.global.cv.v2.f32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_v2_f32, "ld.global.lu.v2.f32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
-    nvptx_f64x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=d"(value.v[0]), "=d"(value.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_v2_f64, "ld.global.ca.v2.f64")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_v2_f64, "ld.global.cg.v2.f64")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_v2_f64, "ld.global.cs.v2.f64")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_v2_f64, "ld.global.cv.v2.f64")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_v2_f64, "ld.global.lu.v2.f64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint32_t *addr), { \
-    nvptx_b32x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_v4_b32, "ld.global.ca.v4.b32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_v4_b32, "ld.global.cg.v4.b32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_v4_b32, "ld.global.cs.v4.b32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_v4_b32, "ld.global.cv.v4.b32")
-/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_first_l2_128b_v4_b32, "ld.global.L1::evict_first.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_256b_v4_b32, "ld.global.L1::evict_first.L2::256B.v4.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_first_v4_b32, "ld.global.L1::evict_first.v4.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_last_l2_128b_v4_b32, "ld.global.L1::evict_last.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_256b_v4_b32, "ld.global.L1::evict_last.L2::256B.v4.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_last_v4_b32, "ld.global.L1::evict_last.v4.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_no_allocate_l2_128b_v4_b32, "ld.global.L1::no_allocate.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_256b_v4_b32, "ld.global.L1::no_allocate.L2::256B.v4.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_no_allocate_v4_b32, "ld.global.L1::no_allocate.v4.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l2_128b_v4_b32, "ld.global.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_256b_v4_b32, "ld.global.L2::256B.v4.b32")
-NVPTX_WRAP(ANY, ptx_ld_global_v4_b32, "ld.global.v4.b32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_v4_b32, "ld.global.lu.v4.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(const float *addr), { \
-    nvptx_f32x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=f"(value.v[0]), "=f"(value.v[1]), "=f"(value.v[2]), "=f"(value.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads the data at `addr`, caching at all levels.
-NVPTX_WRAP(ANY, ptx_ld_global_ca_v4_f32, "ld.global.ca.v4.f32")
-/// Loads the data at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_ld_global_cg_v4_f32, "ld.global.cg.v4.f32")
-/// Loads the data at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_ld_global_cs_v4_f32, "ld.global.cs.v4.f32")
-/// Loads the data at `addr`, fetching it again even if it is cached.
-NVPTX_WRAP(ANY, ptx_ld_global_cv_v4_f32, "ld.global.cv.v4.f32")
-/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-NVPTX_WRAP(ANY, ptx_ld_global_lu_v4_f32, "ld.global.lu.v4.f32")
+/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100_PTX88, ptx_ld_global_l1_evict_first_l2_cache_hint_v4_b64, "ld.global.L1::evict_first.L2::cache_hint.v4.b64")
+NVPTX_WRAP(SM100_PTX88, ptx_ld_global_l1_evict_last_l2_cache_hint_v4_b64, "ld.global.L1::evict_last.L2::cache_hint.v4.b64")
+NVPTX_WRAP(SM100_PTX88, ptx_ld_global_l1_no_allocate_l2_cache_hint_v4_b64, "ld.global.L1::no_allocate.L2::cache_hint.v4.b64")
+NVPTX_WRAP(SM100_PTX88, ptx_ld_global_l2_cache_hint_v4_b64, "ld.global.L2::cache_hint.v4.b64")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr], policy;
@@ -1606,42 +161,177 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_cache_hint_l2_128b_b8, "ld.global.L2::ca
 NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_cache_hint_l2_256b_b8, "ld.global.L2::cache_hint.L2::256B.b8")
 #undef NVPTX_WRAP
 
-// <opcode> value, [addr], policy;
+// <opcode> value, [addr];
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint32_t *addr, uint64_t policy), { \
-    nvptx_b32x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr), "l"(policy) : "memory"); \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint32_t *addr), { \
+    nvptx_b32x2 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
     return value; \
   })
-/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints. `policy` steers L2 eviction.
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_cache_hint_l2_128b_v4_b32, "ld.global.L1::evict_first.L2::cache_hint.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_cache_hint_l2_256b_v4_b32, "ld.global.L1::evict_first.L2::cache_hint.L2::256B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_cache_hint_v4_b32, "ld.global.L1::evict_first.L2::cache_hint.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_cache_hint_l2_128b_v4_b32, "ld.global.L1::evict_last.L2::cache_hint.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_cache_hint_l2_256b_v4_b32, "ld.global.L1::evict_last.L2::cache_hint.L2::256B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_cache_hint_v4_b32, "ld.global.L1::evict_last.L2::cache_hint.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_cache_hint_l2_128b_v4_b32, "ld.global.L1::no_allocate.L2::cache_hint.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_cache_hint_l2_256b_v4_b32, "ld.global.L1::no_allocate.L2::cache_hint.L2::256B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_cache_hint_v4_b32, "ld.global.L1::no_allocate.L2::cache_hint.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_cache_hint_l2_128b_v4_b32, "ld.global.L2::cache_hint.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_cache_hint_l2_256b_v4_b32, "ld.global.L2::cache_hint.L2::256B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_cache_hint_v4_b32, "ld.global.L2::cache_hint.v4.b32")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_v2_b32, "ld.cs.v2.b32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_v2_b32, "ld.ca.v2.b32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_v2_b32, "ld.cg.v2.b32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_v2_b32, "ld.cv.v2.b32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_v2_b32, "ld.lu.v2.b32")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_v2_b32, "ld.v2.b32")
 #undef NVPTX_WRAP
 
-// <opcode> value, [addr], policy;
+// <opcode> value, [addr];
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x4 Name(const uint64_t *addr, uint64_t policy), { \
-    nvptx_b64x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=l"(value.v[0]), "=l"(value.v[1]), "=l"(value.v[2]), "=l"(value.v[3]) : NVPTX_IN_GLOBAL(addr), "l"(policy) : "memory"); \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint32_t *addr), { \
+    nvptx_b32x2 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
     return value; \
   })
-/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100_PTX88, ptx_ld_global_l1_evict_first_l2_cache_hint_v4_b64, "ld.global.L1::evict_first.L2::cache_hint.v4.b64")
-NVPTX_WRAP(SM100_PTX88, ptx_ld_global_l1_evict_last_l2_cache_hint_v4_b64, "ld.global.L1::evict_last.L2::cache_hint.v4.b64")
-NVPTX_WRAP(SM100_PTX88, ptx_ld_global_l1_no_allocate_l2_cache_hint_v4_b64, "ld.global.L1::no_allocate.L2::cache_hint.v4.b64")
-NVPTX_WRAP(SM100_PTX88, ptx_ld_global_l2_cache_hint_v4_b64, "ld.global.L2::cache_hint.v4.b64")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_v2_b32, "ld.global.cs.v2.b32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_v2_b32, "ld.global.ca.v2.b32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_v2_b32, "ld.global.cg.v2.b32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_v2_b32, "ld.global.cv.v2.b32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_v2_b32, "ld.global.lu.v2.b32")
+#undef NVPTX_WRAP
+
+/// Loads the data at `addr`.
+///     ld.shared.v2.b32 value, [addr];
+NVPTX_FOR_ANY(nvptx_b32x2 ptx_ld_shared_v2_b32(const uint32_t *addr), {
+  nvptx_b32x2 value;
+  NVPTX_ASM volatile("ld.shared.v2.b32 {%0, %1}, [%2];"
+    : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_SHARED(addr) : "memory");
+  return value;
+})
+
+/// Loads the data at `addr`.
+///     ld.shared::cluster.v2.b32 value, [addr];
+NVPTX_FOR_SM90_PTX78(nvptx_b32x2 ptx_ld_shared_cluster_v2_b32(const uint32_t *addr), {
+  nvptx_b32x2 value;
+  NVPTX_ASM volatile("ld.shared::cluster.v2.b32 {%0, %1}, [%2];"
+    : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_SHARED(addr) : "memory");
+  return value;
+})
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint32_t *addr), { \
+    nvptx_b32x4 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_v4_b32, "ld.cs.v4.b32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_v4_b32, "ld.ca.v4.b32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_v4_b32, "ld.cg.v4.b32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_v4_b32, "ld.cv.v4.b32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_v4_b32, "ld.lu.v4.b32")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_v4_b32, "ld.v4.b32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint32_t *addr), { \
+    nvptx_b32x4 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_first_l2_128b_v4_b32, "ld.global.L1::evict_first.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_256b_v4_b32, "ld.global.L1::evict_first.L2::256B.v4.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_first_v4_b32, "ld.global.L1::evict_first.v4.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_last_l2_128b_v4_b32, "ld.global.L1::evict_last.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_256b_v4_b32, "ld.global.L1::evict_last.L2::256B.v4.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_last_v4_b32, "ld.global.L1::evict_last.v4.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_no_allocate_l2_128b_v4_b32, "ld.global.L1::no_allocate.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_256b_v4_b32, "ld.global.L1::no_allocate.L2::256B.v4.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_no_allocate_v4_b32, "ld.global.L1::no_allocate.v4.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l2_128b_v4_b32, "ld.global.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_256b_v4_b32, "ld.global.L2::256B.v4.b32")
+NVPTX_WRAP(ANY, ptx_ld_global_v4_b32, "ld.global.v4.b32")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_v4_b32, "ld.global.cs.v4.b32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_v4_b32, "ld.global.ca.v4.b32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_v4_b32, "ld.global.cg.v4.b32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_v4_b32, "ld.global.cv.v4.b32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_v4_b32, "ld.global.lu.v4.b32")
+#undef NVPTX_WRAP
+
+/// Loads the data at `addr`.
+///     ld.shared.v4.b32 value, [addr];
+NVPTX_FOR_ANY(nvptx_b32x4 ptx_ld_shared_v4_b32(const uint32_t *addr), {
+  nvptx_b32x4 value;
+  NVPTX_ASM volatile("ld.shared.v4.b32 {%0, %1, %2, %3}, [%4];"
+    : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_SHARED(addr) : "memory");
+  return value;
+})
+
+/// Loads the data at `addr`.
+///     ld.shared::cluster.v4.b32 value, [addr];
+NVPTX_FOR_SM90_PTX78(nvptx_b32x4 ptx_ld_shared_cluster_v4_b32(const uint32_t *addr), {
+  nvptx_b32x4 value;
+  NVPTX_ASM volatile("ld.shared::cluster.v4.b32 {%0, %1, %2, %3}, [%4];"
+    : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_SHARED(addr) : "memory");
+  return value;
+})
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name(const uint64_t *addr), { \
+    nvptx_b64x2 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=l"(value.v[0]), "=l"(value.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_v2_b64, "ld.cs.v2.b64")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_v2_b64, "ld.ca.v2.b64")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_v2_b64, "ld.cg.v2.b64")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_v2_b64, "ld.cv.v2.b64")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_v2_b64, "ld.lu.v2.b64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name(const uint64_t *addr), { \
+    nvptx_b64x2 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=l"(value.v[0]), "=l"(value.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_v2_b64, "ld.global.cs.v2.b64")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_v2_b64, "ld.global.ca.v2.b64")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_v2_b64, "ld.global.cg.v2.b64")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_v2_b64, "ld.global.cv.v2.b64")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_v2_b64, "ld.global.lu.v2.b64")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr];
@@ -1661,359 +351,52 @@ NVPTX_WRAP(SM100_PTX88, ptx_ld_global_v4_b64, "ld.global.v4.b64")
 
 // <opcode> value, [addr];
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
-    nvptx_b128 value; \
-    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
-      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_SHARED(addr) : "memory"); \
+  NVPTX_FOR_##Needs(nvptx_f32x2 Name(const float *addr), { \
+    nvptx_f32x2 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=f"(value.v[0]), "=f"(value.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
     return value; \
   })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX83, ptx_ld_relaxed_cluster_shared_b128, "ld.relaxed.cluster.shared.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_relaxed_cta_shared_b128, "ld.relaxed.cta.shared.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_relaxed_gpu_shared_b128, "ld.relaxed.gpu.shared.b128")
-NVPTX_WRAP(SM70_PTX84, ptx_ld_relaxed_sys_shared_b128, "ld.relaxed.sys.shared.b128")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_volatile_shared_b128, "ld.volatile.shared.b128")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
-    uint16_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_b16, "ld.relaxed.cluster.shared.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_b16, "ld.relaxed.cta.shared.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_b16, "ld.relaxed.gpu.shared.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_b16, "ld.relaxed.sys.shared.b16")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_v2_f32, "ld.cs.v2.f32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_v2_f32, "ld.ca.v2.f32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_v2_f32, "ld.cg.v2.f32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_v2_f32, "ld.cv.v2.f32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_v2_f32, "ld.lu.v2.f32")
 /// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_shared_b16, "ld.shared.b16")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_shared_b16, "ld.volatile.shared.b16")
+NVPTX_WRAP(ANY, ptx_ld_v2_f32, "ld.v2.f32")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr];
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+  NVPTX_FOR_##Needs(nvptx_f32x2 Name(const float *addr), { \
+    nvptx_f32x2 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=f"(value.v[0]), "=f"(value.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
     return value; \
   })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_b32, "ld.relaxed.cluster.shared.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_b32, "ld.relaxed.cta.shared.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_b32, "ld.relaxed.gpu.shared.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_b32, "ld.relaxed.sys.shared.b32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_shared_b32, "ld.shared.b32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_shared_b32, "ld.volatile.shared.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_b64, "ld.relaxed.cluster.shared.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_b64, "ld.relaxed.cta.shared.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_b64, "ld.relaxed.gpu.shared.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_b64, "ld.relaxed.sys.shared.b64")
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_shared_b64, "ld.shared.b64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_shared_b64, "ld.volatile.shared.b64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
-    uint8_t value; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_SHARED(addr) : "memory"); \
-    value = (uint8_t)nvptx_0; \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_b8, "ld.relaxed.cluster.shared.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_b8, "ld.relaxed.cta.shared.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_b8, "ld.relaxed.gpu.shared.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_b8, "ld.relaxed.sys.shared.b8")
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_shared_b8, "ld.shared.b8")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_shared_b8, "ld.volatile.shared.b8")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
-    nvptx_b128 value; \
-    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
-      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX83, ptx_ld_relaxed_cluster_shared_cluster_b128, "ld.relaxed.cluster.shared::cluster.b128")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX83, ptx_ld_volatile_shared_cluster_b128, "ld.volatile.shared::cluster.b128")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
-    uint16_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_b16, "ld.relaxed.cluster.shared::cluster.b16")
-/// Loads the data at `addr`.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_shared_cluster_b16, "ld.shared::cluster.b16")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_b16, "ld.volatile.shared::cluster.b16")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_b32, "ld.relaxed.cluster.shared::cluster.b32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_shared_cluster_b32, "ld.shared::cluster.b32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_b32, "ld.volatile.shared::cluster.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_b64, "ld.relaxed.cluster.shared::cluster.b64")
-/// Loads the data at `addr`.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_shared_cluster_b64, "ld.shared::cluster.b64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_b64, "ld.volatile.shared::cluster.b64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
-    uint8_t value; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_SHARED(addr) : "memory"); \
-    value = (uint8_t)nvptx_0; \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_b8, "ld.relaxed.cluster.shared::cluster.b8")
-/// Loads the data at `addr`.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_shared_cluster_b8, "ld.shared::cluster.b8")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_b8, "ld.volatile.shared::cluster.b8")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const float *addr), { \
-    float value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_f32, "ld.relaxed.cluster.shared::cluster.f32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_shared_cluster_f32, "ld.shared::cluster.f32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_f32, "ld.volatile.shared::cluster.f32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_f64, "ld.relaxed.cluster.shared::cluster.f64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_f64, "ld.volatile.shared::cluster.f64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
-    int32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_s32, "ld.relaxed.cluster.shared::cluster.s32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_s32, "ld.volatile.shared::cluster.s32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
-    int64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_s64, "ld.relaxed.cluster.shared::cluster.s64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_s64, "ld.volatile.shared::cluster.s64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_u32, "ld.relaxed.cluster.shared::cluster.u32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_shared_cluster_u32, "ld.shared::cluster.u32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_u32, "ld.volatile.shared::cluster.u32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_u64, "ld.relaxed.cluster.shared::cluster.u64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_u64, "ld.volatile.shared::cluster.u64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const float *addr), { \
-    float value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_f32, "ld.relaxed.cluster.shared.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_f32, "ld.relaxed.cta.shared.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_f32, "ld.relaxed.gpu.shared.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_f32, "ld.relaxed.sys.shared.f32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_shared_f32, "ld.shared.f32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_shared_f32, "ld.volatile.shared.f32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_f64, "ld.relaxed.cluster.shared.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_f64, "ld.relaxed.cta.shared.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_f64, "ld.relaxed.gpu.shared.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_f64, "ld.relaxed.sys.shared.f64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_shared_f64, "ld.volatile.shared.f64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
-    int32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_s32, "ld.relaxed.cluster.shared.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_s32, "ld.relaxed.cta.shared.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_s32, "ld.relaxed.gpu.shared.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_s32, "ld.relaxed.sys.shared.s32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_shared_s32, "ld.volatile.shared.s32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
-    int64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_s64, "ld.relaxed.cluster.shared.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_s64, "ld.relaxed.cta.shared.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_s64, "ld.relaxed.gpu.shared.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_s64, "ld.relaxed.sys.shared.s64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_shared_s64, "ld.volatile.shared.s64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_u32, "ld.relaxed.cluster.shared.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_u32, "ld.relaxed.cta.shared.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_u32, "ld.relaxed.gpu.shared.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_u32, "ld.relaxed.sys.shared.u32")
-/// Loads the data at `addr`.
-NVPTX_WRAP(ANY, ptx_ld_shared_u32, "ld.shared.u32")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_shared_u32, "ld.volatile.shared.u32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return value; \
-  })
-/// Loads `*addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_u64, "ld.relaxed.cluster.shared.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_u64, "ld.relaxed.cta.shared.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_u64, "ld.relaxed.gpu.shared.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_u64, "ld.relaxed.sys.shared.u64")
-/// Loads `*addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_ld_volatile_shared_u64, "ld.volatile.shared.u64")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_v2_f32, "ld.global.cs.v2.f32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_v2_f32, "ld.global.ca.v2.f32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_v2_f32, "ld.global.cg.v2.f32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_v2_f32, "ld.global.cv.v2.f32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_v2_f32, "ld.global.lu.v2.f32")
 #undef NVPTX_WRAP
 
 /// Loads the data at `addr`.
-///     ld.shared::cluster.v2.b32 value, [addr];
-NVPTX_FOR_SM90_PTX78(nvptx_b32x2 ptx_ld_shared_cluster_v2_b32(const uint32_t *addr), {
-  nvptx_b32x2 value;
-  NVPTX_ASM volatile("ld.shared::cluster.v2.b32 {%0, %1}, [%2];"
-    : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_SHARED(addr) : "memory");
+///     ld.shared.v2.f32 value, [addr];
+NVPTX_FOR_ANY(nvptx_f32x2 ptx_ld_shared_v2_f32(const float *addr), {
+  nvptx_f32x2 value;
+  NVPTX_ASM volatile("ld.shared.v2.f32 {%0, %1}, [%2];"
+    : "=f"(value.v[0]), "=f"(value.v[1]) : NVPTX_IN_SHARED(addr) : "memory");
   return value;
 })
 
@@ -2026,12 +409,54 @@ NVPTX_FOR_SM90_PTX78(nvptx_f32x2 ptx_ld_shared_cluster_v2_f32(const float *addr)
   return value;
 })
 
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name(const float *addr), { \
+    nvptx_f32x4 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=f"(value.v[0]), "=f"(value.v[1]), "=f"(value.v[2]), "=f"(value.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_v4_f32, "ld.cs.v4.f32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_v4_f32, "ld.ca.v4.f32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_v4_f32, "ld.cg.v4.f32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_v4_f32, "ld.cv.v4.f32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_v4_f32, "ld.lu.v4.f32")
 /// Loads the data at `addr`.
-///     ld.shared::cluster.v4.b32 value, [addr];
-NVPTX_FOR_SM90_PTX78(nvptx_b32x4 ptx_ld_shared_cluster_v4_b32(const uint32_t *addr), {
-  nvptx_b32x4 value;
-  NVPTX_ASM volatile("ld.shared::cluster.v4.b32 {%0, %1, %2, %3}, [%4];"
-    : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_SHARED(addr) : "memory");
+NVPTX_WRAP(ANY, ptx_ld_v4_f32, "ld.v4.f32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name(const float *addr), { \
+    nvptx_f32x4 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=f"(value.v[0]), "=f"(value.v[1]), "=f"(value.v[2]), "=f"(value.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_v4_f32, "ld.global.cs.v4.f32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_v4_f32, "ld.global.ca.v4.f32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_v4_f32, "ld.global.cg.v4.f32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_v4_f32, "ld.global.cv.v4.f32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_v4_f32, "ld.global.lu.v4.f32")
+#undef NVPTX_WRAP
+
+/// Loads the data at `addr`.
+///     ld.shared.v4.f32 value, [addr];
+NVPTX_FOR_ANY(nvptx_f32x4 ptx_ld_shared_v4_f32(const float *addr), {
+  nvptx_f32x4 value;
+  NVPTX_ASM volatile("ld.shared.v4.f32 {%0, %1, %2, %3}, [%4];"
+    : "=f"(value.v[0]), "=f"(value.v[1]), "=f"(value.v[2]), "=f"(value.v[3]) : NVPTX_IN_SHARED(addr) : "memory");
   return value;
 })
 
@@ -2044,41 +469,1616 @@ NVPTX_FOR_SM90_PTX78(nvptx_f32x4 ptx_ld_shared_cluster_v4_f32(const float *addr)
   return value;
 })
 
-/// Loads the data at `addr`.
-///     ld.shared.v2.b32 value, [addr];
-NVPTX_FOR_ANY(nvptx_b32x2 ptx_ld_shared_v2_b32(const uint32_t *addr), {
-  nvptx_b32x2 value;
-  NVPTX_ASM volatile("ld.shared.v2.b32 {%0, %1}, [%2];"
-    : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_SHARED(addr) : "memory");
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
+    nvptx_f64x2 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=d"(value.v[0]), "=d"(value.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_v2_f64, "ld.cs.v2.f64")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_v2_f64, "ld.ca.v2.f64")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_v2_f64, "ld.cg.v2.f64")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_v2_f64, "ld.cv.v2.f64")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_v2_f64, "ld.lu.v2.f64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
+    nvptx_f64x2 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=d"(value.v[0]), "=d"(value.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_v2_f64, "ld.global.cs.v2.f64")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_v2_f64, "ld.global.ca.v2.f64")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_v2_f64, "ld.global.cg.v2.f64")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_v2_f64, "ld.global.cv.v2.f64")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_v2_f64, "ld.global.lu.v2.f64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
+    nvptx_b128 value; \
+    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
+      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX83, ptx_ld_acquire_cluster_b128, "ld.acquire.cluster.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_acquire_cta_b128, "ld.acquire.cta.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_acquire_gpu_b128, "ld.acquire.gpu.b128")
+NVPTX_WRAP(SM70_PTX84, ptx_ld_acquire_sys_b128, "ld.acquire.sys.b128")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
+    nvptx_b128 value; \
+    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
+      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_volatile_b128, "ld.volatile.b128")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX83, ptx_ld_relaxed_cluster_b128, "ld.relaxed.cluster.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_relaxed_cta_b128, "ld.relaxed.cta.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_relaxed_gpu_b128, "ld.relaxed.gpu.b128")
+NVPTX_WRAP(SM70_PTX84, ptx_ld_relaxed_sys_b128, "ld.relaxed.sys.b128")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_cs_b128, "ld.cs.b128")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_ca_b128, "ld.ca.b128")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_cg_b128, "ld.cg.b128")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_cv_b128, "ld.cv.b128")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_lu_b128, "ld.lu.b128")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
+    nvptx_b128 value; \
+    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
+      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX83, ptx_ld_acquire_cluster_global_b128, "ld.acquire.cluster.global.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_acquire_cta_global_b128, "ld.acquire.cta.global.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_acquire_gpu_global_b128, "ld.acquire.gpu.global.b128")
+NVPTX_WRAP(SM70_PTX84, ptx_ld_acquire_sys_global_b128, "ld.acquire.sys.global.b128")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
+    nvptx_b128 value; \
+    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
+      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_volatile_global_b128, "ld.volatile.global.b128")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX83, ptx_ld_relaxed_cluster_global_b128, "ld.relaxed.cluster.global.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_relaxed_cta_global_b128, "ld.relaxed.cta.global.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_relaxed_gpu_global_b128, "ld.relaxed.gpu.global.b128")
+NVPTX_WRAP(SM70_PTX84, ptx_ld_relaxed_sys_global_b128, "ld.relaxed.sys.global.b128")
+/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_global_b128, "ld.global.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_global_l1_evict_first_b128, "ld.global.L1::evict_first.b128")
+NVPTX_WRAP(SM75_PTX83, ptx_ld_global_l1_evict_first_l2_128b_b128, "ld.global.L1::evict_first.L2::128B.b128")
+NVPTX_WRAP(SM80_PTX83, ptx_ld_global_l1_evict_first_l2_256b_b128, "ld.global.L1::evict_first.L2::256B.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_global_l1_evict_last_b128, "ld.global.L1::evict_last.b128")
+NVPTX_WRAP(SM75_PTX83, ptx_ld_global_l1_evict_last_l2_128b_b128, "ld.global.L1::evict_last.L2::128B.b128")
+NVPTX_WRAP(SM80_PTX83, ptx_ld_global_l1_evict_last_l2_256b_b128, "ld.global.L1::evict_last.L2::256B.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_global_l1_no_allocate_b128, "ld.global.L1::no_allocate.b128")
+NVPTX_WRAP(SM75_PTX83, ptx_ld_global_l1_no_allocate_l2_128b_b128, "ld.global.L1::no_allocate.L2::128B.b128")
+NVPTX_WRAP(SM80_PTX83, ptx_ld_global_l1_no_allocate_l2_256b_b128, "ld.global.L1::no_allocate.L2::256B.b128")
+NVPTX_WRAP(SM75_PTX83, ptx_ld_global_l2_128b_b128, "ld.global.L2::128B.b128")
+NVPTX_WRAP(SM80_PTX83, ptx_ld_global_l2_256b_b128, "ld.global.L2::256B.b128")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_global_cs_b128, "ld.global.cs.b128")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_global_ca_b128, "ld.global.ca.b128")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_global_cg_b128, "ld.global.cg.b128")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_global_cv_b128, "ld.global.cv.b128")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_global_lu_b128, "ld.global.lu.b128")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
+    nvptx_b128 value; \
+    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
+      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX83, ptx_ld_acquire_cluster_shared_b128, "ld.acquire.cluster.shared.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_acquire_cta_shared_b128, "ld.acquire.cta.shared.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_acquire_gpu_shared_b128, "ld.acquire.gpu.shared.b128")
+NVPTX_WRAP(SM70_PTX84, ptx_ld_acquire_sys_shared_b128, "ld.acquire.sys.shared.b128")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
+    nvptx_b128 value; \
+    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
+      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_volatile_shared_b128, "ld.volatile.shared.b128")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX83, ptx_ld_relaxed_cluster_shared_b128, "ld.relaxed.cluster.shared.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_relaxed_cta_shared_b128, "ld.relaxed.cta.shared.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_relaxed_gpu_shared_b128, "ld.relaxed.gpu.shared.b128")
+NVPTX_WRAP(SM70_PTX84, ptx_ld_relaxed_sys_shared_b128, "ld.relaxed.sys.shared.b128")
+#undef NVPTX_WRAP
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///     ld.acquire.cluster.shared::cluster.b128 value, [addr];
+NVPTX_FOR_SM90_PTX83(nvptx_b128 ptx_ld_acquire_cluster_shared_cluster_b128(const nvptx_b128 *addr), {
+  nvptx_b128 value;
+  NVPTX_ASM volatile("{ .reg .b128 value_; ld.acquire.cluster.shared::cluster.b128 value_, [%2]; mov.b128 {%0, %1}, value_; }"
+    : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_SHARED(addr) : "memory");
   return value;
 })
 
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
+    nvptx_b128 value; \
+    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
+      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX83, ptx_ld_volatile_shared_cluster_b128, "ld.volatile.shared::cluster.b128")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX83, ptx_ld_relaxed_cluster_shared_cluster_b128, "ld.relaxed.cluster.shared::cluster.b128")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
+    uint16_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_b16, "ld.acquire.cluster.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_b16, "ld.acquire.cta.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_b16, "ld.acquire.gpu.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_b16, "ld.acquire.sys.b16")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
+    uint16_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_b16, "ld.volatile.b16")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_b16, "ld.relaxed.cluster.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_b16, "ld.relaxed.cta.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_b16, "ld.relaxed.gpu.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_b16, "ld.relaxed.sys.b16")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_b16, "ld.cs.b16")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_b16, "ld.ca.b16")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_b16, "ld.cg.b16")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_b16, "ld.cv.b16")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_b16, "ld.lu.b16")
 /// Loads the data at `addr`.
-///     ld.shared.v2.f32 value, [addr];
-NVPTX_FOR_ANY(nvptx_f32x2 ptx_ld_shared_v2_f32(const float *addr), {
-  nvptx_f32x2 value;
-  NVPTX_ASM volatile("ld.shared.v2.f32 {%0, %1}, [%2];"
-    : "=f"(value.v[0]), "=f"(value.v[1]) : NVPTX_IN_SHARED(addr) : "memory");
+NVPTX_WRAP(ANY, ptx_ld_b16, "ld.b16")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
+    uint16_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_b16, "ld.acquire.cluster.global.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_b16, "ld.acquire.cta.global.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_b16, "ld.acquire.gpu.global.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_b16, "ld.acquire.sys.global.b16")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
+    uint16_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_global_b16, "ld.volatile.global.b16")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_b16, "ld.relaxed.cluster.global.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_b16, "ld.relaxed.cta.global.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_b16, "ld.relaxed.gpu.global.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_b16, "ld.relaxed.sys.global.b16")
+/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
+NVPTX_WRAP(ANY, ptx_ld_global_b16, "ld.global.b16")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_first_b16, "ld.global.L1::evict_first.b16")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_first_l2_128b_b16, "ld.global.L1::evict_first.L2::128B.b16")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_256b_b16, "ld.global.L1::evict_first.L2::256B.b16")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_last_b16, "ld.global.L1::evict_last.b16")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_last_l2_128b_b16, "ld.global.L1::evict_last.L2::128B.b16")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_256b_b16, "ld.global.L1::evict_last.L2::256B.b16")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_no_allocate_b16, "ld.global.L1::no_allocate.b16")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_no_allocate_l2_128b_b16, "ld.global.L1::no_allocate.L2::128B.b16")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_256b_b16, "ld.global.L1::no_allocate.L2::256B.b16")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l2_128b_b16, "ld.global.L2::128B.b16")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_256b_b16, "ld.global.L2::256B.b16")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_b16, "ld.global.cs.b16")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_b16, "ld.global.ca.b16")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_b16, "ld.global.cg.b16")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_b16, "ld.global.cv.b16")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_b16, "ld.global.lu.b16")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
+    uint16_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_b16, "ld.acquire.cluster.shared.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_b16, "ld.acquire.cta.shared.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_b16, "ld.acquire.gpu.shared.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_b16, "ld.acquire.sys.shared.b16")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
+    uint16_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_shared_b16, "ld.volatile.shared.b16")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_b16, "ld.relaxed.cluster.shared.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_b16, "ld.relaxed.cta.shared.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_b16, "ld.relaxed.gpu.shared.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_b16, "ld.relaxed.sys.shared.b16")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_shared_b16, "ld.shared.b16")
+#undef NVPTX_WRAP
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///     ld.acquire.cluster.shared::cluster.b16 value, [addr];
+NVPTX_FOR_SM90_PTX78(uint16_t ptx_ld_acquire_cluster_shared_cluster_b16(const uint16_t *addr), {
+  uint16_t value;
+  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.b16 %0, [%1];" : "=h"(value) : NVPTX_IN_SHARED(addr) : "memory");
   return value;
 })
 
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
+    uint16_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_b16, "ld.volatile.shared::cluster.b16")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_b16, "ld.relaxed.cluster.shared::cluster.b16")
 /// Loads the data at `addr`.
-///     ld.shared.v4.b32 value, [addr];
-NVPTX_FOR_ANY(nvptx_b32x4 ptx_ld_shared_v4_b32(const uint32_t *addr), {
-  nvptx_b32x4 value;
-  NVPTX_ASM volatile("ld.shared.v4.b32 {%0, %1, %2, %3}, [%4];"
-    : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_SHARED(addr) : "memory");
+NVPTX_WRAP(SM90_PTX78, ptx_ld_shared_cluster_b16, "ld.shared::cluster.b16")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_b32, "ld.acquire.cluster.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_b32, "ld.acquire.cta.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_b32, "ld.acquire.gpu.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_b32, "ld.acquire.sys.b32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_b32, "ld.volatile.b32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_b32, "ld.relaxed.cluster.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_b32, "ld.relaxed.cta.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_b32, "ld.relaxed.gpu.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_b32, "ld.relaxed.sys.b32")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_b32, "ld.cs.b32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_b32, "ld.ca.b32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_b32, "ld.cg.b32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_b32, "ld.cv.b32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_b32, "ld.lu.b32")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_b32, "ld.b32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_b32, "ld.acquire.cluster.global.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_b32, "ld.acquire.cta.global.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_b32, "ld.acquire.gpu.global.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_b32, "ld.acquire.sys.global.b32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_global_b32, "ld.volatile.global.b32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_b32, "ld.relaxed.cluster.global.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_b32, "ld.relaxed.cta.global.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_b32, "ld.relaxed.gpu.global.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_b32, "ld.relaxed.sys.global.b32")
+/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
+NVPTX_WRAP(ANY, ptx_ld_global_b32, "ld.global.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_first_b32, "ld.global.L1::evict_first.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_first_l2_128b_b32, "ld.global.L1::evict_first.L2::128B.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_256b_b32, "ld.global.L1::evict_first.L2::256B.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_last_b32, "ld.global.L1::evict_last.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_last_l2_128b_b32, "ld.global.L1::evict_last.L2::128B.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_256b_b32, "ld.global.L1::evict_last.L2::256B.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_no_allocate_b32, "ld.global.L1::no_allocate.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_no_allocate_l2_128b_b32, "ld.global.L1::no_allocate.L2::128B.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_256b_b32, "ld.global.L1::no_allocate.L2::256B.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l2_128b_b32, "ld.global.L2::128B.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_256b_b32, "ld.global.L2::256B.b32")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_b32, "ld.global.cs.b32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_b32, "ld.global.ca.b32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_b32, "ld.global.cg.b32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_b32, "ld.global.cv.b32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_b32, "ld.global.lu.b32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_b32, "ld.acquire.cluster.shared.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_b32, "ld.acquire.cta.shared.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_b32, "ld.acquire.gpu.shared.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_b32, "ld.acquire.sys.shared.b32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_shared_b32, "ld.volatile.shared.b32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_b32, "ld.relaxed.cluster.shared.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_b32, "ld.relaxed.cta.shared.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_b32, "ld.relaxed.gpu.shared.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_b32, "ld.relaxed.sys.shared.b32")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_shared_b32, "ld.shared.b32")
+#undef NVPTX_WRAP
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///     ld.acquire.cluster.shared::cluster.b32 value, [addr];
+NVPTX_FOR_SM90_PTX78(uint32_t ptx_ld_acquire_cluster_shared_cluster_b32(const uint32_t *addr), {
+  uint32_t value;
+  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.b32 %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory");
   return value;
 })
 
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_b32, "ld.volatile.shared::cluster.b32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_b32, "ld.relaxed.cluster.shared::cluster.b32")
 /// Loads the data at `addr`.
-///     ld.shared.v4.f32 value, [addr];
-NVPTX_FOR_ANY(nvptx_f32x4 ptx_ld_shared_v4_f32(const float *addr), {
-  nvptx_f32x4 value;
-  NVPTX_ASM volatile("ld.shared.v4.f32 {%0, %1, %2, %3}, [%4];"
-    : "=f"(value.v[0]), "=f"(value.v[1]), "=f"(value.v[2]), "=f"(value.v[3]) : NVPTX_IN_SHARED(addr) : "memory");
+NVPTX_WRAP(SM90_PTX78, ptx_ld_shared_cluster_b32, "ld.shared::cluster.b32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_b64, "ld.acquire.cluster.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_b64, "ld.acquire.cta.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_b64, "ld.acquire.gpu.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_b64, "ld.acquire.sys.b64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_b64, "ld.volatile.b64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_b64, "ld.relaxed.cluster.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_b64, "ld.relaxed.cta.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_b64, "ld.relaxed.gpu.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_b64, "ld.relaxed.sys.b64")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_b64, "ld.cs.b64")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_b64, "ld.ca.b64")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_b64, "ld.cg.b64")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_b64, "ld.cv.b64")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_b64, "ld.lu.b64")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_b64, "ld.b64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_b64, "ld.acquire.cluster.global.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_b64, "ld.acquire.cta.global.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_b64, "ld.acquire.gpu.global.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_b64, "ld.acquire.sys.global.b64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_global_b64, "ld.volatile.global.b64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_b64, "ld.relaxed.cluster.global.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_b64, "ld.relaxed.cta.global.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_b64, "ld.relaxed.gpu.global.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_b64, "ld.relaxed.sys.global.b64")
+/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
+NVPTX_WRAP(ANY, ptx_ld_global_b64, "ld.global.b64")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_first_b64, "ld.global.L1::evict_first.b64")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_first_l2_128b_b64, "ld.global.L1::evict_first.L2::128B.b64")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_256b_b64, "ld.global.L1::evict_first.L2::256B.b64")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_last_b64, "ld.global.L1::evict_last.b64")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_last_l2_128b_b64, "ld.global.L1::evict_last.L2::128B.b64")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_256b_b64, "ld.global.L1::evict_last.L2::256B.b64")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_no_allocate_b64, "ld.global.L1::no_allocate.b64")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_no_allocate_l2_128b_b64, "ld.global.L1::no_allocate.L2::128B.b64")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_256b_b64, "ld.global.L1::no_allocate.L2::256B.b64")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l2_128b_b64, "ld.global.L2::128B.b64")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_256b_b64, "ld.global.L2::256B.b64")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_b64, "ld.global.cs.b64")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_b64, "ld.global.ca.b64")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_b64, "ld.global.cg.b64")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_b64, "ld.global.cv.b64")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_b64, "ld.global.lu.b64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_b64, "ld.acquire.cluster.shared.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_b64, "ld.acquire.cta.shared.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_b64, "ld.acquire.gpu.shared.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_b64, "ld.acquire.sys.shared.b64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_shared_b64, "ld.volatile.shared.b64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_b64, "ld.relaxed.cluster.shared.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_b64, "ld.relaxed.cta.shared.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_b64, "ld.relaxed.gpu.shared.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_b64, "ld.relaxed.sys.shared.b64")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_shared_b64, "ld.shared.b64")
+#undef NVPTX_WRAP
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///     ld.acquire.cluster.shared::cluster.b64 value, [addr];
+NVPTX_FOR_SM90_PTX78(uint64_t ptx_ld_acquire_cluster_shared_cluster_b64(const uint64_t *addr), {
+  uint64_t value;
+  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.b64 %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory");
   return value;
 })
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_b64, "ld.volatile.shared::cluster.b64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_b64, "ld.relaxed.cluster.shared::cluster.b64")
+/// Loads the data at `addr`.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_shared_cluster_b64, "ld.shared::cluster.b64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
+    uint8_t value; \
+    uint16_t nvptx_0; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    value = (uint8_t)nvptx_0; \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_b8, "ld.acquire.cluster.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_b8, "ld.acquire.cta.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_b8, "ld.acquire.gpu.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_b8, "ld.acquire.sys.b8")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
+    uint8_t value; \
+    uint16_t nvptx_0; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    value = (uint8_t)nvptx_0; \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_b8, "ld.volatile.b8")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_b8, "ld.relaxed.cluster.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_b8, "ld.relaxed.cta.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_b8, "ld.relaxed.gpu.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_b8, "ld.relaxed.sys.b8")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_b8, "ld.cs.b8")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_b8, "ld.ca.b8")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_b8, "ld.cg.b8")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_b8, "ld.cv.b8")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_b8, "ld.lu.b8")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_b8, "ld.b8")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
+    uint8_t value; \
+    uint16_t nvptx_0; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    value = (uint8_t)nvptx_0; \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_b8, "ld.acquire.cluster.global.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_b8, "ld.acquire.cta.global.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_b8, "ld.acquire.gpu.global.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_b8, "ld.acquire.sys.global.b8")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
+    uint8_t value; \
+    uint16_t nvptx_0; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    value = (uint8_t)nvptx_0; \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_global_b8, "ld.volatile.global.b8")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_b8, "ld.relaxed.cluster.global.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_b8, "ld.relaxed.cta.global.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_b8, "ld.relaxed.gpu.global.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_b8, "ld.relaxed.sys.global.b8")
+/// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
+NVPTX_WRAP(ANY, ptx_ld_global_b8, "ld.global.b8")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_first_b8, "ld.global.L1::evict_first.b8")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_first_l2_128b_b8, "ld.global.L1::evict_first.L2::128B.b8")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_first_l2_256b_b8, "ld.global.L1::evict_first.L2::256B.b8")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_evict_last_b8, "ld.global.L1::evict_last.b8")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_evict_last_l2_128b_b8, "ld.global.L1::evict_last.L2::128B.b8")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_evict_last_l2_256b_b8, "ld.global.L1::evict_last.L2::256B.b8")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_l1_no_allocate_b8, "ld.global.L1::no_allocate.b8")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l1_no_allocate_l2_128b_b8, "ld.global.L1::no_allocate.L2::128B.b8")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l1_no_allocate_l2_256b_b8, "ld.global.L1::no_allocate.L2::256B.b8")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_l2_128b_b8, "ld.global.L2::128B.b8")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_l2_256b_b8, "ld.global.L2::256B.b8")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_b8, "ld.global.cs.b8")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_b8, "ld.global.ca.b8")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_b8, "ld.global.cg.b8")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_b8, "ld.global.cv.b8")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_b8, "ld.global.lu.b8")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
+    uint8_t value; \
+    uint16_t nvptx_0; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_SHARED(addr) : "memory"); \
+    value = (uint8_t)nvptx_0; \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_b8, "ld.acquire.cluster.shared.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_b8, "ld.acquire.cta.shared.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_b8, "ld.acquire.gpu.shared.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_b8, "ld.acquire.sys.shared.b8")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
+    uint8_t value; \
+    uint16_t nvptx_0; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_SHARED(addr) : "memory"); \
+    value = (uint8_t)nvptx_0; \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_shared_b8, "ld.volatile.shared.b8")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_b8, "ld.relaxed.cluster.shared.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_b8, "ld.relaxed.cta.shared.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_b8, "ld.relaxed.gpu.shared.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_b8, "ld.relaxed.sys.shared.b8")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_shared_b8, "ld.shared.b8")
+#undef NVPTX_WRAP
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///     ld.acquire.cluster.shared::cluster.b8 value, [addr];
+NVPTX_FOR_SM90_PTX78(uint8_t ptx_ld_acquire_cluster_shared_cluster_b8(const uint8_t *addr), {
+  uint8_t value;
+  uint16_t nvptx_0;
+  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.b8 %0, [%1];"
+    : "=h"(nvptx_0) : NVPTX_IN_SHARED(addr) : "memory");
+  value = (uint8_t)nvptx_0;
+  return value;
+})
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
+    uint8_t value; \
+    uint16_t nvptx_0; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_SHARED(addr) : "memory"); \
+    value = (uint8_t)nvptx_0; \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_b8, "ld.volatile.shared::cluster.b8")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_b8, "ld.relaxed.cluster.shared::cluster.b8")
+/// Loads the data at `addr`.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_shared_cluster_b8, "ld.shared::cluster.b8")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(float Name(const float *addr), { \
+    float value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_f32, "ld.acquire.cluster.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_f32, "ld.acquire.cta.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_f32, "ld.acquire.gpu.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_f32, "ld.acquire.sys.f32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(float Name(const float *addr), { \
+    float value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_f32, "ld.volatile.f32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_f32, "ld.relaxed.cluster.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_f32, "ld.relaxed.cta.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_f32, "ld.relaxed.gpu.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_f32, "ld.relaxed.sys.f32")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_f32, "ld.cs.f32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_f32, "ld.ca.f32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_f32, "ld.cg.f32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_f32, "ld.cv.f32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_f32, "ld.lu.f32")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_f32, "ld.f32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(float Name(const float *addr), { \
+    float value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_f32, "ld.acquire.cluster.global.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_f32, "ld.acquire.cta.global.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_f32, "ld.acquire.gpu.global.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_f32, "ld.acquire.sys.global.f32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(float Name(const float *addr), { \
+    float value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_global_f32, "ld.volatile.global.f32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_f32, "ld.relaxed.cluster.global.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_f32, "ld.relaxed.cta.global.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_f32, "ld.relaxed.gpu.global.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_f32, "ld.relaxed.sys.global.f32")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_f32, "ld.global.cs.f32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_f32, "ld.global.ca.f32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_f32, "ld.global.cg.f32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_f32, "ld.global.cv.f32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_f32, "ld.global.lu.f32")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_global_f32, "ld.global.f32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(float Name(const float *addr), { \
+    float value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_f32, "ld.acquire.cluster.shared.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_f32, "ld.acquire.cta.shared.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_f32, "ld.acquire.gpu.shared.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_f32, "ld.acquire.sys.shared.f32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(float Name(const float *addr), { \
+    float value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_shared_f32, "ld.volatile.shared.f32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_f32, "ld.relaxed.cluster.shared.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_f32, "ld.relaxed.cta.shared.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_f32, "ld.relaxed.gpu.shared.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_f32, "ld.relaxed.sys.shared.f32")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_shared_f32, "ld.shared.f32")
+#undef NVPTX_WRAP
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///     ld.acquire.cluster.shared::cluster.f32 value, [addr];
+NVPTX_FOR_SM90_PTX78(float ptx_ld_acquire_cluster_shared_cluster_f32(const float *addr), {
+  float value;
+  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.f32 %0, [%1];" : "=f"(value) : NVPTX_IN_SHARED(addr) : "memory");
+  return value;
+})
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(float Name(const float *addr), { \
+    float value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_f32, "ld.volatile.shared::cluster.f32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_f32, "ld.relaxed.cluster.shared::cluster.f32")
+/// Loads the data at `addr`.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_shared_cluster_f32, "ld.shared::cluster.f32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(double Name(const double *addr), { \
+    double value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_f64, "ld.acquire.cluster.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_f64, "ld.acquire.cta.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_f64, "ld.acquire.gpu.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_f64, "ld.acquire.sys.f64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(double Name(const double *addr), { \
+    double value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_f64, "ld.volatile.f64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_f64, "ld.relaxed.cluster.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_f64, "ld.relaxed.cta.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_f64, "ld.relaxed.gpu.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_f64, "ld.relaxed.sys.f64")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_f64, "ld.cs.f64")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_f64, "ld.ca.f64")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_f64, "ld.cg.f64")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_f64, "ld.cv.f64")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_f64, "ld.lu.f64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(double Name(const double *addr), { \
+    double value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_f64, "ld.acquire.cluster.global.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_f64, "ld.acquire.cta.global.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_f64, "ld.acquire.gpu.global.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_f64, "ld.acquire.sys.global.f64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(double Name(const double *addr), { \
+    double value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_global_f64, "ld.volatile.global.f64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_f64, "ld.relaxed.cluster.global.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_f64, "ld.relaxed.cta.global.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_f64, "ld.relaxed.gpu.global.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_f64, "ld.relaxed.sys.global.f64")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_f64, "ld.global.cs.f64")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_f64, "ld.global.ca.f64")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_f64, "ld.global.cg.f64")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_f64, "ld.global.cv.f64")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_f64, "ld.global.lu.f64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(double Name(const double *addr), { \
+    double value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_f64, "ld.acquire.cluster.shared.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_f64, "ld.acquire.cta.shared.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_f64, "ld.acquire.gpu.shared.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_f64, "ld.acquire.sys.shared.f64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(double Name(const double *addr), { \
+    double value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_shared_f64, "ld.volatile.shared.f64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_f64, "ld.relaxed.cluster.shared.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_f64, "ld.relaxed.cta.shared.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_f64, "ld.relaxed.gpu.shared.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_f64, "ld.relaxed.sys.shared.f64")
+#undef NVPTX_WRAP
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///     ld.acquire.cluster.shared::cluster.f64 value, [addr];
+NVPTX_FOR_SM90_PTX78(double ptx_ld_acquire_cluster_shared_cluster_f64(const double *addr), {
+  double value;
+  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.f64 %0, [%1];" : "=d"(value) : NVPTX_IN_SHARED(addr) : "memory");
+  return value;
+})
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(double Name(const double *addr), { \
+    double value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_f64, "ld.volatile.shared::cluster.f64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_f64, "ld.relaxed.cluster.shared::cluster.f64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
+    int32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_s32, "ld.acquire.cluster.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_s32, "ld.acquire.cta.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_s32, "ld.acquire.gpu.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_s32, "ld.acquire.sys.s32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
+    int32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_s32, "ld.volatile.s32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_s32, "ld.relaxed.cluster.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_s32, "ld.relaxed.cta.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_s32, "ld.relaxed.gpu.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_s32, "ld.relaxed.sys.s32")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_s32, "ld.cs.s32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_s32, "ld.ca.s32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_s32, "ld.cg.s32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_s32, "ld.cv.s32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_s32, "ld.lu.s32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
+    int32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_s32, "ld.acquire.cluster.global.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_s32, "ld.acquire.cta.global.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_s32, "ld.acquire.gpu.global.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_s32, "ld.acquire.sys.global.s32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
+    int32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_global_s32, "ld.volatile.global.s32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_s32, "ld.relaxed.cluster.global.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_s32, "ld.relaxed.cta.global.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_s32, "ld.relaxed.gpu.global.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_s32, "ld.relaxed.sys.global.s32")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_s32, "ld.global.cs.s32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_s32, "ld.global.ca.s32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_s32, "ld.global.cg.s32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_s32, "ld.global.cv.s32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_s32, "ld.global.lu.s32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
+    int32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_s32, "ld.acquire.cluster.shared.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_s32, "ld.acquire.cta.shared.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_s32, "ld.acquire.gpu.shared.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_s32, "ld.acquire.sys.shared.s32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
+    int32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_shared_s32, "ld.volatile.shared.s32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_s32, "ld.relaxed.cluster.shared.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_s32, "ld.relaxed.cta.shared.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_s32, "ld.relaxed.gpu.shared.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_s32, "ld.relaxed.sys.shared.s32")
+#undef NVPTX_WRAP
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///     ld.acquire.cluster.shared::cluster.s32 value, [addr];
+NVPTX_FOR_SM90_PTX78(int32_t ptx_ld_acquire_cluster_shared_cluster_s32(const int32_t *addr), {
+  int32_t value;
+  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.s32 %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory");
+  return value;
+})
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
+    int32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_s32, "ld.volatile.shared::cluster.s32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_s32, "ld.relaxed.cluster.shared::cluster.s32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
+    int64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_s64, "ld.acquire.cluster.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_s64, "ld.acquire.cta.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_s64, "ld.acquire.gpu.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_s64, "ld.acquire.sys.s64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
+    int64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_s64, "ld.volatile.s64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_s64, "ld.relaxed.cluster.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_s64, "ld.relaxed.cta.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_s64, "ld.relaxed.gpu.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_s64, "ld.relaxed.sys.s64")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_s64, "ld.cs.s64")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_s64, "ld.ca.s64")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_s64, "ld.cg.s64")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_s64, "ld.cv.s64")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_s64, "ld.lu.s64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
+    int64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_s64, "ld.acquire.cluster.global.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_s64, "ld.acquire.cta.global.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_s64, "ld.acquire.gpu.global.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_s64, "ld.acquire.sys.global.s64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
+    int64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_global_s64, "ld.volatile.global.s64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_s64, "ld.relaxed.cluster.global.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_s64, "ld.relaxed.cta.global.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_s64, "ld.relaxed.gpu.global.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_s64, "ld.relaxed.sys.global.s64")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_s64, "ld.global.cs.s64")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_s64, "ld.global.ca.s64")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_s64, "ld.global.cg.s64")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_s64, "ld.global.cv.s64")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_s64, "ld.global.lu.s64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
+    int64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_s64, "ld.acquire.cluster.shared.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_s64, "ld.acquire.cta.shared.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_s64, "ld.acquire.gpu.shared.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_s64, "ld.acquire.sys.shared.s64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
+    int64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_shared_s64, "ld.volatile.shared.s64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_s64, "ld.relaxed.cluster.shared.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_s64, "ld.relaxed.cta.shared.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_s64, "ld.relaxed.gpu.shared.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_s64, "ld.relaxed.sys.shared.s64")
+#undef NVPTX_WRAP
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///     ld.acquire.cluster.shared::cluster.s64 value, [addr];
+NVPTX_FOR_SM90_PTX78(int64_t ptx_ld_acquire_cluster_shared_cluster_s64(const int64_t *addr), {
+  int64_t value;
+  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.s64 %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory");
+  return value;
+})
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
+    int64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_s64, "ld.volatile.shared::cluster.s64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_s64, "ld.relaxed.cluster.shared::cluster.s64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_u32, "ld.acquire.cluster.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_u32, "ld.acquire.cta.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_u32, "ld.acquire.gpu.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_u32, "ld.acquire.sys.u32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_u32, "ld.volatile.u32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_u32, "ld.relaxed.cluster.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_u32, "ld.relaxed.cta.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_u32, "ld.relaxed.gpu.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_u32, "ld.relaxed.sys.u32")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_u32, "ld.cs.u32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_u32, "ld.ca.u32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_u32, "ld.cg.u32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_u32, "ld.cv.u32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_u32, "ld.lu.u32")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_u32, "ld.u32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_u32, "ld.acquire.cluster.global.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_u32, "ld.acquire.cta.global.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_u32, "ld.acquire.gpu.global.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_u32, "ld.acquire.sys.global.u32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_global_u32, "ld.volatile.global.u32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_u32, "ld.relaxed.cluster.global.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_u32, "ld.relaxed.cta.global.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_u32, "ld.relaxed.gpu.global.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_u32, "ld.relaxed.sys.global.u32")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_u32, "ld.global.cs.u32")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_u32, "ld.global.ca.u32")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_u32, "ld.global.cg.u32")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_u32, "ld.global.cv.u32")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_u32, "ld.global.lu.u32")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_global_u32, "ld.global.u32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_u32, "ld.acquire.cluster.shared.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_u32, "ld.acquire.cta.shared.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_u32, "ld.acquire.gpu.shared.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_u32, "ld.acquire.sys.shared.u32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_shared_u32, "ld.volatile.shared.u32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_u32, "ld.relaxed.cluster.shared.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_u32, "ld.relaxed.cta.shared.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_u32, "ld.relaxed.gpu.shared.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_u32, "ld.relaxed.sys.shared.u32")
+/// Loads the data at `addr`.
+NVPTX_WRAP(ANY, ptx_ld_shared_u32, "ld.shared.u32")
+#undef NVPTX_WRAP
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///     ld.acquire.cluster.shared::cluster.u32 value, [addr];
+NVPTX_FOR_SM90_PTX78(uint32_t ptx_ld_acquire_cluster_shared_cluster_u32(const uint32_t *addr), {
+  uint32_t value;
+  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.u32 %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory");
+  return value;
+})
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_u32, "ld.volatile.shared::cluster.u32")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_u32, "ld.relaxed.cluster.shared::cluster.u32")
+/// Loads the data at `addr`.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_shared_cluster_u32, "ld.shared::cluster.u32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_u64, "ld.acquire.cluster.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_u64, "ld.acquire.cta.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_u64, "ld.acquire.gpu.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_u64, "ld.acquire.sys.u64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_u64, "ld.volatile.u64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_u64, "ld.relaxed.cluster.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_u64, "ld.relaxed.cta.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_u64, "ld.relaxed.gpu.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_u64, "ld.relaxed.sys.u64")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_cs_u64, "ld.cs.u64")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_ca_u64, "ld.ca.u64")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_cg_u64, "ld.cg.u64")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_cv_u64, "ld.cv.u64")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_lu_u64, "ld.lu.u64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_global_u64, "ld.acquire.cluster.global.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_global_u64, "ld.acquire.cta.global.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_global_u64, "ld.acquire.gpu.global.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_global_u64, "ld.acquire.sys.global.u64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_global_u64, "ld.volatile.global.u64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_global_u64, "ld.relaxed.cluster.global.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_global_u64, "ld.relaxed.cta.global.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_global_u64, "ld.relaxed.gpu.global.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_global_u64, "ld.relaxed.sys.global.u64")
+/// Loads the data at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_ld_global_cs_u64, "ld.global.cs.u64")
+/// Loads the data at `addr`, caching at all levels.
+NVPTX_WRAP(ANY, ptx_ld_global_ca_u64, "ld.global.ca.u64")
+/// Loads the data at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_ld_global_cg_u64, "ld.global.cg.u64")
+/// Loads the data at `addr`, fetching it again even if it is cached.
+NVPTX_WRAP(ANY, ptx_ld_global_cv_u64, "ld.global.cv.u64")
+/// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+NVPTX_WRAP(ANY, ptx_ld_global_lu_u64, "ld.global.lu.u64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` atomically within the scope, before every later access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_acquire_cluster_shared_u64, "ld.acquire.cluster.shared.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_cta_shared_u64, "ld.acquire.cta.shared.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_gpu_shared_u64, "ld.acquire.gpu.shared.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_acquire_sys_shared_u64, "ld.acquire.sys.shared.u64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_ld_volatile_shared_u64, "ld.volatile.shared.u64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_u64, "ld.relaxed.cluster.shared.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_cta_shared_u64, "ld.relaxed.cta.shared.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_gpu_shared_u64, "ld.relaxed.gpu.shared.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_ld_relaxed_sys_shared_u64, "ld.relaxed.sys.shared.u64")
+#undef NVPTX_WRAP
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///     ld.acquire.cluster.shared::cluster.u64 value, [addr];
+NVPTX_FOR_SM90_PTX78(uint64_t ptx_ld_acquire_cluster_shared_cluster_u64(const uint64_t *addr), {
+  uint64_t value;
+  NVPTX_ASM volatile("ld.acquire.cluster.shared::cluster.u64 %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory");
+  return value;
+})
+
+// <opcode> value, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return value; \
+  })
+/// Loads `*addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_volatile_shared_cluster_u64, "ld.volatile.shared::cluster.u64")
+/// Loads `*addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_ld_relaxed_cluster_shared_cluster_u64, "ld.relaxed.cluster.shared::cluster.u64")
+#undef NVPTX_WRAP
 
 #endif
 #endif

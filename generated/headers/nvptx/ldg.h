@@ -10,218 +10,44 @@
 
 #if NVPTX_ON_GPU
 
-// <opcode> value, [addr];
+// <opcode> value, [addr], policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
-    nvptx_b128 value; \
-    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
-      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
-NVPTX_WRAP(SM70_PTX83, ptx_ld_global_nc_b128, "ld.global.nc.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_global_nc_l1_evict_first_b128, "ld.global.nc.L1::evict_first.b128")
-NVPTX_WRAP(SM75_PTX83, ptx_ld_global_nc_l1_evict_first_l2_128b_b128, "ld.global.nc.L1::evict_first.L2::128B.b128")
-NVPTX_WRAP(SM80_PTX83, ptx_ld_global_nc_l1_evict_first_l2_256b_b128, "ld.global.nc.L1::evict_first.L2::256B.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_global_nc_l1_evict_last_b128, "ld.global.nc.L1::evict_last.b128")
-NVPTX_WRAP(SM75_PTX83, ptx_ld_global_nc_l1_evict_last_l2_128b_b128, "ld.global.nc.L1::evict_last.L2::128B.b128")
-NVPTX_WRAP(SM80_PTX83, ptx_ld_global_nc_l1_evict_last_l2_256b_b128, "ld.global.nc.L1::evict_last.L2::256B.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_ld_global_nc_l1_no_allocate_b128, "ld.global.nc.L1::no_allocate.b128")
-NVPTX_WRAP(SM75_PTX83, ptx_ld_global_nc_l1_no_allocate_l2_128b_b128, "ld.global.nc.L1::no_allocate.L2::128B.b128")
-NVPTX_WRAP(SM80_PTX83, ptx_ld_global_nc_l1_no_allocate_l2_256b_b128, "ld.global.nc.L1::no_allocate.L2::256B.b128")
-NVPTX_WRAP(SM75_PTX83, ptx_ld_global_nc_l2_128b_b128, "ld.global.nc.L2::128B.b128")
-NVPTX_WRAP(SM80_PTX83, ptx_ld_global_nc_l2_256b_b128, "ld.global.nc.L2::256B.b128")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(const uint16_t *addr), { \
-    uint16_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_b16, "ld.global.nc.b16")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_first_b16, "ld.global.nc.L1::evict_first.b16")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_first_l2_128b_b16, "ld.global.nc.L1::evict_first.L2::128B.b16")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_256b_b16, "ld.global.nc.L1::evict_first.L2::256B.b16")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_last_b16, "ld.global.nc.L1::evict_last.b16")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_last_l2_128b_b16, "ld.global.nc.L1::evict_last.L2::128B.b16")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_256b_b16, "ld.global.nc.L1::evict_last.L2::256B.b16")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_no_allocate_b16, "ld.global.nc.L1::no_allocate.b16")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_128b_b16, "ld.global.nc.L1::no_allocate.L2::128B.b16")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_256b_b16, "ld.global.nc.L1::no_allocate.L2::256B.b16")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l2_128b_b16, "ld.global.nc.L2::128B.b16")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_b16, "ld.global.nc.L2::256B.b16")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16 Name(const nvptx_bf16 *addr), { \
-    nvptx_bf16 value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value.bits) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_b16_bf16, "ld.global.nc.b16")
-/// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_b16_bf16, "ldu.global.b16")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16 Name(const nvptx_f16 *addr), { \
-    nvptx_f16 value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value.bits) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_b16_f16, "ld.global.nc.b16")
-/// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_b16_f16, "ldu.global.b16")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_b32, "ld.global.nc.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_first_b32, "ld.global.nc.L1::evict_first.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_first_l2_128b_b32, "ld.global.nc.L1::evict_first.L2::128B.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_256b_b32, "ld.global.nc.L1::evict_first.L2::256B.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_last_b32, "ld.global.nc.L1::evict_last.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_last_l2_128b_b32, "ld.global.nc.L1::evict_last.L2::128B.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_256b_b32, "ld.global.nc.L1::evict_last.L2::256B.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_no_allocate_b32, "ld.global.nc.L1::no_allocate.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_128b_b32, "ld.global.nc.L1::no_allocate.L2::128B.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_256b_b32, "ld.global.nc.L1::no_allocate.L2::256B.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l2_128b_b32, "ld.global.nc.L2::128B.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_b32, "ld.global.nc.L2::256B.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_bf16x2 Name(const nvptx_bf16x2 *addr), { \
-    nvptx_bf16x2 value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value.bits) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_b32_bf16x2, "ld.global.nc.b32")
-/// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_b32_bf16x2, "ldu.global.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f16x2 Name(const nvptx_f16x2 *addr), { \
-    nvptx_f16x2 value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value.bits) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_b32_f16x2, "ld.global.nc.b32")
-/// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_b32_f16x2, "ldu.global.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_b64, "ld.global.nc.b64")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_first_b64, "ld.global.nc.L1::evict_first.b64")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_first_l2_128b_b64, "ld.global.nc.L1::evict_first.L2::128B.b64")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_256b_b64, "ld.global.nc.L1::evict_first.L2::256B.b64")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_last_b64, "ld.global.nc.L1::evict_last.b64")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_last_l2_128b_b64, "ld.global.nc.L1::evict_last.L2::128B.b64")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_256b_b64, "ld.global.nc.L1::evict_last.L2::256B.b64")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_no_allocate_b64, "ld.global.nc.L1::no_allocate.b64")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_128b_b64, "ld.global.nc.L1::no_allocate.L2::128B.b64")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_256b_b64, "ld.global.nc.L1::no_allocate.L2::256B.b64")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l2_128b_b64, "ld.global.nc.L2::128B.b64")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_b64, "ld.global.nc.L2::256B.b64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(const uint8_t *addr), { \
-    uint8_t value; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr)); \
-    value = (uint8_t)nvptx_0; \
-    return value; \
-  })
-/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_b8, "ld.global.nc.b8")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_first_b8, "ld.global.nc.L1::evict_first.b8")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_first_l2_128b_b8, "ld.global.nc.L1::evict_first.L2::128B.b8")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_256b_b8, "ld.global.nc.L1::evict_first.L2::256B.b8")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_last_b8, "ld.global.nc.L1::evict_last.b8")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_last_l2_128b_b8, "ld.global.nc.L1::evict_last.L2::128B.b8")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_256b_b8, "ld.global.nc.L1::evict_last.L2::256B.b8")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_no_allocate_b8, "ld.global.nc.L1::no_allocate.b8")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_128b_b8, "ld.global.nc.L1::no_allocate.L2::128B.b8")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_256b_b8, "ld.global.nc.L1::no_allocate.L2::256B.b8")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l2_128b_b8, "ld.global.nc.L2::128B.b8")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_b8, "ld.global.nc.L2::256B.b8")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const float *addr), { \
-    float value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_f32, "ld.global.nc.f32")
-/// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_f32, "ldu.global.f32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=d"(value) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_f64, "ld.global.nc.f64")
-/// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_f64, "ldu.global.f64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint32_t *addr), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint32_t *addr, uint64_t policy), { \
     nvptx_b32x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr)); \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr), "l"(policy)); \
     return value; \
   })
-/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_first_l2_128b_v4_b32, "ld.global.nc.L1::evict_first.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_256b_v4_b32, "ld.global.nc.L1::evict_first.L2::256B.v4.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_first_v4_b32, "ld.global.nc.L1::evict_first.v4.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_last_l2_128b_v4_b32, "ld.global.nc.L1::evict_last.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_256b_v4_b32, "ld.global.nc.L1::evict_last.L2::256B.v4.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_last_v4_b32, "ld.global.nc.L1::evict_last.v4.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_128b_v4_b32, "ld.global.nc.L1::no_allocate.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_256b_v4_b32, "ld.global.nc.L1::no_allocate.L2::256B.v4.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_no_allocate_v4_b32, "ld.global.nc.L1::no_allocate.v4.b32")
-NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l2_128b_v4_b32, "ld.global.nc.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_v4_b32, "ld.global.nc.L2::256B.v4.b32")
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v4_b32, "ld.global.nc.v4.b32")
+/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_cache_hint_l2_128b_v4_b32, "ld.global.nc.L1::evict_first.L2::cache_hint.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_cache_hint_l2_256b_v4_b32, "ld.global.nc.L1::evict_first.L2::cache_hint.L2::256B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_cache_hint_v4_b32, "ld.global.nc.L1::evict_first.L2::cache_hint.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_cache_hint_l2_128b_v4_b32, "ld.global.nc.L1::evict_last.L2::cache_hint.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_cache_hint_l2_256b_v4_b32, "ld.global.nc.L1::evict_last.L2::cache_hint.L2::256B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_cache_hint_v4_b32, "ld.global.nc.L1::evict_last.L2::cache_hint.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_cache_hint_l2_128b_v4_b32, "ld.global.nc.L1::no_allocate.L2::cache_hint.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_cache_hint_l2_256b_v4_b32, "ld.global.nc.L1::no_allocate.L2::cache_hint.L2::256B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_cache_hint_v4_b32, "ld.global.nc.L1::no_allocate.L2::cache_hint.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_cache_hint_l2_128b_v4_b32, "ld.global.nc.L2::cache_hint.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_cache_hint_l2_256b_v4_b32, "ld.global.nc.L2::cache_hint.L2::256B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_cache_hint_v4_b32, "ld.global.nc.L2::cache_hint.v4.b32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b64x4 Name(const uint64_t *addr, uint64_t policy), { \
+    nvptx_b64x4 value; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=l"(value.v[0]), "=l"(value.v[1]), "=l"(value.v[2]), "=l"(value.v[3]) : NVPTX_IN_GLOBAL(addr), "l"(policy)); \
+    return value; \
+  })
+/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM100_PTX88, ptx_ld_global_nc_l1_evict_first_l2_cache_hint_v4_b64, "ld.global.nc.L1::evict_first.L2::cache_hint.v4.b64")
+NVPTX_WRAP(SM100_PTX88, ptx_ld_global_nc_l1_evict_last_l2_cache_hint_v4_b64, "ld.global.nc.L1::evict_last.L2::cache_hint.v4.b64")
+NVPTX_WRAP(SM100_PTX88, ptx_ld_global_nc_l1_no_allocate_l2_cache_hint_v4_b64, "ld.global.nc.L1::no_allocate.L2::cache_hint.v4.b64")
+NVPTX_WRAP(SM100_PTX88, ptx_ld_global_nc_l2_cache_hint_v4_b64, "ld.global.nc.L2::cache_hint.v4.b64")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr], policy;
@@ -342,44 +168,27 @@ NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_cache_hint_l2_128b_b8, "ld.global.nc.
 NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_cache_hint_l2_256b_b8, "ld.global.nc.L2::cache_hint.L2::256B.b8")
 #undef NVPTX_WRAP
 
-// <opcode> value, [addr], policy;
+// <opcode> value, [addr];
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint32_t *addr, uint64_t policy), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint32_t *addr), { \
     nvptx_b32x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr), "l"(policy)); \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr)); \
     return value; \
   })
-/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_cache_hint_l2_128b_v4_b32, "ld.global.nc.L1::evict_first.L2::cache_hint.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_cache_hint_l2_256b_v4_b32, "ld.global.nc.L1::evict_first.L2::cache_hint.L2::256B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_cache_hint_v4_b32, "ld.global.nc.L1::evict_first.L2::cache_hint.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_cache_hint_l2_128b_v4_b32, "ld.global.nc.L1::evict_last.L2::cache_hint.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_cache_hint_l2_256b_v4_b32, "ld.global.nc.L1::evict_last.L2::cache_hint.L2::256B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_cache_hint_v4_b32, "ld.global.nc.L1::evict_last.L2::cache_hint.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_cache_hint_l2_128b_v4_b32, "ld.global.nc.L1::no_allocate.L2::cache_hint.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_cache_hint_l2_256b_v4_b32, "ld.global.nc.L1::no_allocate.L2::cache_hint.L2::256B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_cache_hint_v4_b32, "ld.global.nc.L1::no_allocate.L2::cache_hint.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_cache_hint_l2_128b_v4_b32, "ld.global.nc.L2::cache_hint.L2::128B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_cache_hint_l2_256b_v4_b32, "ld.global.nc.L2::cache_hint.L2::256B.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_cache_hint_v4_b32, "ld.global.nc.L2::cache_hint.v4.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x4 Name(const uint64_t *addr, uint64_t policy), { \
-    nvptx_b64x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=l"(value.v[0]), "=l"(value.v[1]), "=l"(value.v[2]), "=l"(value.v[3]) : NVPTX_IN_GLOBAL(addr), "l"(policy)); \
-    return value; \
-  })
-/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM100_PTX88, ptx_ld_global_nc_l1_evict_first_l2_cache_hint_v4_b64, "ld.global.nc.L1::evict_first.L2::cache_hint.v4.b64")
-NVPTX_WRAP(SM100_PTX88, ptx_ld_global_nc_l1_evict_last_l2_cache_hint_v4_b64, "ld.global.nc.L1::evict_last.L2::cache_hint.v4.b64")
-NVPTX_WRAP(SM100_PTX88, ptx_ld_global_nc_l1_no_allocate_l2_cache_hint_v4_b64, "ld.global.nc.L1::no_allocate.L2::cache_hint.v4.b64")
-NVPTX_WRAP(SM100_PTX88, ptx_ld_global_nc_l2_cache_hint_v4_b64, "ld.global.nc.L2::cache_hint.v4.b64")
+/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_first_l2_128b_v4_b32, "ld.global.nc.L1::evict_first.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_256b_v4_b32, "ld.global.nc.L1::evict_first.L2::256B.v4.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_first_v4_b32, "ld.global.nc.L1::evict_first.v4.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_last_l2_128b_v4_b32, "ld.global.nc.L1::evict_last.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_256b_v4_b32, "ld.global.nc.L1::evict_last.L2::256B.v4.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_last_v4_b32, "ld.global.nc.L1::evict_last.v4.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_128b_v4_b32, "ld.global.nc.L1::no_allocate.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_256b_v4_b32, "ld.global.nc.L1::no_allocate.L2::256B.v4.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_no_allocate_v4_b32, "ld.global.nc.L1::no_allocate.v4.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l2_128b_v4_b32, "ld.global.nc.L2::128B.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_v4_b32, "ld.global.nc.L2::256B.v4.b32")
+NVPTX_WRAP(SM32, ptx_ld_global_nc_v4_b32, "ld.global.nc.v4.b32")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr];
@@ -397,58 +206,204 @@ NVPTX_WRAP(SM100_PTX88, ptx_ld_global_nc_l1_no_allocate_v4_b64, "ld.global.nc.L1
 NVPTX_WRAP(SM100_PTX88, ptx_ld_global_nc_v4_b64, "ld.global.nc.v4.b64")
 #undef NVPTX_WRAP
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int16_t Name(const int16_t *addr), { \
-    int16_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_s16, "ld.global.nc.s16")
-/// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_s16, "ldu.global.s16")
-#undef NVPTX_WRAP
+/// Loads 2 values at `addr`, through the read-only cache.
+///     ld.global.nc.v2.f32 value, [addr];
+NVPTX_FOR_SM32(nvptx_f32x2 ptx_ld_global_nc_v2_f32(const float *addr), {
+  nvptx_f32x2 value;
+  NVPTX_ASM volatile("ld.global.nc.v2.f32 {%0, %1}, [%2];"
+    : "=f"(value.v[0]), "=f"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///     ld.global.nc.v4.f32 value, [addr];
+NVPTX_FOR_SM32(nvptx_f32x4 ptx_ld_global_nc_v4_f32(const float *addr), {
+  nvptx_f32x4 value;
+  NVPTX_ASM volatile("ld.global.nc.v4.f32 {%0, %1, %2, %3}, [%4];"
+    : "=f"(value.v[0]), "=f"(value.v[1]), "=f"(value.v[2]), "=f"(value.v[3]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///     ld.global.nc.v2.f64 value, [addr];
+NVPTX_FOR_SM32(nvptx_f64x2 ptx_ld_global_nc_v2_f64(const double *addr), {
+  nvptx_f64x2 value;
+  NVPTX_ASM volatile("ld.global.nc.v2.f64 {%0, %1}, [%2];"
+    : "=d"(value.v[0]), "=d"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///     ld.global.nc.v2.s16 value, [addr];
+NVPTX_FOR_SM32(nvptx_s16x2 ptx_ld_global_nc_v2_s16(const int16_t *addr), {
+  nvptx_s16x2 value;
+  NVPTX_ASM volatile("ld.global.nc.v2.s16 {%0, %1}, [%2];"
+    : "=h"(value.v[0]), "=h"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///     ld.global.nc.v4.s16 value, [addr];
+NVPTX_FOR_SM32(nvptx_s16x4 ptx_ld_global_nc_v4_s16(const int16_t *addr), {
+  nvptx_s16x4 value;
+  NVPTX_ASM volatile("ld.global.nc.v4.s16 {%0, %1, %2, %3}, [%4];"
+    : "=h"(value.v[0]), "=h"(value.v[1]), "=h"(value.v[2]), "=h"(value.v[3]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///     ld.global.nc.v2.s32 value, [addr];
+NVPTX_FOR_SM32(nvptx_s32x2 ptx_ld_global_nc_v2_s32(const int32_t *addr), {
+  nvptx_s32x2 value;
+  NVPTX_ASM volatile("ld.global.nc.v2.s32 {%0, %1}, [%2];"
+    : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///     ld.global.nc.v4.s32 value, [addr];
+NVPTX_FOR_SM32(nvptx_s32x4 ptx_ld_global_nc_v4_s32(const int32_t *addr), {
+  nvptx_s32x4 value;
+  NVPTX_ASM volatile("ld.global.nc.v4.s32 {%0, %1, %2, %3}, [%4];"
+    : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///     ld.global.nc.v2.s64 value, [addr];
+NVPTX_FOR_SM32(nvptx_s64x2 ptx_ld_global_nc_v2_s64(const int64_t *addr), {
+  nvptx_s64x2 value;
+  NVPTX_ASM volatile("ld.global.nc.v2.s64 {%0, %1}, [%2];"
+    : "=l"(value.v[0]), "=l"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///     ld.global.nc.v2.s8 value, [addr];
+NVPTX_FOR_SM32(nvptx_s8x2 ptx_ld_global_nc_v2_s8(const int8_t *addr), {
+  nvptx_s8x2 value;
+  uint16_t nvptx_0;
+  uint16_t nvptx_1;
+  NVPTX_ASM volatile("ld.global.nc.v2.s8 {%0, %1}, [%2];"
+    : "=h"(nvptx_0), "=h"(nvptx_1) : NVPTX_IN_GLOBAL(addr));
+  value.v[0] = (int8_t)nvptx_0;
+  value.v[1] = (int8_t)nvptx_1;
+  return value;
+})
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///     ld.global.nc.v4.s8 value, [addr];
+NVPTX_FOR_SM32(nvptx_s8x4 ptx_ld_global_nc_v4_s8(const int8_t *addr), {
+  nvptx_s8x4 value;
+  uint16_t nvptx_0;
+  uint16_t nvptx_1;
+  uint16_t nvptx_2;
+  uint16_t nvptx_3;
+  NVPTX_ASM volatile("ld.global.nc.v4.s8 {%0, %1, %2, %3}, [%4];"
+    : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : NVPTX_IN_GLOBAL(addr));
+  value.v[0] = (int8_t)nvptx_0;
+  value.v[1] = (int8_t)nvptx_1;
+  value.v[2] = (int8_t)nvptx_2;
+  value.v[3] = (int8_t)nvptx_3;
+  return value;
+})
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///     ld.global.nc.v2.u16 value, [addr];
+NVPTX_FOR_SM32(nvptx_u16x2 ptx_ld_global_nc_v2_u16(const uint16_t *addr), {
+  nvptx_u16x2 value;
+  NVPTX_ASM volatile("ld.global.nc.v2.u16 {%0, %1}, [%2];"
+    : "=h"(value.v[0]), "=h"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///     ld.global.nc.v4.u16 value, [addr];
+NVPTX_FOR_SM32(nvptx_u16x4 ptx_ld_global_nc_v4_u16(const uint16_t *addr), {
+  nvptx_u16x4 value;
+  NVPTX_ASM volatile("ld.global.nc.v4.u16 {%0, %1, %2, %3}, [%4];"
+    : "=h"(value.v[0]), "=h"(value.v[1]), "=h"(value.v[2]), "=h"(value.v[3]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///     ld.global.nc.v2.u32 value, [addr];
+NVPTX_FOR_SM32(nvptx_u32x2 ptx_ld_global_nc_v2_u32(const uint32_t *addr), {
+  nvptx_u32x2 value;
+  NVPTX_ASM volatile("ld.global.nc.v2.u32 {%0, %1}, [%2];"
+    : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///     ld.global.nc.v4.u32 value, [addr];
+NVPTX_FOR_SM32(nvptx_u32x4 ptx_ld_global_nc_v4_u32(const uint32_t *addr), {
+  nvptx_u32x4 value;
+  NVPTX_ASM volatile("ld.global.nc.v4.u32 {%0, %1, %2, %3}, [%4];"
+    : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///     ld.global.nc.v2.u64 value, [addr];
+NVPTX_FOR_SM32(nvptx_u64x2 ptx_ld_global_nc_v2_u64(const uint64_t *addr), {
+  nvptx_u64x2 value;
+  NVPTX_ASM volatile("ld.global.nc.v2.u64 {%0, %1}, [%2];"
+    : "=l"(value.v[0]), "=l"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///     ld.global.nc.v2.u8 value, [addr];
+NVPTX_FOR_SM32(nvptx_u8x2 ptx_ld_global_nc_v2_u8(const uint8_t *addr), {
+  nvptx_u8x2 value;
+  uint16_t nvptx_0;
+  uint16_t nvptx_1;
+  NVPTX_ASM volatile("ld.global.nc.v2.u8 {%0, %1}, [%2];"
+    : "=h"(nvptx_0), "=h"(nvptx_1) : NVPTX_IN_GLOBAL(addr));
+  value.v[0] = (uint8_t)nvptx_0;
+  value.v[1] = (uint8_t)nvptx_1;
+  return value;
+})
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///     ld.global.nc.v4.u8 value, [addr];
+NVPTX_FOR_SM32(nvptx_u8x4 ptx_ld_global_nc_v4_u8(const uint8_t *addr), {
+  nvptx_u8x4 value;
+  uint16_t nvptx_0;
+  uint16_t nvptx_1;
+  uint16_t nvptx_2;
+  uint16_t nvptx_3;
+  NVPTX_ASM volatile("ld.global.nc.v4.u8 {%0, %1, %2, %3}, [%4];"
+    : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : NVPTX_IN_GLOBAL(addr));
+  value.v[0] = (uint8_t)nvptx_0;
+  value.v[1] = (uint8_t)nvptx_1;
+  value.v[2] = (uint8_t)nvptx_2;
+  value.v[3] = (uint8_t)nvptx_3;
+  return value;
+})
 
 // <opcode> value, [addr];
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
-    int32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr)); \
+  NVPTX_FOR_##Needs(nvptx_b128 Name(const nvptx_b128 *addr), { \
+    nvptx_b128 value; \
+    NVPTX_ASM volatile("{ .reg .b128 value_; " Opcode " value_, [%2]; mov.b128 {%0, %1}, value_; }" \
+      : "=l"(value.lo), "=l"(value.hi) : NVPTX_IN_GLOBAL(addr)); \
     return value; \
   })
-/// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_s32, "ld.global.nc.s32")
-/// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_s32, "ldu.global.s32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
-    int64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_s64, "ld.global.nc.s64")
-/// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_s64, "ldu.global.s64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int8_t Name(const int8_t *addr), { \
-    int8_t value; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr)); \
-    value = (int8_t)nvptx_0; \
-    return value; \
-  })
-/// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_s8, "ld.global.nc.s8")
-/// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_s8, "ldu.global.s8")
+/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
+NVPTX_WRAP(SM70_PTX83, ptx_ld_global_nc_b128, "ld.global.nc.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_global_nc_l1_evict_first_b128, "ld.global.nc.L1::evict_first.b128")
+NVPTX_WRAP(SM75_PTX83, ptx_ld_global_nc_l1_evict_first_l2_128b_b128, "ld.global.nc.L1::evict_first.L2::128B.b128")
+NVPTX_WRAP(SM80_PTX83, ptx_ld_global_nc_l1_evict_first_l2_256b_b128, "ld.global.nc.L1::evict_first.L2::256B.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_global_nc_l1_evict_last_b128, "ld.global.nc.L1::evict_last.b128")
+NVPTX_WRAP(SM75_PTX83, ptx_ld_global_nc_l1_evict_last_l2_128b_b128, "ld.global.nc.L1::evict_last.L2::128B.b128")
+NVPTX_WRAP(SM80_PTX83, ptx_ld_global_nc_l1_evict_last_l2_256b_b128, "ld.global.nc.L1::evict_last.L2::256B.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_ld_global_nc_l1_no_allocate_b128, "ld.global.nc.L1::no_allocate.b128")
+NVPTX_WRAP(SM75_PTX83, ptx_ld_global_nc_l1_no_allocate_l2_128b_b128, "ld.global.nc.L1::no_allocate.L2::128B.b128")
+NVPTX_WRAP(SM80_PTX83, ptx_ld_global_nc_l1_no_allocate_l2_256b_b128, "ld.global.nc.L1::no_allocate.L2::256B.b128")
+NVPTX_WRAP(SM75_PTX83, ptx_ld_global_nc_l2_128b_b128, "ld.global.nc.L2::128B.b128")
+NVPTX_WRAP(SM80_PTX83, ptx_ld_global_nc_l2_256b_b128, "ld.global.nc.L2::256B.b128")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr];
@@ -458,10 +413,19 @@ NVPTX_WRAP(ANY, ptx_ldu_global_s8, "ldu.global.s8")
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=h"(value) : NVPTX_IN_GLOBAL(addr)); \
     return value; \
   })
-/// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_u16, "ld.global.nc.u16")
-/// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_u16, "ldu.global.u16")
+/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
+NVPTX_WRAP(SM32, ptx_ld_global_nc_b16, "ld.global.nc.b16")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_first_b16, "ld.global.nc.L1::evict_first.b16")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_first_l2_128b_b16, "ld.global.nc.L1::evict_first.L2::128B.b16")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_256b_b16, "ld.global.nc.L1::evict_first.L2::256B.b16")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_last_b16, "ld.global.nc.L1::evict_last.b16")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_last_l2_128b_b16, "ld.global.nc.L1::evict_last.L2::128B.b16")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_256b_b16, "ld.global.nc.L1::evict_last.L2::256B.b16")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_no_allocate_b16, "ld.global.nc.L1::no_allocate.b16")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_128b_b16, "ld.global.nc.L1::no_allocate.L2::128B.b16")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_256b_b16, "ld.global.nc.L1::no_allocate.L2::256B.b16")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l2_128b_b16, "ld.global.nc.L2::128B.b16")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_b16, "ld.global.nc.L2::256B.b16")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr];
@@ -471,10 +435,19 @@ NVPTX_WRAP(ANY, ptx_ldu_global_u16, "ldu.global.u16")
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr)); \
     return value; \
   })
-/// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_u32, "ld.global.nc.u32")
-/// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_u32, "ldu.global.u32")
+/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
+NVPTX_WRAP(SM32, ptx_ld_global_nc_b32, "ld.global.nc.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_first_b32, "ld.global.nc.L1::evict_first.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_first_l2_128b_b32, "ld.global.nc.L1::evict_first.L2::128B.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_256b_b32, "ld.global.nc.L1::evict_first.L2::256B.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_last_b32, "ld.global.nc.L1::evict_last.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_last_l2_128b_b32, "ld.global.nc.L1::evict_last.L2::128B.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_256b_b32, "ld.global.nc.L1::evict_last.L2::256B.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_no_allocate_b32, "ld.global.nc.L1::no_allocate.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_128b_b32, "ld.global.nc.L1::no_allocate.L2::128B.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_256b_b32, "ld.global.nc.L1::no_allocate.L2::256B.b32")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l2_128b_b32, "ld.global.nc.L2::128B.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_b32, "ld.global.nc.L2::256B.b32")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr];
@@ -484,10 +457,19 @@ NVPTX_WRAP(ANY, ptx_ldu_global_u32, "ldu.global.u32")
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr)); \
     return value; \
   })
-/// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_u64, "ld.global.nc.u64")
-/// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_u64, "ldu.global.u64")
+/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
+NVPTX_WRAP(SM32, ptx_ld_global_nc_b64, "ld.global.nc.b64")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_first_b64, "ld.global.nc.L1::evict_first.b64")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_first_l2_128b_b64, "ld.global.nc.L1::evict_first.L2::128B.b64")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_256b_b64, "ld.global.nc.L1::evict_first.L2::256B.b64")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_last_b64, "ld.global.nc.L1::evict_last.b64")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_last_l2_128b_b64, "ld.global.nc.L1::evict_last.L2::128B.b64")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_256b_b64, "ld.global.nc.L1::evict_last.L2::256B.b64")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_no_allocate_b64, "ld.global.nc.L1::no_allocate.b64")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_128b_b64, "ld.global.nc.L1::no_allocate.L2::128B.b64")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_256b_b64, "ld.global.nc.L1::no_allocate.L2::256B.b64")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l2_128b_b64, "ld.global.nc.L2::128B.b64")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_b64, "ld.global.nc.L2::256B.b64")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr];
@@ -499,271 +481,429 @@ NVPTX_WRAP(ANY, ptx_ldu_global_u64, "ldu.global.u64")
     value = (uint8_t)nvptx_0; \
     return value; \
   })
+/// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
+NVPTX_WRAP(SM32, ptx_ld_global_nc_b8, "ld.global.nc.b8")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_first_b8, "ld.global.nc.L1::evict_first.b8")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_first_l2_128b_b8, "ld.global.nc.L1::evict_first.L2::128B.b8")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_first_l2_256b_b8, "ld.global.nc.L1::evict_first.L2::256B.b8")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_evict_last_b8, "ld.global.nc.L1::evict_last.b8")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_evict_last_l2_128b_b8, "ld.global.nc.L1::evict_last.L2::128B.b8")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_evict_last_l2_256b_b8, "ld.global.nc.L1::evict_last.L2::256B.b8")
+NVPTX_WRAP(SM70_PTX74, ptx_ld_global_nc_l1_no_allocate_b8, "ld.global.nc.L1::no_allocate.b8")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_128b_b8, "ld.global.nc.L1::no_allocate.L2::128B.b8")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l1_no_allocate_l2_256b_b8, "ld.global.nc.L1::no_allocate.L2::256B.b8")
+NVPTX_WRAP(SM75_PTX74, ptx_ld_global_nc_l2_128b_b8, "ld.global.nc.L2::128B.b8")
+NVPTX_WRAP(SM80_PTX74, ptx_ld_global_nc_l2_256b_b8, "ld.global.nc.L2::256B.b8")
+#undef NVPTX_WRAP
+
 /// Loads the value at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_u8, "ld.global.nc.u8")
+///     ld.global.nc.b16 value, [addr];
+NVPTX_FOR_SM32(nvptx_bf16 ptx_ld_global_nc_b16_bf16(const nvptx_bf16 *addr), {
+  nvptx_bf16 value;
+  NVPTX_ASM volatile("ld.global.nc.b16 %0, [%1];" : "=h"(value.bits) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads the value at `addr`, through the read-only cache.
+///     ld.global.nc.b32 value, [addr];
+NVPTX_FOR_SM32(nvptx_bf16x2 ptx_ld_global_nc_b32_bf16x2(const nvptx_bf16x2 *addr), {
+  nvptx_bf16x2 value;
+  NVPTX_ASM volatile("ld.global.nc.b32 %0, [%1];" : "=r"(value.bits) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads the value at `addr`, through the read-only cache.
+///     ld.global.nc.b16 value, [addr];
+NVPTX_FOR_SM32(nvptx_f16 ptx_ld_global_nc_b16_f16(const nvptx_f16 *addr), {
+  nvptx_f16 value;
+  NVPTX_ASM volatile("ld.global.nc.b16 %0, [%1];" : "=h"(value.bits) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads the value at `addr`, through the read-only cache.
+///     ld.global.nc.b32 value, [addr];
+NVPTX_FOR_SM32(nvptx_f16x2 ptx_ld_global_nc_b32_f16x2(const nvptx_f16x2 *addr), {
+  nvptx_f16x2 value;
+  NVPTX_ASM volatile("ld.global.nc.b32 %0, [%1];" : "=r"(value.bits) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads the value at `addr`, through the read-only cache.
+///     ld.global.nc.f32 value, [addr];
+NVPTX_FOR_SM32(float ptx_ld_global_nc_f32(const float *addr), {
+  float value;
+  NVPTX_ASM volatile("ld.global.nc.f32 %0, [%1];" : "=f"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads the value at `addr`, through the read-only cache.
+///     ld.global.nc.f64 value, [addr];
+NVPTX_FOR_SM32(double ptx_ld_global_nc_f64(const double *addr), {
+  double value;
+  NVPTX_ASM volatile("ld.global.nc.f64 %0, [%1];" : "=d"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads the value at `addr`, through the read-only cache.
+///     ld.global.nc.s16 value, [addr];
+NVPTX_FOR_SM32(int16_t ptx_ld_global_nc_s16(const int16_t *addr), {
+  int16_t value;
+  NVPTX_ASM volatile("ld.global.nc.s16 %0, [%1];" : "=h"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads the value at `addr`, through the read-only cache.
+///     ld.global.nc.s32 value, [addr];
+NVPTX_FOR_SM32(int32_t ptx_ld_global_nc_s32(const int32_t *addr), {
+  int32_t value;
+  NVPTX_ASM volatile("ld.global.nc.s32 %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads the value at `addr`, through the read-only cache.
+///     ld.global.nc.s64 value, [addr];
+NVPTX_FOR_SM32(int64_t ptx_ld_global_nc_s64(const int64_t *addr), {
+  int64_t value;
+  NVPTX_ASM volatile("ld.global.nc.s64 %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads the value at `addr`, through the read-only cache.
+///     ld.global.nc.s8 value, [addr];
+NVPTX_FOR_SM32(int8_t ptx_ld_global_nc_s8(const int8_t *addr), {
+  int8_t value;
+  uint16_t nvptx_0;
+  NVPTX_ASM volatile("ld.global.nc.s8 %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr));
+  value = (int8_t)nvptx_0;
+  return value;
+})
+
+/// Loads the value at `addr`, through the read-only cache.
+///     ld.global.nc.u16 value, [addr];
+NVPTX_FOR_SM32(uint16_t ptx_ld_global_nc_u16(const uint16_t *addr), {
+  uint16_t value;
+  NVPTX_ASM volatile("ld.global.nc.u16 %0, [%1];" : "=h"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads the value at `addr`, through the read-only cache.
+///     ld.global.nc.u32 value, [addr];
+NVPTX_FOR_SM32(uint32_t ptx_ld_global_nc_u32(const uint32_t *addr), {
+  uint32_t value;
+  NVPTX_ASM volatile("ld.global.nc.u32 %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads the value at `addr`, through the read-only cache.
+///     ld.global.nc.u64 value, [addr];
+NVPTX_FOR_SM32(uint64_t ptx_ld_global_nc_u64(const uint64_t *addr), {
+  uint64_t value;
+  NVPTX_ASM volatile("ld.global.nc.u64 %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads the value at `addr`, through the read-only cache.
+///     ld.global.nc.u8 value, [addr];
+NVPTX_FOR_SM32(uint8_t ptx_ld_global_nc_u8(const uint8_t *addr), {
+  uint8_t value;
+  uint16_t nvptx_0;
+  NVPTX_ASM volatile("ld.global.nc.u8 %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr));
+  value = (uint8_t)nvptx_0;
+  return value;
+})
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v2.f32 value, [addr];
+NVPTX_FOR_ANY(nvptx_f32x2 ptx_ldu_global_v2_f32(const float *addr), {
+  nvptx_f32x2 value;
+  NVPTX_ASM volatile("ldu.global.v2.f32 {%0, %1}, [%2];"
+    : "=f"(value.v[0]), "=f"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v4.f32 value, [addr];
+NVPTX_FOR_ANY(nvptx_f32x4 ptx_ldu_global_v4_f32(const float *addr), {
+  nvptx_f32x4 value;
+  NVPTX_ASM volatile("ldu.global.v4.f32 {%0, %1, %2, %3}, [%4];"
+    : "=f"(value.v[0]), "=f"(value.v[1]), "=f"(value.v[2]), "=f"(value.v[3]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v2.f64 value, [addr];
+NVPTX_FOR_ANY(nvptx_f64x2 ptx_ldu_global_v2_f64(const double *addr), {
+  nvptx_f64x2 value;
+  NVPTX_ASM volatile("ldu.global.v2.f64 {%0, %1}, [%2];"
+    : "=d"(value.v[0]), "=d"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v2.s16 value, [addr];
+NVPTX_FOR_ANY(nvptx_s16x2 ptx_ldu_global_v2_s16(const int16_t *addr), {
+  nvptx_s16x2 value;
+  NVPTX_ASM volatile("ldu.global.v2.s16 {%0, %1}, [%2];"
+    : "=h"(value.v[0]), "=h"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v4.s16 value, [addr];
+NVPTX_FOR_ANY(nvptx_s16x4 ptx_ldu_global_v4_s16(const int16_t *addr), {
+  nvptx_s16x4 value;
+  NVPTX_ASM volatile("ldu.global.v4.s16 {%0, %1, %2, %3}, [%4];"
+    : "=h"(value.v[0]), "=h"(value.v[1]), "=h"(value.v[2]), "=h"(value.v[3]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v2.s32 value, [addr];
+NVPTX_FOR_ANY(nvptx_s32x2 ptx_ldu_global_v2_s32(const int32_t *addr), {
+  nvptx_s32x2 value;
+  NVPTX_ASM volatile("ldu.global.v2.s32 {%0, %1}, [%2];"
+    : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v4.s32 value, [addr];
+NVPTX_FOR_ANY(nvptx_s32x4 ptx_ldu_global_v4_s32(const int32_t *addr), {
+  nvptx_s32x4 value;
+  NVPTX_ASM volatile("ldu.global.v4.s32 {%0, %1, %2, %3}, [%4];"
+    : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v2.s64 value, [addr];
+NVPTX_FOR_ANY(nvptx_s64x2 ptx_ldu_global_v2_s64(const int64_t *addr), {
+  nvptx_s64x2 value;
+  NVPTX_ASM volatile("ldu.global.v2.s64 {%0, %1}, [%2];"
+    : "=l"(value.v[0]), "=l"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v2.s8 value, [addr];
+NVPTX_FOR_ANY(nvptx_s8x2 ptx_ldu_global_v2_s8(const int8_t *addr), {
+  nvptx_s8x2 value;
+  uint16_t nvptx_0;
+  uint16_t nvptx_1;
+  NVPTX_ASM volatile("ldu.global.v2.s8 {%0, %1}, [%2];"
+    : "=h"(nvptx_0), "=h"(nvptx_1) : NVPTX_IN_GLOBAL(addr));
+  value.v[0] = (int8_t)nvptx_0;
+  value.v[1] = (int8_t)nvptx_1;
+  return value;
+})
+
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v4.s8 value, [addr];
+NVPTX_FOR_ANY(nvptx_s8x4 ptx_ldu_global_v4_s8(const int8_t *addr), {
+  nvptx_s8x4 value;
+  uint16_t nvptx_0;
+  uint16_t nvptx_1;
+  uint16_t nvptx_2;
+  uint16_t nvptx_3;
+  NVPTX_ASM volatile("ldu.global.v4.s8 {%0, %1, %2, %3}, [%4];"
+    : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : NVPTX_IN_GLOBAL(addr));
+  value.v[0] = (int8_t)nvptx_0;
+  value.v[1] = (int8_t)nvptx_1;
+  value.v[2] = (int8_t)nvptx_2;
+  value.v[3] = (int8_t)nvptx_3;
+  return value;
+})
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v2.u16 value, [addr];
+NVPTX_FOR_ANY(nvptx_u16x2 ptx_ldu_global_v2_u16(const uint16_t *addr), {
+  nvptx_u16x2 value;
+  NVPTX_ASM volatile("ldu.global.v2.u16 {%0, %1}, [%2];"
+    : "=h"(value.v[0]), "=h"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v4.u16 value, [addr];
+NVPTX_FOR_ANY(nvptx_u16x4 ptx_ldu_global_v4_u16(const uint16_t *addr), {
+  nvptx_u16x4 value;
+  NVPTX_ASM volatile("ldu.global.v4.u16 {%0, %1, %2, %3}, [%4];"
+    : "=h"(value.v[0]), "=h"(value.v[1]), "=h"(value.v[2]), "=h"(value.v[3]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v2.u32 value, [addr];
+NVPTX_FOR_ANY(nvptx_u32x2 ptx_ldu_global_v2_u32(const uint32_t *addr), {
+  nvptx_u32x2 value;
+  NVPTX_ASM volatile("ldu.global.v2.u32 {%0, %1}, [%2];"
+    : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v4.u32 value, [addr];
+NVPTX_FOR_ANY(nvptx_u32x4 ptx_ldu_global_v4_u32(const uint32_t *addr), {
+  nvptx_u32x4 value;
+  NVPTX_ASM volatile("ldu.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+    : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v2.u64 value, [addr];
+NVPTX_FOR_ANY(nvptx_u64x2 ptx_ldu_global_v2_u64(const uint64_t *addr), {
+  nvptx_u64x2 value;
+  NVPTX_ASM volatile("ldu.global.v2.u64 {%0, %1}, [%2];"
+    : "=l"(value.v[0]), "=l"(value.v[1]) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v2.u8 value, [addr];
+NVPTX_FOR_ANY(nvptx_u8x2 ptx_ldu_global_v2_u8(const uint8_t *addr), {
+  nvptx_u8x2 value;
+  uint16_t nvptx_0;
+  uint16_t nvptx_1;
+  NVPTX_ASM volatile("ldu.global.v2.u8 {%0, %1}, [%2];"
+    : "=h"(nvptx_0), "=h"(nvptx_1) : NVPTX_IN_GLOBAL(addr));
+  value.v[0] = (uint8_t)nvptx_0;
+  value.v[1] = (uint8_t)nvptx_1;
+  return value;
+})
+
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.v4.u8 value, [addr];
+NVPTX_FOR_ANY(nvptx_u8x4 ptx_ldu_global_v4_u8(const uint8_t *addr), {
+  nvptx_u8x4 value;
+  uint16_t nvptx_0;
+  uint16_t nvptx_1;
+  uint16_t nvptx_2;
+  uint16_t nvptx_3;
+  NVPTX_ASM volatile("ldu.global.v4.u8 {%0, %1, %2, %3}, [%4];"
+    : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : NVPTX_IN_GLOBAL(addr));
+  value.v[0] = (uint8_t)nvptx_0;
+  value.v[1] = (uint8_t)nvptx_1;
+  value.v[2] = (uint8_t)nvptx_2;
+  value.v[3] = (uint8_t)nvptx_3;
+  return value;
+})
+
 /// Loads the value at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_u8, "ldu.global.u8")
-#undef NVPTX_WRAP
+///     ldu.global.b16 value, [addr];
+NVPTX_FOR_ANY(nvptx_bf16 ptx_ldu_global_b16_bf16(const nvptx_bf16 *addr), {
+  nvptx_bf16 value;
+  NVPTX_ASM volatile("ldu.global.b16 %0, [%1];" : "=h"(value.bits) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x2 Name(const float *addr), { \
-    nvptx_f32x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=f"(value.v[0]), "=f"(value.v[1]) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads 2 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v2_f32, "ld.global.nc.v2.f32")
-/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v2_f32, "ldu.global.v2.f32")
-#undef NVPTX_WRAP
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.b32 value, [addr];
+NVPTX_FOR_ANY(nvptx_bf16x2 ptx_ldu_global_b32_bf16x2(const nvptx_bf16x2 *addr), {
+  nvptx_bf16x2 value;
+  NVPTX_ASM volatile("ldu.global.b32 %0, [%1];" : "=r"(value.bits) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
-    nvptx_f64x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=d"(value.v[0]), "=d"(value.v[1]) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads 2 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v2_f64, "ld.global.nc.v2.f64")
-/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v2_f64, "ldu.global.v2.f64")
-#undef NVPTX_WRAP
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.b16 value, [addr];
+NVPTX_FOR_ANY(nvptx_f16 ptx_ldu_global_b16_f16(const nvptx_f16 *addr), {
+  nvptx_f16 value;
+  NVPTX_ASM volatile("ldu.global.b16 %0, [%1];" : "=h"(value.bits) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s16x2 Name(const int16_t *addr), { \
-    nvptx_s16x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=h"(value.v[0]), "=h"(value.v[1]) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads 2 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v2_s16, "ld.global.nc.v2.s16")
-/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v2_s16, "ldu.global.v2.s16")
-#undef NVPTX_WRAP
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.b32 value, [addr];
+NVPTX_FOR_ANY(nvptx_f16x2 ptx_ldu_global_b32_f16x2(const nvptx_f16x2 *addr), {
+  nvptx_f16x2 value;
+  NVPTX_ASM volatile("ldu.global.b32 %0, [%1];" : "=r"(value.bits) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr), { \
-    nvptx_s32x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads 2 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v2_s32, "ld.global.nc.v2.s32")
-/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v2_s32, "ldu.global.v2.s32")
-#undef NVPTX_WRAP
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.f32 value, [addr];
+NVPTX_FOR_ANY(float ptx_ldu_global_f32(const float *addr), {
+  float value;
+  NVPTX_ASM volatile("ldu.global.f32 %0, [%1];" : "=f"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s64x2 Name(const int64_t *addr), { \
-    nvptx_s64x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=l"(value.v[0]), "=l"(value.v[1]) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads 2 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v2_s64, "ld.global.nc.v2.s64")
-/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v2_s64, "ldu.global.v2.s64")
-#undef NVPTX_WRAP
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.f64 value, [addr];
+NVPTX_FOR_ANY(double ptx_ldu_global_f64(const double *addr), {
+  double value;
+  NVPTX_ASM volatile("ldu.global.f64 %0, [%1];" : "=d"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s8x2 Name(const int8_t *addr), { \
-    nvptx_s8x2 value; \
-    uint16_t nvptx_0; \
-    uint16_t nvptx_1; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" : "=h"(nvptx_0), "=h"(nvptx_1) : NVPTX_IN_GLOBAL(addr)); \
-    value.v[0] = (int8_t)nvptx_0; \
-    value.v[1] = (int8_t)nvptx_1; \
-    return value; \
-  })
-/// Loads 2 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v2_s8, "ld.global.nc.v2.s8")
-/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v2_s8, "ldu.global.v2.s8")
-#undef NVPTX_WRAP
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.s16 value, [addr];
+NVPTX_FOR_ANY(int16_t ptx_ldu_global_s16(const int16_t *addr), {
+  int16_t value;
+  NVPTX_ASM volatile("ldu.global.s16 %0, [%1];" : "=h"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u16x2 Name(const uint16_t *addr), { \
-    nvptx_u16x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=h"(value.v[0]), "=h"(value.v[1]) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads 2 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v2_u16, "ld.global.nc.v2.u16")
-/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v2_u16, "ldu.global.v2.u16")
-#undef NVPTX_WRAP
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.s32 value, [addr];
+NVPTX_FOR_ANY(int32_t ptx_ldu_global_s32(const int32_t *addr), {
+  int32_t value;
+  NVPTX_ASM volatile("ldu.global.s32 %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x2 Name(const uint32_t *addr), { \
-    nvptx_u32x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(value.v[0]), "=r"(value.v[1]) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads 2 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v2_u32, "ld.global.nc.v2.u32")
-/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v2_u32, "ldu.global.v2.u32")
-#undef NVPTX_WRAP
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.s64 value, [addr];
+NVPTX_FOR_ANY(int64_t ptx_ldu_global_s64(const int64_t *addr), {
+  int64_t value;
+  NVPTX_ASM volatile("ldu.global.s64 %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u64x2 Name(const uint64_t *addr), { \
-    nvptx_u64x2 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=l"(value.v[0]), "=l"(value.v[1]) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads 2 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v2_u64, "ld.global.nc.v2.u64")
-/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v2_u64, "ldu.global.v2.u64")
-#undef NVPTX_WRAP
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.s8 value, [addr];
+NVPTX_FOR_ANY(int8_t ptx_ldu_global_s8(const int8_t *addr), {
+  int8_t value;
+  uint16_t nvptx_0;
+  NVPTX_ASM volatile("ldu.global.s8 %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr));
+  value = (int8_t)nvptx_0;
+  return value;
+})
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u8x2 Name(const uint8_t *addr), { \
-    nvptx_u8x2 value; \
-    uint16_t nvptx_0; \
-    uint16_t nvptx_1; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" : "=h"(nvptx_0), "=h"(nvptx_1) : NVPTX_IN_GLOBAL(addr)); \
-    value.v[0] = (uint8_t)nvptx_0; \
-    value.v[1] = (uint8_t)nvptx_1; \
-    return value; \
-  })
-/// Loads 2 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v2_u8, "ld.global.nc.v2.u8")
-/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v2_u8, "ldu.global.v2.u8")
-#undef NVPTX_WRAP
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.u16 value, [addr];
+NVPTX_FOR_ANY(uint16_t ptx_ldu_global_u16(const uint16_t *addr), {
+  uint16_t value;
+  NVPTX_ASM volatile("ldu.global.u16 %0, [%1];" : "=h"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(const float *addr), { \
-    nvptx_f32x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=f"(value.v[0]), "=f"(value.v[1]), "=f"(value.v[2]), "=f"(value.v[3]) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads 4 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v4_f32, "ld.global.nc.v4.f32")
-/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v4_f32, "ldu.global.v4.f32")
-#undef NVPTX_WRAP
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.u32 value, [addr];
+NVPTX_FOR_ANY(uint32_t ptx_ldu_global_u32(const uint32_t *addr), {
+  uint32_t value;
+  NVPTX_ASM volatile("ldu.global.u32 %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s16x4 Name(const int16_t *addr), { \
-    nvptx_s16x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=h"(value.v[0]), "=h"(value.v[1]), "=h"(value.v[2]), "=h"(value.v[3]) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads 4 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v4_s16, "ld.global.nc.v4.s16")
-/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v4_s16, "ldu.global.v4.s16")
-#undef NVPTX_WRAP
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.u64 value, [addr];
+NVPTX_FOR_ANY(uint64_t ptx_ldu_global_u64(const uint64_t *addr), {
+  uint64_t value;
+  NVPTX_ASM volatile("ldu.global.u64 %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr));
+  return value;
+})
 
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(const int32_t *addr), { \
-    nvptx_s32x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads 4 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v4_s32, "ld.global.nc.v4.s32")
-/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v4_s32, "ldu.global.v4.s32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s8x4 Name(const int8_t *addr), { \
-    nvptx_s8x4 value; \
-    uint16_t nvptx_0; \
-    uint16_t nvptx_1; \
-    uint16_t nvptx_2; \
-    uint16_t nvptx_3; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : NVPTX_IN_GLOBAL(addr)); \
-    value.v[0] = (int8_t)nvptx_0; \
-    value.v[1] = (int8_t)nvptx_1; \
-    value.v[2] = (int8_t)nvptx_2; \
-    value.v[3] = (int8_t)nvptx_3; \
-    return value; \
-  })
-/// Loads 4 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v4_s8, "ld.global.nc.v4.s8")
-/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v4_s8, "ldu.global.v4.s8")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u16x4 Name(const uint16_t *addr), { \
-    nvptx_u16x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=h"(value.v[0]), "=h"(value.v[1]), "=h"(value.v[2]), "=h"(value.v[3]) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads 4 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v4_u16, "ld.global.nc.v4.u16")
-/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v4_u16, "ldu.global.v4.u16")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(const uint32_t *addr), { \
-    nvptx_u32x4 value; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(value.v[0]), "=r"(value.v[1]), "=r"(value.v[2]), "=r"(value.v[3]) : NVPTX_IN_GLOBAL(addr)); \
-    return value; \
-  })
-/// Loads 4 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v4_u32, "ld.global.nc.v4.u32")
-/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v4_u32, "ldu.global.v4.u32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u8x4 Name(const uint8_t *addr), { \
-    nvptx_u8x4 value; \
-    uint16_t nvptx_0; \
-    uint16_t nvptx_1; \
-    uint16_t nvptx_2; \
-    uint16_t nvptx_3; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : NVPTX_IN_GLOBAL(addr)); \
-    value.v[0] = (uint8_t)nvptx_0; \
-    value.v[1] = (uint8_t)nvptx_1; \
-    value.v[2] = (uint8_t)nvptx_2; \
-    value.v[3] = (uint8_t)nvptx_3; \
-    return value; \
-  })
-/// Loads 4 values at `addr`, through the read-only cache.
-NVPTX_WRAP(SM32, ptx_ld_global_nc_v4_u8, "ld.global.nc.v4.u8")
-/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-NVPTX_WRAP(ANY, ptx_ldu_global_v4_u8, "ldu.global.v4.u8")
-#undef NVPTX_WRAP
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///     ldu.global.u8 value, [addr];
+NVPTX_FOR_ANY(uint8_t ptx_ldu_global_u8(const uint8_t *addr), {
+  uint8_t value;
+  uint16_t nvptx_0;
+  NVPTX_ASM volatile("ldu.global.u8 %0, [%1];" : "=h"(nvptx_0) : NVPTX_IN_GLOBAL(addr));
+  value = (uint8_t)nvptx_0;
+  return value;
+})
 
 #ifdef __cplusplus
 namespace nvptx {

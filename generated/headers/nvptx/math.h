@@ -10,39 +10,21 @@
 
 #if NVPTX_ON_GPU
 
-// <opcode> result, a;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a), { \
-    nvptx_bf16 result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=h"(result.bits) : "h"(a.bits)); \
-    return result; \
-  })
 /// Returns the magnitude of `a`.
-NVPTX_WRAP(SM80_PTX70, ptx_abs_bf16, "abs.bf16")
-/// Approximates 2 to the power of `a`. Subnormal numbers count as zero.
-NVPTX_WRAP(SM90_PTX78, ptx_ex2_approx_ftz_bf16, "ex2.approx.ftz.bf16")
-/// Returns −`a`.
-NVPTX_WRAP(SM80_PTX70, ptx_neg_bf16, "neg.bf16")
-/// Approximates the hyperbolic tangent of `a`.
-NVPTX_WRAP(SM90_PTX78, ptx_tanh_approx_bf16, "tanh.approx.bf16")
-#undef NVPTX_WRAP
+///     abs.bf16 result, a;
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16 ptx_abs_bf16(nvptx_bf16 a), {
+  nvptx_bf16 result;
+  NVPTX_ASM("abs.bf16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
+  return result;
+})
 
-// <opcode> result, a;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a), { \
-    nvptx_bf16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=r"(result.bits) : "r"(a.bits)); \
-    return result; \
-  })
 /// Returns the magnitude of `a`. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_abs_bf16x2, "abs.bf16x2")
-/// Approximates 2 to the power of `a`. Subnormal numbers count as zero. It works on both halves.
-NVPTX_WRAP(SM90_PTX78, ptx_ex2_approx_ftz_bf16x2, "ex2.approx.ftz.bf16x2")
-/// Returns −`a`. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_neg_bf16x2, "neg.bf16x2")
-/// Approximates the hyperbolic tangent of `a`. It works on both halves.
-NVPTX_WRAP(SM90_PTX78, ptx_tanh_approx_bf16x2, "tanh.approx.bf16x2")
-#undef NVPTX_WRAP
+///     abs.bf16x2 result, a;
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16x2 ptx_abs_bf16x2(nvptx_bf16x2 a), {
+  nvptx_bf16x2 result;
+  NVPTX_ASM("abs.bf16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
+  return result;
+})
 
 // <opcode> result, a;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -55,12 +37,6 @@ NVPTX_WRAP(SM90_PTX78, ptx_tanh_approx_bf16x2, "tanh.approx.bf16x2")
 NVPTX_WRAP(SM53_PTX65, ptx_abs_f16, "abs.f16")
 /// Returns the magnitude of `a`. Subnormal numbers count as zero.
 NVPTX_WRAP(SM53_PTX65, ptx_abs_ftz_f16, "abs.ftz.f16")
-/// Approximates 2 to the power of `a`.
-NVPTX_WRAP(SM75_PTX70, ptx_ex2_approx_f16, "ex2.approx.f16")
-/// Returns −`a`.
-NVPTX_WRAP(SM53_PTX60, ptx_neg_f16, "neg.f16")
-/// Approximates the hyperbolic tangent of `a`.
-NVPTX_WRAP(SM75_PTX70, ptx_tanh_approx_f16, "tanh.approx.f16")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
@@ -74,12 +50,6 @@ NVPTX_WRAP(SM75_PTX70, ptx_tanh_approx_f16, "tanh.approx.f16")
 NVPTX_WRAP(SM53_PTX65, ptx_abs_f16x2, "abs.f16x2")
 /// Returns the magnitude of `a`. Subnormal numbers count as zero. It works on both halves.
 NVPTX_WRAP(SM53_PTX65, ptx_abs_ftz_f16x2, "abs.ftz.f16x2")
-/// Approximates 2 to the power of `a`. It works on both halves.
-NVPTX_WRAP(SM75_PTX70, ptx_ex2_approx_f16x2, "ex2.approx.f16x2")
-/// Returns −`a`. It works on both halves.
-NVPTX_WRAP(SM53_PTX60, ptx_neg_f16x2, "neg.f16x2")
-/// Approximates the hyperbolic tangent of `a`. It works on both halves.
-NVPTX_WRAP(SM75_PTX70, ptx_tanh_approx_f16x2, "tanh.approx.f16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a;
@@ -93,101 +63,65 @@ NVPTX_WRAP(SM75_PTX70, ptx_tanh_approx_f16x2, "tanh.approx.f16x2")
 NVPTX_WRAP(ANY, ptx_abs_f32, "abs.f32")
 /// Returns the magnitude of `a`. Subnormal numbers count as zero.
 NVPTX_WRAP(ANY, ptx_abs_ftz_f32, "abs.ftz.f32")
-/// Approximates the cosine of `a`.
-NVPTX_WRAP(ANY, ptx_cos_approx_f32, "cos.approx.f32")
-/// Approximates the cosine of `a`. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_cos_approx_ftz_f32, "cos.approx.ftz.f32")
-/// Approximates 2 to the power of `a`.
-NVPTX_WRAP(ANY, ptx_ex2_approx_f32, "ex2.approx.f32")
-/// Approximates 2 to the power of `a`. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_ex2_approx_ftz_f32, "ex2.approx.ftz.f32")
-/// Approximates the binary logarithm of `a`.
-NVPTX_WRAP(ANY, ptx_lg2_approx_f32, "lg2.approx.f32")
-/// Approximates the binary logarithm of `a`. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_lg2_approx_ftz_f32, "lg2.approx.ftz.f32")
-/// Approximates 1 / `a`.
-NVPTX_WRAP(ANY, ptx_rcp_approx_f32, "rcp.approx.f32")
-/// Approximates 1 / `a`. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_rcp_approx_ftz_f32, "rcp.approx.ftz.f32")
-/// Returns 1 / `a`, rounded down.
-NVPTX_WRAP(ANY, ptx_rcp_rm_f32, "rcp.rm.f32")
-/// Returns 1 / `a`, rounded down. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_rcp_rm_ftz_f32, "rcp.rm.ftz.f32")
-/// Returns 1 / `a`, rounded to nearest even.
-NVPTX_WRAP(ANY, ptx_rcp_rn_f32, "rcp.rn.f32")
-/// Returns 1 / `a`, rounded to nearest even. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_rcp_rn_ftz_f32, "rcp.rn.ftz.f32")
-/// Returns 1 / `a`, rounded up.
-NVPTX_WRAP(ANY, ptx_rcp_rp_f32, "rcp.rp.f32")
-/// Returns 1 / `a`, rounded up. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_rcp_rp_ftz_f32, "rcp.rp.ftz.f32")
-/// Returns 1 / `a`, rounded toward zero.
-NVPTX_WRAP(ANY, ptx_rcp_rz_f32, "rcp.rz.f32")
-/// Returns 1 / `a`, rounded toward zero. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_rcp_rz_ftz_f32, "rcp.rz.ftz.f32")
-/// Approximates 1 over the square root of `a`.
-NVPTX_WRAP(ANY, ptx_rsqrt_approx_f32, "rsqrt.approx.f32")
-/// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_rsqrt_approx_ftz_f32, "rsqrt.approx.ftz.f32")
-/// Approximates the sine of `a`.
-NVPTX_WRAP(ANY, ptx_sin_approx_f32, "sin.approx.f32")
-/// Approximates the sine of `a`. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_sin_approx_ftz_f32, "sin.approx.ftz.f32")
-/// Approximates the square root of `a`.
-NVPTX_WRAP(ANY, ptx_sqrt_approx_f32, "sqrt.approx.f32")
-/// Approximates the square root of `a`. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_sqrt_approx_ftz_f32, "sqrt.approx.ftz.f32")
-/// Returns the square root of `a`, rounded down.
-NVPTX_WRAP(ANY, ptx_sqrt_rm_f32, "sqrt.rm.f32")
-/// Returns the square root of `a`, rounded down. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_sqrt_rm_ftz_f32, "sqrt.rm.ftz.f32")
-/// Returns the square root of `a`, rounded to nearest even.
-NVPTX_WRAP(ANY, ptx_sqrt_rn_f32, "sqrt.rn.f32")
-/// Returns the square root of `a`, rounded to nearest even. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_sqrt_rn_ftz_f32, "sqrt.rn.ftz.f32")
-/// Returns the square root of `a`, rounded up.
-NVPTX_WRAP(ANY, ptx_sqrt_rp_f32, "sqrt.rp.f32")
-/// Returns the square root of `a`, rounded up. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_sqrt_rp_ftz_f32, "sqrt.rp.ftz.f32")
-/// Returns the square root of `a`, rounded toward zero.
-NVPTX_WRAP(ANY, ptx_sqrt_rz_f32, "sqrt.rz.f32")
-/// Returns the square root of `a`, rounded toward zero. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_sqrt_rz_ftz_f32, "sqrt.rz.ftz.f32")
-/// Approximates the hyperbolic tangent of `a`.
-NVPTX_WRAP(SM75_PTX70, ptx_tanh_approx_f32, "tanh.approx.f32")
 #undef NVPTX_WRAP
 
-// <opcode> result, a;
+/// Returns the magnitude of `a`.
+///     abs.f64 result, a;
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_abs_f64(double a), {
+  double result;
+  NVPTX_ASM("abs.f64 %0, %1;" : "=d"(result) : "d"(a));
+  return result;
+})
+
+/// Returns `a` + `b`, rounded to nearest even.
+///     add.rn.bf16 result, a, b;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_add_rn_bf16(nvptx_bf16 a, nvptx_bf16 b), {
+  nvptx_bf16 result;
+  NVPTX_ASM("add.rn.bf16 %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits));
+  return result;
+})
+
+/// Returns `a` + `b`, rounded to nearest even. It works on both halves.
+///     add.rn.bf16x2 result, a, b;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_add_rn_bf16x2(nvptx_bf16x2 a, nvptx_bf16x2 b), {
+  nvptx_bf16x2 result;
+  NVPTX_ASM("add.rn.bf16x2 %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits));
+  return result;
+})
+
+// <opcode> result, a, b;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a), { \
-    double result; \
-    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "d"(a)); \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b), { \
+    nvptx_f16 result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
     return result; \
   })
-/// Returns the magnitude of `a`.
-NVPTX_WRAP(ANY, ptx_abs_f64, "abs.f64")
-/// Approximates 1 / `a`. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_rcp_approx_ftz_f64, "rcp.approx.ftz.f64")
-/// Returns 1 / `a`, rounded down.
-NVPTX_WRAP(ANY, ptx_rcp_rm_f64, "rcp.rm.f64")
-/// Returns 1 / `a`, rounded to nearest even.
-NVPTX_WRAP(ANY, ptx_rcp_rn_f64, "rcp.rn.f64")
-/// Returns 1 / `a`, rounded up.
-NVPTX_WRAP(ANY, ptx_rcp_rp_f64, "rcp.rp.f64")
-/// Returns 1 / `a`, rounded toward zero.
-NVPTX_WRAP(ANY, ptx_rcp_rz_f64, "rcp.rz.f64")
-/// Approximates 1 over the square root of `a`.
-NVPTX_WRAP(ANY, ptx_rsqrt_approx_f64, "rsqrt.approx.f64")
-/// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
-NVPTX_WRAP(PTX40, ptx_rsqrt_approx_ftz_f64, "rsqrt.approx.ftz.f64")
-/// Returns the square root of `a`, rounded down.
-NVPTX_WRAP(ANY, ptx_sqrt_rm_f64, "sqrt.rm.f64")
-/// Returns the square root of `a`, rounded to nearest even.
-NVPTX_WRAP(ANY, ptx_sqrt_rn_f64, "sqrt.rn.f64")
-/// Returns the square root of `a`, rounded up.
-NVPTX_WRAP(ANY, ptx_sqrt_rp_f64, "sqrt.rp.f64")
-/// Returns the square root of `a`, rounded toward zero.
-NVPTX_WRAP(ANY, ptx_sqrt_rz_f64, "sqrt.rz.f64")
+/// Returns `a` + `b`, rounded to nearest even.
+NVPTX_WRAP(SM53_PTX42, ptx_add_rn_f16, "add.rn.f16")
+/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(SM53_PTX42, ptx_add_rn_ftz_f16, "add.rn.ftz.f16")
+/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
+NVPTX_WRAP(SM53_PTX42, ptx_add_rn_ftz_sat_f16, "add.rn.ftz.sat.f16")
+/// Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1].
+NVPTX_WRAP(SM53_PTX42, ptx_add_rn_sat_f16, "add.rn.sat.f16")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b), { \
+    nvptx_f16x2 result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
+    return result; \
+  })
+/// Returns `a` + `b`, rounded to nearest even. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_add_rn_f16x2, "add.rn.f16x2")
+/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_add_rn_ftz_f16x2, "add.rn.ftz.f16x2")
+/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1]. It
+/// works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_add_rn_ftz_sat_f16x2, "add.rn.ftz.sat.f16x2")
+/// Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1]. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_add_rn_sat_f16x2, "add.rn.sat.f16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
@@ -213,14 +147,6 @@ NVPTX_WRAP(ANY, ptx_add_rn_ftz_f32, "add.rn.ftz.f32")
 NVPTX_WRAP(ANY, ptx_add_rn_ftz_sat_f32, "add.rn.ftz.sat.f32")
 /// Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1].
 NVPTX_WRAP(ANY, ptx_add_rn_sat_f32, "add.rn.sat.f32")
-/// Returns `a` + `b`, rounded up.
-NVPTX_WRAP(ANY, ptx_add_rp_f32, "add.rp.f32")
-/// Returns `a` + `b`, rounded up. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_add_rp_ftz_f32, "add.rp.ftz.f32")
-/// Returns `a` + `b`, rounded up. Subnormal numbers count as zero. The result is clamped to [0, 1].
-NVPTX_WRAP(ANY, ptx_add_rp_ftz_sat_f32, "add.rp.ftz.sat.f32")
-/// Returns `a` + `b`, rounded up. The result is clamped to [0, 1].
-NVPTX_WRAP(ANY, ptx_add_rp_sat_f32, "add.rp.sat.f32")
 /// Returns `a` + `b`, rounded toward zero.
 NVPTX_WRAP(ANY, ptx_add_rz_f32, "add.rz.f32")
 /// Returns `a` + `b`, rounded toward zero. Subnormal numbers count as zero.
@@ -229,100 +155,14 @@ NVPTX_WRAP(ANY, ptx_add_rz_ftz_f32, "add.rz.ftz.f32")
 NVPTX_WRAP(ANY, ptx_add_rz_ftz_sat_f32, "add.rz.ftz.sat.f32")
 /// Returns `a` + `b`, rounded toward zero. The result is clamped to [0, 1].
 NVPTX_WRAP(ANY, ptx_add_rz_sat_f32, "add.rz.sat.f32")
-/// Approximates `a` / `b`, for `b` up to 2^126.
-NVPTX_WRAP(ANY, ptx_div_approx_f32, "div.approx.f32")
-/// Approximates `a` / `b`, for `b` up to 2^126. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_div_approx_ftz_f32, "div.approx.ftz.f32")
-/// Approximates `a` / `b` over the full range.
-NVPTX_WRAP(ANY, ptx_div_full_f32, "div.full.f32")
-/// Approximates `a` / `b` over the full range. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_div_full_ftz_f32, "div.full.ftz.f32")
-/// Returns `a` / `b`, rounded down.
-NVPTX_WRAP(ANY, ptx_div_rm_f32, "div.rm.f32")
-/// Returns `a` / `b`, rounded down. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_div_rm_ftz_f32, "div.rm.ftz.f32")
-/// Returns `a` / `b`, rounded to nearest even.
-NVPTX_WRAP(ANY, ptx_div_rn_f32, "div.rn.f32")
-/// Returns `a` / `b`, rounded to nearest even. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_div_rn_ftz_f32, "div.rn.ftz.f32")
-/// Returns `a` / `b`, rounded up.
-NVPTX_WRAP(ANY, ptx_div_rp_f32, "div.rp.f32")
-/// Returns `a` / `b`, rounded up. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_div_rp_ftz_f32, "div.rp.ftz.f32")
-/// Returns `a` / `b`, rounded toward zero.
-NVPTX_WRAP(ANY, ptx_div_rz_f32, "div.rz.f32")
-/// Returns `a` / `b`, rounded toward zero. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_div_rz_ftz_f32, "div.rz.ftz.f32")
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
-NVPTX_WRAP(ANY, ptx_max_f32, "max.f32")
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_max_ftz_f32, "max.ftz.f32")
-/// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
-NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_nan_f32, "max.ftz.NaN.f32")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-/// Subnormal numbers count as zero.
-NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_nan_xorsign_abs_f32, "max.ftz.NaN.xorsign.abs.f32")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. Subnormal numbers count as zero.
-NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_xorsign_abs_f32, "max.ftz.xorsign.abs.f32")
-/// Returns the maximum of `a` and `b`. It is NaN if either is.
-NVPTX_WRAP(SM80_PTX70, ptx_max_nan_f32, "max.NaN.f32")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_f32, "max.NaN.xorsign.abs.f32")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are.
-NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_f32, "max.xorsign.abs.f32")
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
-NVPTX_WRAP(ANY, ptx_min_f32, "min.f32")
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_min_ftz_f32, "min.ftz.f32")
-/// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
-NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_nan_f32, "min.ftz.NaN.f32")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-/// Subnormal numbers count as zero.
-NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_nan_xorsign_abs_f32, "min.ftz.NaN.xorsign.abs.f32")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. Subnormal numbers count as zero.
-NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_xorsign_abs_f32, "min.ftz.xorsign.abs.f32")
-/// Returns the minimum of `a` and `b`. It is NaN if either is.
-NVPTX_WRAP(SM80_PTX70, ptx_min_nan_f32, "min.NaN.f32")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_f32, "min.NaN.xorsign.abs.f32")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are.
-NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_f32, "min.xorsign.abs.f32")
-/// Returns `a` × `b`, rounded down.
-NVPTX_WRAP(ANY, ptx_mul_rm_f32, "mul.rm.f32")
-/// Returns `a` × `b`, rounded down. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_mul_rm_ftz_f32, "mul.rm.ftz.f32")
-/// Returns `a` × `b`, rounded to nearest even.
-NVPTX_WRAP(ANY, ptx_mul_rn_f32, "mul.rn.f32")
-/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_mul_rn_ftz_f32, "mul.rn.ftz.f32")
-/// Returns `a` × `b`, rounded up.
-NVPTX_WRAP(ANY, ptx_mul_rp_f32, "mul.rp.f32")
-/// Returns `a` × `b`, rounded up. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_mul_rp_ftz_f32, "mul.rp.ftz.f32")
-/// Returns `a` × `b`, rounded toward zero.
-NVPTX_WRAP(ANY, ptx_mul_rz_f32, "mul.rz.f32")
-/// Returns `a` × `b`, rounded toward zero. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_mul_rz_ftz_f32, "mul.rz.ftz.f32")
-/// Returns `a` − `b`, rounded down.
-NVPTX_WRAP(ANY, ptx_sub_rm_f32, "sub.rm.f32")
-/// Returns `a` − `b`, rounded down. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_sub_rm_ftz_f32, "sub.rm.ftz.f32")
-/// Returns `a` − `b`, rounded to nearest even.
-NVPTX_WRAP(ANY, ptx_sub_rn_f32, "sub.rn.f32")
-/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_sub_rn_ftz_f32, "sub.rn.ftz.f32")
-/// Returns `a` − `b`, rounded up.
-NVPTX_WRAP(ANY, ptx_sub_rp_f32, "sub.rp.f32")
-/// Returns `a` − `b`, rounded up. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_sub_rp_ftz_f32, "sub.rp.ftz.f32")
-/// Returns `a` − `b`, rounded toward zero.
-NVPTX_WRAP(ANY, ptx_sub_rz_f32, "sub.rz.f32")
-/// Returns `a` − `b`, rounded toward zero. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_sub_rz_ftz_f32, "sub.rz.ftz.f32")
+/// Returns `a` + `b`, rounded up.
+NVPTX_WRAP(ANY, ptx_add_rp_f32, "add.rp.f32")
+/// Returns `a` + `b`, rounded up. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_add_rp_ftz_f32, "add.rp.ftz.f32")
+/// Returns `a` + `b`, rounded up. Subnormal numbers count as zero. The result is clamped to [0, 1].
+NVPTX_WRAP(ANY, ptx_add_rp_ftz_sat_f32, "add.rp.ftz.sat.f32")
+/// Returns `a` + `b`, rounded up. The result is clamped to [0, 1].
+NVPTX_WRAP(ANY, ptx_add_rp_sat_f32, "add.rp.sat.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b;
@@ -336,257 +176,194 @@ NVPTX_WRAP(ANY, ptx_sub_rz_ftz_f32, "sub.rz.ftz.f32")
 NVPTX_WRAP(ANY, ptx_add_rm_f64, "add.rm.f64")
 /// Returns `a` + `b`, rounded to nearest even.
 NVPTX_WRAP(ANY, ptx_add_rn_f64, "add.rn.f64")
-/// Returns `a` + `b`, rounded up.
-NVPTX_WRAP(ANY, ptx_add_rp_f64, "add.rp.f64")
 /// Returns `a` + `b`, rounded toward zero.
 NVPTX_WRAP(ANY, ptx_add_rz_f64, "add.rz.f64")
+/// Returns `a` + `b`, rounded up.
+NVPTX_WRAP(ANY, ptx_add_rp_f64, "add.rp.f64")
+#undef NVPTX_WRAP
+
+// <opcode> result, a;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
+    return result; \
+  })
+/// Approximates the cosine of `a`.
+NVPTX_WRAP(ANY, ptx_cos_approx_f32, "cos.approx.f32")
+/// Approximates the cosine of `a`. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_cos_approx_ftz_f32, "cos.approx.ftz.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a, float b), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b)); \
+    return result; \
+  })
+/// Approximates `a` / `b` over the full range.
+NVPTX_WRAP(ANY, ptx_div_full_f32, "div.full.f32")
+/// Approximates `a` / `b` over the full range. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_div_full_ftz_f32, "div.full.ftz.f32")
+/// Approximates `a` / `b`, for `b` up to 2^126.
+NVPTX_WRAP(ANY, ptx_div_approx_f32, "div.approx.f32")
+/// Approximates `a` / `b`, for `b` up to 2^126. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_div_approx_ftz_f32, "div.approx.ftz.f32")
+/// Returns `a` / `b`, rounded down.
+NVPTX_WRAP(ANY, ptx_div_rm_f32, "div.rm.f32")
+/// Returns `a` / `b`, rounded down. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_div_rm_ftz_f32, "div.rm.ftz.f32")
+/// Returns `a` / `b`, rounded to nearest even.
+NVPTX_WRAP(ANY, ptx_div_rn_f32, "div.rn.f32")
+/// Returns `a` / `b`, rounded to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_div_rn_ftz_f32, "div.rn.ftz.f32")
+/// Returns `a` / `b`, rounded toward zero.
+NVPTX_WRAP(ANY, ptx_div_rz_f32, "div.rz.f32")
+/// Returns `a` / `b`, rounded toward zero. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_div_rz_ftz_f32, "div.rz.ftz.f32")
+/// Returns `a` / `b`, rounded up.
+NVPTX_WRAP(ANY, ptx_div_rp_f32, "div.rp.f32")
+/// Returns `a` / `b`, rounded up. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_div_rp_ftz_f32, "div.rp.ftz.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a, double b), { \
+    double result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result) : "d"(a), "d"(b)); \
+    return result; \
+  })
 /// Returns `a` / `b`, rounded down.
 NVPTX_WRAP(ANY, ptx_div_rm_f64, "div.rm.f64")
 /// Returns `a` / `b`, rounded to nearest even.
 NVPTX_WRAP(ANY, ptx_div_rn_f64, "div.rn.f64")
-/// Returns `a` / `b`, rounded up.
-NVPTX_WRAP(ANY, ptx_div_rp_f64, "div.rp.f64")
 /// Returns `a` / `b`, rounded toward zero.
 NVPTX_WRAP(ANY, ptx_div_rz_f64, "div.rz.f64")
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
-NVPTX_WRAP(ANY, ptx_max_f64, "max.f64")
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
-NVPTX_WRAP(ANY, ptx_min_f64, "min.f64")
-/// Returns `a` × `b`, rounded down.
-NVPTX_WRAP(ANY, ptx_mul_rm_f64, "mul.rm.f64")
-/// Returns `a` × `b`, rounded to nearest even.
-NVPTX_WRAP(ANY, ptx_mul_rn_f64, "mul.rn.f64")
-/// Returns `a` × `b`, rounded up.
-NVPTX_WRAP(ANY, ptx_mul_rp_f64, "mul.rp.f64")
-/// Returns `a` × `b`, rounded toward zero.
-NVPTX_WRAP(ANY, ptx_mul_rz_f64, "mul.rz.f64")
-/// Returns `a` − `b`, rounded down.
-NVPTX_WRAP(ANY, ptx_sub_rm_f64, "sub.rm.f64")
-/// Returns `a` − `b`, rounded to nearest even.
-NVPTX_WRAP(ANY, ptx_sub_rn_f64, "sub.rn.f64")
-/// Returns `a` − `b`, rounded up.
-NVPTX_WRAP(ANY, ptx_sub_rp_f64, "sub.rp.f64")
-/// Returns `a` − `b`, rounded toward zero.
-NVPTX_WRAP(ANY, ptx_sub_rz_f64, "sub.rz.f64")
+/// Returns `a` / `b`, rounded up.
+NVPTX_WRAP(ANY, ptx_div_rp_f64, "div.rp.f64")
 #undef NVPTX_WRAP
 
-// <opcode> result, a, b;
+/// Approximates 2 to the power of `a`. Subnormal numbers count as zero.
+///     ex2.approx.ftz.bf16 result, a;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_ex2_approx_ftz_bf16(nvptx_bf16 a), {
+  nvptx_bf16 result;
+  NVPTX_ASM("ex2.approx.ftz.bf16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
+  return result;
+})
+
+/// Approximates 2 to the power of `a`. Subnormal numbers count as zero. It works on both halves.
+///     ex2.approx.ftz.bf16x2 result, a;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_ex2_approx_ftz_bf16x2(nvptx_bf16x2 a), {
+  nvptx_bf16x2 result;
+  NVPTX_ASM("ex2.approx.ftz.bf16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
+  return result;
+})
+
+/// Approximates 2 to the power of `a`.
+///     ex2.approx.f16 result, a;
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16 ptx_ex2_approx_f16(nvptx_f16 a), {
+  nvptx_f16 result;
+  NVPTX_ASM("ex2.approx.f16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
+  return result;
+})
+
+/// Approximates 2 to the power of `a`. It works on both halves.
+///     ex2.approx.f16x2 result, a;
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16x2 ptx_ex2_approx_f16x2(nvptx_f16x2 a), {
+  nvptx_f16x2 result;
+  NVPTX_ASM("ex2.approx.f16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
+  return result;
+})
+
+// <opcode> result, a;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a, nvptx_bf16 b), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
+    return result; \
+  })
+/// Approximates 2 to the power of `a`.
+NVPTX_WRAP(ANY, ptx_ex2_approx_f32, "ex2.approx.f32")
+/// Approximates 2 to the power of `a`. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_ex2_approx_ftz_f32, "ex2.approx.ftz.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b, c;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a, nvptx_bf16 b, nvptx_bf16 c), { \
     nvptx_bf16 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
+    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits), "h"(c.bits)); \
     return result; \
   })
-/// Returns `a` + `b`, rounded to nearest even.
-NVPTX_WRAP(SM90_PTX78, ptx_add_rn_bf16, "add.rn.bf16")
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
-NVPTX_WRAP(SM80_PTX70, ptx_max_bf16, "max.bf16")
-/// Returns the maximum of `a` and `b`. It is NaN if either is.
-NVPTX_WRAP(SM80_PTX70, ptx_max_nan_bf16, "max.NaN.bf16")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_bf16, "max.NaN.xorsign.abs.bf16")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are.
-NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_bf16, "max.xorsign.abs.bf16")
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
-NVPTX_WRAP(SM80_PTX70, ptx_min_bf16, "min.bf16")
-/// Returns the minimum of `a` and `b`. It is NaN if either is.
-NVPTX_WRAP(SM80_PTX70, ptx_min_nan_bf16, "min.NaN.bf16")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_bf16, "min.NaN.xorsign.abs.bf16")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are.
-NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_bf16, "min.xorsign.abs.bf16")
-/// Returns `a` × `b`, rounded to nearest even.
-NVPTX_WRAP(SM90_PTX78, ptx_mul_rn_bf16, "mul.rn.bf16")
-/// Returns `a` − `b`, rounded to nearest even.
-NVPTX_WRAP(SM90_PTX78, ptx_sub_rn_bf16, "sub.rn.bf16")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even.
+NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_bf16, "fma.rn.bf16")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
+NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_bf16, "fma.rn.relu.bf16")
 #undef NVPTX_WRAP
 
-// <opcode> result, a, b;
+// <opcode> result, a, b, c;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a, nvptx_bf16x2 b), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a, nvptx_bf16x2 b, nvptx_bf16x2 c), { \
     nvptx_bf16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
+    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits), "r"(c.bits)); \
     return result; \
   })
-/// Returns `a` + `b`, rounded to nearest even. It works on both halves.
-NVPTX_WRAP(SM90_PTX78, ptx_add_rn_bf16x2, "add.rn.bf16x2")
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_max_bf16x2, "max.bf16x2")
-/// Returns the maximum of `a` and `b`. It is NaN if either is. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_max_nan_bf16x2, "max.NaN.bf16x2")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It
-/// works on both halves.
-NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_bf16x2, "max.NaN.xorsign.abs.bf16x2")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. It works on both halves.
-NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_bf16x2, "max.xorsign.abs.bf16x2")
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_min_bf16x2, "min.bf16x2")
-/// Returns the minimum of `a` and `b`. It is NaN if either is. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_min_nan_bf16x2, "min.NaN.bf16x2")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It
-/// works on both halves.
-NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_bf16x2, "min.NaN.xorsign.abs.bf16x2")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. It works on both halves.
-NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_bf16x2, "min.xorsign.abs.bf16x2")
-/// Returns `a` × `b`, rounded to nearest even. It works on both halves.
-NVPTX_WRAP(SM90_PTX78, ptx_mul_rn_bf16x2, "mul.rn.bf16x2")
-/// Returns `a` − `b`, rounded to nearest even. It works on both halves.
-NVPTX_WRAP(SM90_PTX78, ptx_sub_rn_bf16x2, "sub.rn.bf16x2")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both
+/// halves.
+NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_bf16x2, "fma.rn.relu.bf16x2")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_bf16x2, "fma.rn.bf16x2")
 #undef NVPTX_WRAP
 
-// <opcode> result, a, b;
+// <opcode> result, a, b, c;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b, nvptx_f16 c), { \
     nvptx_f16 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
+    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits), "h"(c.bits)); \
     return result; \
   })
-/// Returns `a` + `b`, rounded to nearest even.
-NVPTX_WRAP(SM53_PTX42, ptx_add_rn_f16, "add.rn.f16")
-/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero.
-NVPTX_WRAP(SM53_PTX42, ptx_add_rn_ftz_f16, "add.rn.ftz.f16")
-/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
-NVPTX_WRAP(SM53_PTX42, ptx_add_rn_ftz_sat_f16, "add.rn.ftz.sat.f16")
-/// Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1].
-NVPTX_WRAP(SM53_PTX42, ptx_add_rn_sat_f16, "add.rn.sat.f16")
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
-NVPTX_WRAP(SM80_PTX70, ptx_max_f16, "max.f16")
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
-NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_f16, "max.ftz.f16")
-/// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
-NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_nan_f16, "max.ftz.NaN.f16")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-/// Subnormal numbers count as zero.
-NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_nan_xorsign_abs_f16, "max.ftz.NaN.xorsign.abs.f16")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. Subnormal numbers count as zero.
-NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_xorsign_abs_f16, "max.ftz.xorsign.abs.f16")
-/// Returns the maximum of `a` and `b`. It is NaN if either is.
-NVPTX_WRAP(SM80_PTX70, ptx_max_nan_f16, "max.NaN.f16")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_f16, "max.NaN.xorsign.abs.f16")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are.
-NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_f16, "max.xorsign.abs.f16")
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
-NVPTX_WRAP(SM80_PTX70, ptx_min_f16, "min.f16")
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
-NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_f16, "min.ftz.f16")
-/// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
-NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_nan_f16, "min.ftz.NaN.f16")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-/// Subnormal numbers count as zero.
-NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_nan_xorsign_abs_f16, "min.ftz.NaN.xorsign.abs.f16")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. Subnormal numbers count as zero.
-NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_xorsign_abs_f16, "min.ftz.xorsign.abs.f16")
-/// Returns the minimum of `a` and `b`. It is NaN if either is.
-NVPTX_WRAP(SM80_PTX70, ptx_min_nan_f16, "min.NaN.f16")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_f16, "min.NaN.xorsign.abs.f16")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are.
-NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_f16, "min.xorsign.abs.f16")
-/// Returns `a` × `b`, rounded to nearest even.
-NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_f16, "mul.rn.f16")
-/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.
-NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_ftz_f16, "mul.rn.ftz.f16")
-/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
-NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_ftz_sat_f16, "mul.rn.ftz.sat.f16")
-/// Returns `a` × `b`, rounded to nearest even. The result is clamped to [0, 1].
-NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_sat_f16, "mul.rn.sat.f16")
-/// Returns `a` − `b`, rounded to nearest even.
-NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_f16, "sub.rn.f16")
-/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.
-NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_ftz_f16, "sub.rn.ftz.f16")
-/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
-NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_ftz_sat_f16, "sub.rn.ftz.sat.f16")
-/// Returns `a` − `b`, rounded to nearest even. The result is clamped to [0, 1].
-NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_sat_f16, "sub.rn.sat.f16")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even.
+NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_f16, "fma.rn.f16")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
+NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_f16, "fma.rn.relu.f16")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_f16, "fma.rn.ftz.f16")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result
+/// becomes zero.
+NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_ftz_relu_f16, "fma.rn.ftz.relu.f16")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped
+/// to [0, 1].
+NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_sat_f16, "fma.rn.ftz.sat.f16")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1].
+NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_sat_f16, "fma.rn.sat.f16")
 #undef NVPTX_WRAP
 
-// <opcode> result, a, b;
+// <opcode> result, a, b, c;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b, nvptx_f16x2 c), { \
     nvptx_f16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
+    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits), "r"(c.bits)); \
     return result; \
   })
-/// Returns `a` + `b`, rounded to nearest even. It works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_add_rn_f16x2, "add.rn.f16x2")
-/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_add_rn_ftz_f16x2, "add.rn.ftz.f16x2")
-/// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1]. It
-/// works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_add_rn_ftz_sat_f16x2, "add.rn.ftz.sat.f16x2")
-/// Returns `a` + `b`, rounded to nearest even. The result is clamped to [0, 1]. It works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_add_rn_sat_f16x2, "add.rn.sat.f16x2")
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_max_f16x2, "max.f16x2")
-/// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero. It works on
-/// both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_f16x2, "max.ftz.f16x2")
-/// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero. It works on both
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both
 /// halves.
-NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_nan_f16x2, "max.ftz.NaN.f16x2")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-/// Subnormal numbers count as zero. It works on both halves.
-NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_nan_xorsign_abs_f16x2, "max.ftz.NaN.xorsign.abs.f16x2")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. Subnormal numbers count as zero. It works on both halves.
-NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_xorsign_abs_f16x2, "max.ftz.xorsign.abs.f16x2")
-/// Returns the maximum of `a` and `b`. It is NaN if either is. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_max_nan_f16x2, "max.NaN.f16x2")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It
-/// works on both halves.
-NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_f16x2, "max.NaN.xorsign.abs.f16x2")
-/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. It works on both halves.
-NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_f16x2, "max.xorsign.abs.f16x2")
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_min_f16x2, "min.f16x2")
-/// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero. It works on
-/// both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_f16x2, "min.ftz.f16x2")
-/// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero. It works on both
+NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_f16x2, "fma.rn.relu.f16x2")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_f16x2, "fma.rn.f16x2")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result
+/// becomes zero. It works on both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_ftz_relu_f16x2, "fma.rn.ftz.relu.f16x2")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. It works on both
 /// halves.
-NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_nan_f16x2, "min.ftz.NaN.f16x2")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-/// Subnormal numbers count as zero. It works on both halves.
-NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_nan_xorsign_abs_f16x2, "min.ftz.NaN.xorsign.abs.f16x2")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. Subnormal numbers count as zero. It works on both halves.
-NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_xorsign_abs_f16x2, "min.ftz.xorsign.abs.f16x2")
-/// Returns the minimum of `a` and `b`. It is NaN if either is. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_min_nan_f16x2, "min.NaN.f16x2")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It
-/// works on both halves.
-NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_f16x2, "min.NaN.xorsign.abs.f16x2")
-/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
-/// are. It works on both halves.
-NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_f16x2, "min.xorsign.abs.f16x2")
-/// Returns `a` × `b`, rounded to nearest even. It works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_f16x2, "mul.rn.f16x2")
-/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_ftz_f16x2, "mul.rn.ftz.f16x2")
-/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
-/// It works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_ftz_sat_f16x2, "mul.rn.ftz.sat.f16x2")
-/// Returns `a` × `b`, rounded to nearest even. The result is clamped to [0, 1]. It works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_sat_f16x2, "mul.rn.sat.f16x2")
-/// Returns `a` − `b`, rounded to nearest even. It works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_f16x2, "sub.rn.f16x2")
-/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_ftz_f16x2, "sub.rn.ftz.f16x2")
-/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
-/// It works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_ftz_sat_f16x2, "sub.rn.ftz.sat.f16x2")
-/// Returns `a` − `b`, rounded to nearest even. The result is clamped to [0, 1]. It works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_sat_f16x2, "sub.rn.sat.f16x2")
+NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_f16x2, "fma.rn.ftz.f16x2")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped
+/// to [0, 1]. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_sat_f16x2, "fma.rn.ftz.sat.f16x2")
+/// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1]. It works on both
+/// halves.
+NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_sat_f16x2, "fma.rn.sat.f16x2")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
@@ -613,14 +390,6 @@ NVPTX_WRAP(ANY, ptx_fma_rn_ftz_f32, "fma.rn.ftz.f32")
 NVPTX_WRAP(ANY, ptx_fma_rn_ftz_sat_f32, "fma.rn.ftz.sat.f32")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1].
 NVPTX_WRAP(ANY, ptx_fma_rn_sat_f32, "fma.rn.sat.f32")
-/// Returns `a` × `b` + `c`, rounded once, up.
-NVPTX_WRAP(ANY, ptx_fma_rp_f32, "fma.rp.f32")
-/// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero.
-NVPTX_WRAP(ANY, ptx_fma_rp_ftz_f32, "fma.rp.ftz.f32")
-/// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result is clamped to [0, 1].
-NVPTX_WRAP(ANY, ptx_fma_rp_ftz_sat_f32, "fma.rp.ftz.sat.f32")
-/// Returns `a` × `b` + `c`, rounded once, up. The result is clamped to [0, 1].
-NVPTX_WRAP(ANY, ptx_fma_rp_sat_f32, "fma.rp.sat.f32")
 /// Returns `a` × `b` + `c`, rounded once, toward zero.
 NVPTX_WRAP(ANY, ptx_fma_rz_f32, "fma.rz.f32")
 /// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero.
@@ -630,6 +399,14 @@ NVPTX_WRAP(ANY, ptx_fma_rz_ftz_f32, "fma.rz.ftz.f32")
 NVPTX_WRAP(ANY, ptx_fma_rz_ftz_sat_f32, "fma.rz.ftz.sat.f32")
 /// Returns `a` × `b` + `c`, rounded once, toward zero. The result is clamped to [0, 1].
 NVPTX_WRAP(ANY, ptx_fma_rz_sat_f32, "fma.rz.sat.f32")
+/// Returns `a` × `b` + `c`, rounded once, up.
+NVPTX_WRAP(ANY, ptx_fma_rp_f32, "fma.rp.f32")
+/// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_fma_rp_ftz_f32, "fma.rp.ftz.f32")
+/// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result is clamped to [0, 1].
+NVPTX_WRAP(ANY, ptx_fma_rp_ftz_sat_f32, "fma.rp.ftz.sat.f32")
+/// Returns `a` × `b` + `c`, rounded once, up. The result is clamped to [0, 1].
+NVPTX_WRAP(ANY, ptx_fma_rp_sat_f32, "fma.rp.sat.f32")
 #undef NVPTX_WRAP
 
 // <opcode> result, a, b, c;
@@ -643,87 +420,679 @@ NVPTX_WRAP(ANY, ptx_fma_rz_sat_f32, "fma.rz.sat.f32")
 NVPTX_WRAP(ANY, ptx_fma_rm_f64, "fma.rm.f64")
 /// Returns `a` × `b` + `c`, rounded once, to nearest even.
 NVPTX_WRAP(ANY, ptx_fma_rn_f64, "fma.rn.f64")
-/// Returns `a` × `b` + `c`, rounded once, up.
-NVPTX_WRAP(ANY, ptx_fma_rp_f64, "fma.rp.f64")
 /// Returns `a` × `b` + `c`, rounded once, toward zero.
 NVPTX_WRAP(ANY, ptx_fma_rz_f64, "fma.rz.f64")
+/// Returns `a` × `b` + `c`, rounded once, up.
+NVPTX_WRAP(ANY, ptx_fma_rp_f64, "fma.rp.f64")
 #undef NVPTX_WRAP
 
-// <opcode> result, a, b, c;
+// <opcode> result, a;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a, nvptx_bf16 b, nvptx_bf16 c), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
+    return result; \
+  })
+/// Approximates the binary logarithm of `a`.
+NVPTX_WRAP(ANY, ptx_lg2_approx_f32, "lg2.approx.f32")
+/// Approximates the binary logarithm of `a`. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_lg2_approx_ftz_f32, "lg2.approx.ftz.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a, nvptx_bf16 b), { \
     nvptx_bf16 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits), "h"(c.bits)); \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
     return result; \
   })
-/// Returns `a` × `b` + `c`, rounded once, to nearest even.
-NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_bf16, "fma.rn.bf16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
-NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_bf16, "fma.rn.relu.bf16")
+/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+NVPTX_WRAP(SM80_PTX70, ptx_max_bf16, "max.bf16")
+/// Returns the maximum of `a` and `b`. It is NaN if either is.
+NVPTX_WRAP(SM80_PTX70, ptx_max_nan_bf16, "max.NaN.bf16")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are.
+NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_bf16, "max.xorsign.abs.bf16")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_bf16, "max.NaN.xorsign.abs.bf16")
 #undef NVPTX_WRAP
 
-// <opcode> result, a, b, c;
+// <opcode> result, a, b;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a, nvptx_bf16x2 b, nvptx_bf16x2 c), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a, nvptx_bf16x2 b), { \
     nvptx_bf16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits), "r"(c.bits)); \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
     return result; \
   })
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_bf16x2, "fma.rn.bf16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both
-/// halves.
-NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_bf16x2, "fma.rn.relu.bf16x2")
+/// Returns the maximum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_max_bf16x2, "max.bf16x2")
+/// Returns the maximum of `a` and `b`. It is NaN if either is. It works on both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_max_nan_bf16x2, "max.NaN.bf16x2")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are. It works on both halves.
+NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_bf16x2, "max.xorsign.abs.bf16x2")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It
+/// works on both halves.
+NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_bf16x2, "max.NaN.xorsign.abs.bf16x2")
 #undef NVPTX_WRAP
 
-// <opcode> result, a, b, c;
+// <opcode> result, a, b;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b, nvptx_f16 c), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b), { \
     nvptx_f16 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits), "h"(c.bits)); \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
     return result; \
   })
-/// Returns `a` × `b` + `c`, rounded once, to nearest even.
-NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_f16, "fma.rn.f16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
-NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_f16, "fma.rn.ftz.f16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result
-/// becomes zero.
-NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_ftz_relu_f16, "fma.rn.ftz.relu.f16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped
-/// to [0, 1].
-NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_sat_f16, "fma.rn.ftz.sat.f16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
-NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_f16, "fma.rn.relu.f16")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1].
-NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_sat_f16, "fma.rn.sat.f16")
+/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+NVPTX_WRAP(SM80_PTX70, ptx_max_f16, "max.f16")
+/// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_f16, "max.ftz.f16")
+/// Returns the maximum of `a` and `b`. It is NaN if either is.
+NVPTX_WRAP(SM80_PTX70, ptx_max_nan_f16, "max.NaN.f16")
+/// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_nan_f16, "max.ftz.NaN.f16")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are.
+NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_f16, "max.xorsign.abs.f16")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are. Subnormal numbers count as zero.
+NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_xorsign_abs_f16, "max.ftz.xorsign.abs.f16")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_f16, "max.NaN.xorsign.abs.f16")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+/// Subnormal numbers count as zero.
+NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_nan_xorsign_abs_f16, "max.ftz.NaN.xorsign.abs.f16")
 #undef NVPTX_WRAP
 
-// <opcode> result, a, b, c;
+// <opcode> result, a, b;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b, nvptx_f16x2 c), { \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b), { \
     nvptx_f16x2 result; \
-    NVPTX_ASM(Opcode " %0, %1, %2, %3;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits), "r"(c.bits)); \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
     return result; \
   })
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_f16x2, "fma.rn.f16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. It works on both
+/// Returns the maximum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_max_f16x2, "max.f16x2")
+/// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero. It works on
+/// both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_f16x2, "max.ftz.f16x2")
+/// Returns the maximum of `a` and `b`. It is NaN if either is. It works on both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_max_nan_f16x2, "max.NaN.f16x2")
+/// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero. It works on both
 /// halves.
-NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_f16x2, "fma.rn.ftz.f16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result
-/// becomes zero. It works on both halves.
-NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_ftz_relu_f16x2, "fma.rn.ftz.relu.f16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped
-/// to [0, 1]. It works on both halves.
-NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_ftz_sat_f16x2, "fma.rn.ftz.sat.f16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both
-/// halves.
-NVPTX_WRAP(SM80_PTX70, ptx_fma_rn_relu_f16x2, "fma.rn.relu.f16x2")
-/// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to [0, 1]. It works on both
-/// halves.
-NVPTX_WRAP(SM53_PTX42, ptx_fma_rn_sat_f16x2, "fma.rn.sat.f16x2")
+NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_nan_f16x2, "max.ftz.NaN.f16x2")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are. It works on both halves.
+NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_f16x2, "max.xorsign.abs.f16x2")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are. Subnormal numbers count as zero. It works on both halves.
+NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_xorsign_abs_f16x2, "max.ftz.xorsign.abs.f16x2")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It
+/// works on both halves.
+NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_f16x2, "max.NaN.xorsign.abs.f16x2")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+/// Subnormal numbers count as zero. It works on both halves.
+NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_nan_xorsign_abs_f16x2, "max.ftz.NaN.xorsign.abs.f16x2")
 #undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a, float b), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b)); \
+    return result; \
+  })
+/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+NVPTX_WRAP(ANY, ptx_max_f32, "max.f32")
+/// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_max_ftz_f32, "max.ftz.f32")
+/// Returns the maximum of `a` and `b`. It is NaN if either is.
+NVPTX_WRAP(SM80_PTX70, ptx_max_nan_f32, "max.NaN.f32")
+/// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+NVPTX_WRAP(SM80_PTX70, ptx_max_ftz_nan_f32, "max.ftz.NaN.f32")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are.
+NVPTX_WRAP(SM86_PTX72, ptx_max_xorsign_abs_f32, "max.xorsign.abs.f32")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are. Subnormal numbers count as zero.
+NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_xorsign_abs_f32, "max.ftz.xorsign.abs.f32")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+NVPTX_WRAP(SM86_PTX72, ptx_max_nan_xorsign_abs_f32, "max.NaN.xorsign.abs.f32")
+/// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+/// Subnormal numbers count as zero.
+NVPTX_WRAP(SM86_PTX72, ptx_max_ftz_nan_xorsign_abs_f32, "max.ftz.NaN.xorsign.abs.f32")
+#undef NVPTX_WRAP
+
+/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+///     max.f64 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_max_f64(double a, double b), {
+  double result;
+  NVPTX_ASM("max.f64 %0, %1, %2;" : "=d"(result) : "d"(a), "d"(b));
+  return result;
+})
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16 Name(nvptx_bf16 a, nvptx_bf16 b), { \
+    nvptx_bf16 result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
+    return result; \
+  })
+/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+NVPTX_WRAP(SM80_PTX70, ptx_min_bf16, "min.bf16")
+/// Returns the minimum of `a` and `b`. It is NaN if either is.
+NVPTX_WRAP(SM80_PTX70, ptx_min_nan_bf16, "min.NaN.bf16")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are.
+NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_bf16, "min.xorsign.abs.bf16")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_bf16, "min.NaN.xorsign.abs.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_bf16x2 Name(nvptx_bf16x2 a, nvptx_bf16x2 b), { \
+    nvptx_bf16x2 result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
+    return result; \
+  })
+/// Returns the minimum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_min_bf16x2, "min.bf16x2")
+/// Returns the minimum of `a` and `b`. It is NaN if either is. It works on both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_min_nan_bf16x2, "min.NaN.bf16x2")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are. It works on both halves.
+NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_bf16x2, "min.xorsign.abs.bf16x2")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It
+/// works on both halves.
+NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_bf16x2, "min.NaN.xorsign.abs.bf16x2")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b), { \
+    nvptx_f16 result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
+    return result; \
+  })
+/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+NVPTX_WRAP(SM80_PTX70, ptx_min_f16, "min.f16")
+/// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_f16, "min.ftz.f16")
+/// Returns the minimum of `a` and `b`. It is NaN if either is.
+NVPTX_WRAP(SM80_PTX70, ptx_min_nan_f16, "min.NaN.f16")
+/// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_nan_f16, "min.ftz.NaN.f16")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are.
+NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_f16, "min.xorsign.abs.f16")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are. Subnormal numbers count as zero.
+NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_xorsign_abs_f16, "min.ftz.xorsign.abs.f16")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_f16, "min.NaN.xorsign.abs.f16")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+/// Subnormal numbers count as zero.
+NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_nan_xorsign_abs_f16, "min.ftz.NaN.xorsign.abs.f16")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b), { \
+    nvptx_f16x2 result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
+    return result; \
+  })
+/// Returns the minimum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_min_f16x2, "min.f16x2")
+/// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero. It works on
+/// both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_f16x2, "min.ftz.f16x2")
+/// Returns the minimum of `a` and `b`. It is NaN if either is. It works on both halves.
+NVPTX_WRAP(SM80_PTX70, ptx_min_nan_f16x2, "min.NaN.f16x2")
+/// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero. It works on both
+/// halves.
+NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_nan_f16x2, "min.ftz.NaN.f16x2")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are. It works on both halves.
+NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_f16x2, "min.xorsign.abs.f16x2")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are. Subnormal numbers count as zero. It works on both halves.
+NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_xorsign_abs_f16x2, "min.ftz.xorsign.abs.f16x2")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It
+/// works on both halves.
+NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_f16x2, "min.NaN.xorsign.abs.f16x2")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+/// Subnormal numbers count as zero. It works on both halves.
+NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_nan_xorsign_abs_f16x2, "min.ftz.NaN.xorsign.abs.f16x2")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a, float b), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b)); \
+    return result; \
+  })
+/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+NVPTX_WRAP(ANY, ptx_min_f32, "min.f32")
+/// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_min_ftz_f32, "min.ftz.f32")
+/// Returns the minimum of `a` and `b`. It is NaN if either is.
+NVPTX_WRAP(SM80_PTX70, ptx_min_nan_f32, "min.NaN.f32")
+/// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+NVPTX_WRAP(SM80_PTX70, ptx_min_ftz_nan_f32, "min.ftz.NaN.f32")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are.
+NVPTX_WRAP(SM86_PTX72, ptx_min_xorsign_abs_f32, "min.xorsign.abs.f32")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both
+/// are. Subnormal numbers count as zero.
+NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_xorsign_abs_f32, "min.ftz.xorsign.abs.f32")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+NVPTX_WRAP(SM86_PTX72, ptx_min_nan_xorsign_abs_f32, "min.NaN.xorsign.abs.f32")
+/// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+/// Subnormal numbers count as zero.
+NVPTX_WRAP(SM86_PTX72, ptx_min_ftz_nan_xorsign_abs_f32, "min.ftz.NaN.xorsign.abs.f32")
+#undef NVPTX_WRAP
+
+/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+///     min.f64 result, a, b;
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_min_f64(double a, double b), {
+  double result;
+  NVPTX_ASM("min.f64 %0, %1, %2;" : "=d"(result) : "d"(a), "d"(b));
+  return result;
+})
+
+/// Returns `a` × `b`, rounded to nearest even.
+///     mul.rn.bf16 result, a, b;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_mul_rn_bf16(nvptx_bf16 a, nvptx_bf16 b), {
+  nvptx_bf16 result;
+  NVPTX_ASM("mul.rn.bf16 %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits));
+  return result;
+})
+
+/// Returns `a` × `b`, rounded to nearest even. It works on both halves.
+///     mul.rn.bf16x2 result, a, b;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_mul_rn_bf16x2(nvptx_bf16x2 a, nvptx_bf16x2 b), {
+  nvptx_bf16x2 result;
+  NVPTX_ASM("mul.rn.bf16x2 %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits));
+  return result;
+})
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b), { \
+    nvptx_f16 result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
+    return result; \
+  })
+/// Returns `a` × `b`, rounded to nearest even.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_f16, "mul.rn.f16")
+/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_ftz_f16, "mul.rn.ftz.f16")
+/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
+NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_ftz_sat_f16, "mul.rn.ftz.sat.f16")
+/// Returns `a` × `b`, rounded to nearest even. The result is clamped to [0, 1].
+NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_sat_f16, "mul.rn.sat.f16")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b), { \
+    nvptx_f16x2 result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
+    return result; \
+  })
+/// Returns `a` × `b`, rounded to nearest even. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_f16x2, "mul.rn.f16x2")
+/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_ftz_f16x2, "mul.rn.ftz.f16x2")
+/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
+/// It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_ftz_sat_f16x2, "mul.rn.ftz.sat.f16x2")
+/// Returns `a` × `b`, rounded to nearest even. The result is clamped to [0, 1]. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_mul_rn_sat_f16x2, "mul.rn.sat.f16x2")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a, float b), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b)); \
+    return result; \
+  })
+/// Returns `a` × `b`, rounded down.
+NVPTX_WRAP(ANY, ptx_mul_rm_f32, "mul.rm.f32")
+/// Returns `a` × `b`, rounded down. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_mul_rm_ftz_f32, "mul.rm.ftz.f32")
+/// Returns `a` × `b`, rounded to nearest even.
+NVPTX_WRAP(ANY, ptx_mul_rn_f32, "mul.rn.f32")
+/// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_mul_rn_ftz_f32, "mul.rn.ftz.f32")
+/// Returns `a` × `b`, rounded toward zero.
+NVPTX_WRAP(ANY, ptx_mul_rz_f32, "mul.rz.f32")
+/// Returns `a` × `b`, rounded toward zero. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_mul_rz_ftz_f32, "mul.rz.ftz.f32")
+/// Returns `a` × `b`, rounded up.
+NVPTX_WRAP(ANY, ptx_mul_rp_f32, "mul.rp.f32")
+/// Returns `a` × `b`, rounded up. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_mul_rp_ftz_f32, "mul.rp.ftz.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a, double b), { \
+    double result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result) : "d"(a), "d"(b)); \
+    return result; \
+  })
+/// Returns `a` × `b`, rounded down.
+NVPTX_WRAP(ANY, ptx_mul_rm_f64, "mul.rm.f64")
+/// Returns `a` × `b`, rounded to nearest even.
+NVPTX_WRAP(ANY, ptx_mul_rn_f64, "mul.rn.f64")
+/// Returns `a` × `b`, rounded toward zero.
+NVPTX_WRAP(ANY, ptx_mul_rz_f64, "mul.rz.f64")
+/// Returns `a` × `b`, rounded up.
+NVPTX_WRAP(ANY, ptx_mul_rp_f64, "mul.rp.f64")
+#undef NVPTX_WRAP
+
+/// Returns −`a`.
+///     neg.bf16 result, a;
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16 ptx_neg_bf16(nvptx_bf16 a), {
+  nvptx_bf16 result;
+  NVPTX_ASM("neg.bf16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
+  return result;
+})
+
+/// Returns −`a`. It works on both halves.
+///     neg.bf16x2 result, a;
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE nvptx_bf16x2 ptx_neg_bf16x2(nvptx_bf16x2 a), {
+  nvptx_bf16x2 result;
+  NVPTX_ASM("neg.bf16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
+  return result;
+})
+
+/// Returns −`a`.
+///     neg.f16 result, a;
+NVPTX_FOR_SM53_PTX60(NVPTX_PURE nvptx_f16 ptx_neg_f16(nvptx_f16 a), {
+  nvptx_f16 result;
+  NVPTX_ASM("neg.f16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
+  return result;
+})
+
+/// Returns −`a`. It works on both halves.
+///     neg.f16x2 result, a;
+NVPTX_FOR_SM53_PTX60(NVPTX_PURE nvptx_f16x2 ptx_neg_f16x2(nvptx_f16x2 a), {
+  nvptx_f16x2 result;
+  NVPTX_ASM("neg.f16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
+  return result;
+})
+
+// <opcode> result, a;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
+    return result; \
+  })
+/// Approximates 1 / `a`.
+NVPTX_WRAP(ANY, ptx_rcp_approx_f32, "rcp.approx.f32")
+/// Approximates 1 / `a`. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_rcp_approx_ftz_f32, "rcp.approx.ftz.f32")
+/// Returns 1 / `a`, rounded down.
+NVPTX_WRAP(ANY, ptx_rcp_rm_f32, "rcp.rm.f32")
+/// Returns 1 / `a`, rounded down. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_rcp_rm_ftz_f32, "rcp.rm.ftz.f32")
+/// Returns 1 / `a`, rounded to nearest even.
+NVPTX_WRAP(ANY, ptx_rcp_rn_f32, "rcp.rn.f32")
+/// Returns 1 / `a`, rounded to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_rcp_rn_ftz_f32, "rcp.rn.ftz.f32")
+/// Returns 1 / `a`, rounded toward zero.
+NVPTX_WRAP(ANY, ptx_rcp_rz_f32, "rcp.rz.f32")
+/// Returns 1 / `a`, rounded toward zero. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_rcp_rz_ftz_f32, "rcp.rz.ftz.f32")
+/// Returns 1 / `a`, rounded up.
+NVPTX_WRAP(ANY, ptx_rcp_rp_f32, "rcp.rp.f32")
+/// Returns 1 / `a`, rounded up. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_rcp_rp_ftz_f32, "rcp.rp.ftz.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, a;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a), { \
+    double result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "d"(a)); \
+    return result; \
+  })
+/// Approximates 1 / `a`. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_rcp_approx_ftz_f64, "rcp.approx.ftz.f64")
+/// Returns 1 / `a`, rounded down.
+NVPTX_WRAP(ANY, ptx_rcp_rm_f64, "rcp.rm.f64")
+/// Returns 1 / `a`, rounded to nearest even.
+NVPTX_WRAP(ANY, ptx_rcp_rn_f64, "rcp.rn.f64")
+/// Returns 1 / `a`, rounded toward zero.
+NVPTX_WRAP(ANY, ptx_rcp_rz_f64, "rcp.rz.f64")
+/// Returns 1 / `a`, rounded up.
+NVPTX_WRAP(ANY, ptx_rcp_rp_f64, "rcp.rp.f64")
+#undef NVPTX_WRAP
+
+// <opcode> result, a;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
+    return result; \
+  })
+/// Approximates 1 over the square root of `a`.
+NVPTX_WRAP(ANY, ptx_rsqrt_approx_f32, "rsqrt.approx.f32")
+/// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_rsqrt_approx_ftz_f32, "rsqrt.approx.ftz.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, a;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a), { \
+    double result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "d"(a)); \
+    return result; \
+  })
+/// Approximates 1 over the square root of `a`.
+NVPTX_WRAP(ANY, ptx_rsqrt_approx_f64, "rsqrt.approx.f64")
+/// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
+NVPTX_WRAP(PTX40, ptx_rsqrt_approx_ftz_f64, "rsqrt.approx.ftz.f64")
+#undef NVPTX_WRAP
+
+// <opcode> result, a;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
+    return result; \
+  })
+/// Approximates the sine of `a`.
+NVPTX_WRAP(ANY, ptx_sin_approx_f32, "sin.approx.f32")
+/// Approximates the sine of `a`. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_sin_approx_ftz_f32, "sin.approx.ftz.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, a;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=f"(result) : "f"(a)); \
+    return result; \
+  })
+/// Approximates the square root of `a`.
+NVPTX_WRAP(ANY, ptx_sqrt_approx_f32, "sqrt.approx.f32")
+/// Approximates the square root of `a`. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_sqrt_approx_ftz_f32, "sqrt.approx.ftz.f32")
+/// Returns the square root of `a`, rounded down.
+NVPTX_WRAP(ANY, ptx_sqrt_rm_f32, "sqrt.rm.f32")
+/// Returns the square root of `a`, rounded down. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_sqrt_rm_ftz_f32, "sqrt.rm.ftz.f32")
+/// Returns the square root of `a`, rounded to nearest even.
+NVPTX_WRAP(ANY, ptx_sqrt_rn_f32, "sqrt.rn.f32")
+/// Returns the square root of `a`, rounded to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_sqrt_rn_ftz_f32, "sqrt.rn.ftz.f32")
+/// Returns the square root of `a`, rounded toward zero.
+NVPTX_WRAP(ANY, ptx_sqrt_rz_f32, "sqrt.rz.f32")
+/// Returns the square root of `a`, rounded toward zero. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_sqrt_rz_ftz_f32, "sqrt.rz.ftz.f32")
+/// Returns the square root of `a`, rounded up.
+NVPTX_WRAP(ANY, ptx_sqrt_rp_f32, "sqrt.rp.f32")
+/// Returns the square root of `a`, rounded up. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_sqrt_rp_ftz_f32, "sqrt.rp.ftz.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, a;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a), { \
+    double result; \
+    NVPTX_ASM(Opcode " %0, %1;" : "=d"(result) : "d"(a)); \
+    return result; \
+  })
+/// Returns the square root of `a`, rounded down.
+NVPTX_WRAP(ANY, ptx_sqrt_rm_f64, "sqrt.rm.f64")
+/// Returns the square root of `a`, rounded to nearest even.
+NVPTX_WRAP(ANY, ptx_sqrt_rn_f64, "sqrt.rn.f64")
+/// Returns the square root of `a`, rounded toward zero.
+NVPTX_WRAP(ANY, ptx_sqrt_rz_f64, "sqrt.rz.f64")
+/// Returns the square root of `a`, rounded up.
+NVPTX_WRAP(ANY, ptx_sqrt_rp_f64, "sqrt.rp.f64")
+#undef NVPTX_WRAP
+
+/// Returns `a` − `b`, rounded to nearest even.
+///     sub.rn.bf16 result, a, b;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_sub_rn_bf16(nvptx_bf16 a, nvptx_bf16 b), {
+  nvptx_bf16 result;
+  NVPTX_ASM("sub.rn.bf16 %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits));
+  return result;
+})
+
+/// Returns `a` − `b`, rounded to nearest even. It works on both halves.
+///     sub.rn.bf16x2 result, a, b;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_sub_rn_bf16x2(nvptx_bf16x2 a, nvptx_bf16x2 b), {
+  nvptx_bf16x2 result;
+  NVPTX_ASM("sub.rn.bf16x2 %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits));
+  return result;
+})
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16 Name(nvptx_f16 a, nvptx_f16 b), { \
+    nvptx_f16 result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=h"(result.bits) : "h"(a.bits), "h"(b.bits)); \
+    return result; \
+  })
+/// Returns `a` − `b`, rounded to nearest even.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_f16, "sub.rn.f16")
+/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_ftz_f16, "sub.rn.ftz.f16")
+/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
+NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_ftz_sat_f16, "sub.rn.ftz.sat.f16")
+/// Returns `a` − `b`, rounded to nearest even. The result is clamped to [0, 1].
+NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_sat_f16, "sub.rn.sat.f16")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE nvptx_f16x2 Name(nvptx_f16x2 a, nvptx_f16x2 b), { \
+    nvptx_f16x2 result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=r"(result.bits) : "r"(a.bits), "r"(b.bits)); \
+    return result; \
+  })
+/// Returns `a` − `b`, rounded to nearest even. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_f16x2, "sub.rn.f16x2")
+/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_ftz_f16x2, "sub.rn.ftz.f16x2")
+/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to [0, 1].
+/// It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_ftz_sat_f16x2, "sub.rn.ftz.sat.f16x2")
+/// Returns `a` − `b`, rounded to nearest even. The result is clamped to [0, 1]. It works on both halves.
+NVPTX_WRAP(SM53_PTX42, ptx_sub_rn_sat_f16x2, "sub.rn.sat.f16x2")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE float Name(float a, float b), { \
+    float result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=f"(result) : "f"(a), "f"(b)); \
+    return result; \
+  })
+/// Returns `a` − `b`, rounded down.
+NVPTX_WRAP(ANY, ptx_sub_rm_f32, "sub.rm.f32")
+/// Returns `a` − `b`, rounded down. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_sub_rm_ftz_f32, "sub.rm.ftz.f32")
+/// Returns `a` − `b`, rounded to nearest even.
+NVPTX_WRAP(ANY, ptx_sub_rn_f32, "sub.rn.f32")
+/// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_sub_rn_ftz_f32, "sub.rn.ftz.f32")
+/// Returns `a` − `b`, rounded toward zero.
+NVPTX_WRAP(ANY, ptx_sub_rz_f32, "sub.rz.f32")
+/// Returns `a` − `b`, rounded toward zero. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_sub_rz_ftz_f32, "sub.rz.ftz.f32")
+/// Returns `a` − `b`, rounded up.
+NVPTX_WRAP(ANY, ptx_sub_rp_f32, "sub.rp.f32")
+/// Returns `a` − `b`, rounded up. Subnormal numbers count as zero.
+NVPTX_WRAP(ANY, ptx_sub_rp_ftz_f32, "sub.rp.ftz.f32")
+#undef NVPTX_WRAP
+
+// <opcode> result, a, b;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(NVPTX_PURE double Name(double a, double b), { \
+    double result; \
+    NVPTX_ASM(Opcode " %0, %1, %2;" : "=d"(result) : "d"(a), "d"(b)); \
+    return result; \
+  })
+/// Returns `a` − `b`, rounded down.
+NVPTX_WRAP(ANY, ptx_sub_rm_f64, "sub.rm.f64")
+/// Returns `a` − `b`, rounded to nearest even.
+NVPTX_WRAP(ANY, ptx_sub_rn_f64, "sub.rn.f64")
+/// Returns `a` − `b`, rounded toward zero.
+NVPTX_WRAP(ANY, ptx_sub_rz_f64, "sub.rz.f64")
+/// Returns `a` − `b`, rounded up.
+NVPTX_WRAP(ANY, ptx_sub_rp_f64, "sub.rp.f64")
+#undef NVPTX_WRAP
+
+/// Approximates the hyperbolic tangent of `a`.
+///     tanh.approx.bf16 result, a;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16 ptx_tanh_approx_bf16(nvptx_bf16 a), {
+  nvptx_bf16 result;
+  NVPTX_ASM("tanh.approx.bf16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
+  return result;
+})
+
+/// Approximates the hyperbolic tangent of `a`. It works on both halves.
+///     tanh.approx.bf16x2 result, a;
+NVPTX_FOR_SM90_PTX78(NVPTX_PURE nvptx_bf16x2 ptx_tanh_approx_bf16x2(nvptx_bf16x2 a), {
+  nvptx_bf16x2 result;
+  NVPTX_ASM("tanh.approx.bf16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
+  return result;
+})
+
+/// Approximates the hyperbolic tangent of `a`.
+///     tanh.approx.f16 result, a;
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16 ptx_tanh_approx_f16(nvptx_f16 a), {
+  nvptx_f16 result;
+  NVPTX_ASM("tanh.approx.f16 %0, %1;" : "=h"(result.bits) : "h"(a.bits));
+  return result;
+})
+
+/// Approximates the hyperbolic tangent of `a`. It works on both halves.
+///     tanh.approx.f16x2 result, a;
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE nvptx_f16x2 ptx_tanh_approx_f16x2(nvptx_f16x2 a), {
+  nvptx_f16x2 result;
+  NVPTX_ASM("tanh.approx.f16x2 %0, %1;" : "=r"(result.bits) : "r"(a.bits));
+  return result;
+})
+
+/// Approximates the hyperbolic tangent of `a`.
+///     tanh.approx.f32 result, a;
+NVPTX_FOR_SM75_PTX70(NVPTX_PURE float ptx_tanh_approx_f32(float a), {
+  float result;
+  NVPTX_ASM("tanh.approx.f32 %0, %1;" : "=f"(result) : "f"(a));
+  return result;
+})
 
 #endif
 #endif

@@ -134,53 +134,15 @@ NVPTX_FOR_SM75_PTX78(uint32_t ptx_movmatrix_sync_aligned_m8n8_trans_b16(uint32_t
 // <opcode> [row], fragment;
 // `row` must point into shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *row, uint32_t fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1};" : : NVPTX_IN_GENERIC(row), "r"(fragment) : "memory"); \
-  })
-/// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x1_trans_b8, "stmatrix.sync.aligned.m16n8.x1.trans.b8")
-NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_trans_b16, "stmatrix.sync.aligned.m8n8.x1.trans.b16")
-/// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
-NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_b16, "stmatrix.sync.aligned.m8n8.x1.b16")
-#undef NVPTX_WRAP
-
-// <opcode> [row], fragment;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *row, uint32_t fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1};" : : NVPTX_IN_SHARED(row), "r"(fragment) : "memory"); \
-  })
-/// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x1_trans_shared_b8, "stmatrix.sync.aligned.m16n8.x1.trans.shared.b8")
-NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_trans_shared_b16, "stmatrix.sync.aligned.m8n8.x1.trans.shared.b16")
-/// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
-NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_shared_b16, "stmatrix.sync.aligned.m8n8.x1.shared.b16")
-#undef NVPTX_WRAP
-
-// <opcode> [row], fragment;
-// `row` must point into shared memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(void *row, nvptx_b32x2 fragment), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
       : : NVPTX_IN_GENERIC(row), "r"(fragment.v[0]), "r"(fragment.v[1]) : "memory"); \
   })
+/// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_b16, "stmatrix.sync.aligned.m8n8.x2.b16")
 /// Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x2_trans_b8, "stmatrix.sync.aligned.m16n8.x2.trans.b8")
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_trans_b16, "stmatrix.sync.aligned.m8n8.x2.trans.b16")
-/// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
-NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_b16, "stmatrix.sync.aligned.m8n8.x2.b16")
-#undef NVPTX_WRAP
-
-// <opcode> [row], fragment;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *row, nvptx_b32x2 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_SHARED(row), "r"(fragment.v[0]), "r"(fragment.v[1]) : "memory"); \
-  })
-/// Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.
-NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x2_trans_shared_b8, "stmatrix.sync.aligned.m16n8.x2.trans.shared.b8")
-NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_trans_shared_b16, "stmatrix.sync.aligned.m8n8.x2.trans.shared.b16")
-/// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
-NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_shared_b16, "stmatrix.sync.aligned.m8n8.x2.shared.b16")
 #undef NVPTX_WRAP
 
 // <opcode> [row], fragment;
@@ -190,11 +152,37 @@ NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_shared_b16, "stmatrix.s
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_GENERIC(row), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]) : "memory"); \
   })
+/// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_b16, "stmatrix.sync.aligned.m8n8.x4.b16")
 /// Stores this thread's `fragment` of 4 matrices in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x4_trans_b8, "stmatrix.sync.aligned.m16n8.x4.trans.b8")
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_trans_b16, "stmatrix.sync.aligned.m8n8.x4.trans.b16")
-/// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
-NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_b16, "stmatrix.sync.aligned.m8n8.x4.b16")
+#undef NVPTX_WRAP
+
+// <opcode> [row], fragment;
+// `row` must point into shared memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *row, uint32_t fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1};" : : NVPTX_IN_GENERIC(row), "r"(fragment) : "memory"); \
+  })
+/// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_b16, "stmatrix.sync.aligned.m8n8.x1.b16")
+/// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x1_trans_b8, "stmatrix.sync.aligned.m16n8.x1.trans.b8")
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_trans_b16, "stmatrix.sync.aligned.m8n8.x1.trans.b16")
+#undef NVPTX_WRAP
+
+// <opcode> [row], fragment;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *row, nvptx_b32x2 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_SHARED(row), "r"(fragment.v[0]), "r"(fragment.v[1]) : "memory"); \
+  })
+/// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_shared_b16, "stmatrix.sync.aligned.m8n8.x2.shared.b16")
+/// Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x2_trans_shared_b8, "stmatrix.sync.aligned.m16n8.x2.trans.shared.b8")
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x2_trans_shared_b16, "stmatrix.sync.aligned.m8n8.x2.trans.shared.b16")
 #undef NVPTX_WRAP
 
 // <opcode> [row], fragment;
@@ -203,11 +191,23 @@ NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_b16, "stmatrix.sync.ali
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
       : : NVPTX_IN_SHARED(row), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]) : "memory"); \
   })
+/// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_shared_b16, "stmatrix.sync.aligned.m8n8.x4.shared.b16")
 /// Stores this thread's `fragment` of 4 matrices in shared memory, transposed, of which `row` is one row.
 NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x4_trans_shared_b8, "stmatrix.sync.aligned.m16n8.x4.trans.shared.b8")
 NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_trans_shared_b16, "stmatrix.sync.aligned.m8n8.x4.trans.shared.b16")
-/// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
-NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x4_shared_b16, "stmatrix.sync.aligned.m8n8.x4.shared.b16")
+#undef NVPTX_WRAP
+
+// <opcode> [row], fragment;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *row, uint32_t fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1};" : : NVPTX_IN_SHARED(row), "r"(fragment) : "memory"); \
+  })
+/// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_shared_b16, "stmatrix.sync.aligned.m8n8.x1.shared.b16")
+/// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
+NVPTX_WRAP(SM100F_SM101F_SM110F_SM120F_PTX86, ptx_stmatrix_sync_aligned_m16n8_x1_trans_shared_b8, "stmatrix.sync.aligned.m16n8.x1.trans.shared.b8")
+NVPTX_WRAP(SM90_PTX78, ptx_stmatrix_sync_aligned_m8n8_x1_trans_shared_b16, "stmatrix.sync.aligned.m8n8.x1.trans.shared.b16")
 #undef NVPTX_WRAP
 
 #endif

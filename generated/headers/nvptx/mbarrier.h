@@ -10,6 +10,279 @@
 
 #if NVPTX_ON_GPU
 
+/// Returns how many arrivals were still expected in `state`, which a `noComplete` arrival returned.
+///     mbarrier.pending_count.b64 count, state;
+NVPTX_FOR_SM80_PTX70(NVPTX_PURE uint32_t ptx_mbarrier_pending_count_b64(uint64_t state), {
+  uint32_t count;
+  NVPTX_ASM("mbarrier.pending_count.b64 %0, %1;" : "=r"(count) : "l"(state));
+  return count;
+})
+
+// <opcode> ended, [mbarrier], parity, nanoseconds;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint32_t parity, uint32_t nanoseconds), { \
+    bool ended; \
+    uint32_t nvptx_0; \
+    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }" \
+      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "r"(parity), "r"(nanoseconds) : "memory"); \
+    ended = (bool)nvptx_0; \
+    return ended; \
+  })
+/// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about
+/// `nanoseconds`.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_timed, "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_parity_acquire_cta_shared_cta_b64_timed, "mbarrier.try_wait.parity.acquire.cta.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_try_wait_parity_shared_cta_b64_timed, "mbarrier.try_wait.parity.shared::cta.b64")
+#undef NVPTX_WRAP
+
+// <opcode> ended, [mbarrier], parity, nanoseconds;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint32_t parity, uint32_t nanoseconds), { \
+    bool ended; \
+    uint32_t nvptx_0; \
+    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }" \
+      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "r"(parity), "r"(nanoseconds) : "memory"); \
+    ended = (bool)nvptx_0; \
+    return ended; \
+  })
+/// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about
+/// `nanoseconds`.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64_timed, "mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64_timed, "mbarrier.try_wait.parity.relaxed.cta.shared::cta.b64")
+#undef NVPTX_WRAP
+
+/// Tests whether the phase of `mbarrier` with this `parity` has ended. `mbarrier` must point into shared memory.
+///     mbarrier.test_wait.parity.b64 ended, [mbarrier], parity;
+NVPTX_FOR_SM80_PTX71(bool ptx_mbarrier_test_wait_parity_b64(uint64_t *mbarrier, uint32_t parity), {
+  bool ended;
+  uint32_t nvptx_0;
+  NVPTX_ASM volatile("{ .reg .pred ended_; mbarrier.test_wait.parity.b64 ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }"
+    : "=r"(nvptx_0) : NVPTX_IN_GENERIC(mbarrier), "r"(parity) : "memory");
+  ended = (bool)nvptx_0;
+  return ended;
+})
+
+/// Tests whether the phase of `mbarrier` with this `parity` has ended.
+///     mbarrier.test_wait.parity.shared.b64 ended, [mbarrier], parity;
+NVPTX_FOR_SM80_PTX71(bool ptx_mbarrier_test_wait_parity_shared_b64(uint64_t *mbarrier, uint32_t parity), {
+  bool ended;
+  uint32_t nvptx_0;
+  NVPTX_ASM volatile("{ .reg .pred ended_; mbarrier.test_wait.parity.shared.b64 ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }"
+    : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "r"(parity) : "memory");
+  ended = (bool)nvptx_0;
+  return ended;
+})
+
+// <opcode> ended, [mbarrier], parity;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint32_t parity), { \
+    bool ended; \
+    uint32_t nvptx_0; \
+    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
+      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "r"(parity) : "memory"); \
+    ended = (bool)nvptx_0; \
+    return ended; \
+  })
+/// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64, "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_parity_acquire_cta_shared_cta_b64, "mbarrier.try_wait.parity.acquire.cta.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_try_wait_parity_shared_cta_b64, "mbarrier.try_wait.parity.shared::cta.b64")
+/// Tests whether the phase of `mbarrier` with this `parity` has ended.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_test_wait_parity_acquire_cluster_shared_cta_b64, "mbarrier.test_wait.parity.acquire.cluster.shared::cta.b64")
+NVPTX_WRAP(SM80_PTX80, ptx_mbarrier_test_wait_parity_acquire_cta_shared_cta_b64, "mbarrier.test_wait.parity.acquire.cta.shared::cta.b64")
+NVPTX_WRAP(SM80_PTX78, ptx_mbarrier_test_wait_parity_shared_cta_b64, "mbarrier.test_wait.parity.shared::cta.b64")
+#undef NVPTX_WRAP
+
+// <opcode> ended, [mbarrier], parity;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint32_t parity), { \
+    bool ended; \
+    uint32_t nvptx_0; \
+    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
+      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "r"(parity) : "memory"); \
+    ended = (bool)nvptx_0; \
+    return ended; \
+  })
+/// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64, "mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64, "mbarrier.try_wait.parity.relaxed.cta.shared::cta.b64")
+/// Tests whether the phase of `mbarrier` with this `parity` has ended.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_test_wait_parity_relaxed_cluster_shared_cta_b64, "mbarrier.test_wait.parity.relaxed.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_test_wait_parity_relaxed_cta_shared_cta_b64, "mbarrier.test_wait.parity.relaxed.cta.shared::cta.b64")
+#undef NVPTX_WRAP
+
+// <opcode> ended, [mbarrier], state, nanoseconds;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint64_t state, uint32_t nanoseconds), { \
+    bool ended; \
+    uint32_t nvptx_0; \
+    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }" \
+      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "l"(state), "r"(nanoseconds) : "memory"); \
+    ended = (bool)nvptx_0; \
+    return ended; \
+  })
+/// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about
+/// `nanoseconds`.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_acquire_cluster_shared_cta_b64_timed, "mbarrier.try_wait.acquire.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_acquire_cta_shared_cta_b64_timed, "mbarrier.try_wait.acquire.cta.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_try_wait_shared_cta_b64_timed, "mbarrier.try_wait.shared::cta.b64")
+#undef NVPTX_WRAP
+
+// <opcode> ended, [mbarrier], state, nanoseconds;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint64_t state, uint32_t nanoseconds), { \
+    bool ended; \
+    uint32_t nvptx_0; \
+    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }" \
+      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "l"(state), "r"(nanoseconds) : "memory"); \
+    ended = (bool)nvptx_0; \
+    return ended; \
+  })
+/// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about
+/// `nanoseconds`.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_relaxed_cluster_shared_cta_b64_timed, "mbarrier.try_wait.relaxed.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_relaxed_cta_shared_cta_b64_timed, "mbarrier.try_wait.relaxed.cta.shared::cta.b64")
+#undef NVPTX_WRAP
+
+/// Tests whether the phase of `mbarrier` that `state` is from has ended. `mbarrier` must point into shared memory.
+///     mbarrier.test_wait.b64 ended, [mbarrier], state;
+NVPTX_FOR_SM80_PTX70(bool ptx_mbarrier_test_wait_b64(uint64_t *mbarrier, uint64_t state), {
+  bool ended;
+  uint32_t nvptx_0;
+  NVPTX_ASM volatile("{ .reg .pred ended_; mbarrier.test_wait.b64 ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }"
+    : "=r"(nvptx_0) : NVPTX_IN_GENERIC(mbarrier), "l"(state) : "memory");
+  ended = (bool)nvptx_0;
+  return ended;
+})
+
+/// Tests whether the phase of `mbarrier` that `state` is from has ended.
+///     mbarrier.test_wait.shared.b64 ended, [mbarrier], state;
+NVPTX_FOR_SM80_PTX70(bool ptx_mbarrier_test_wait_shared_b64(uint64_t *mbarrier, uint64_t state), {
+  bool ended;
+  uint32_t nvptx_0;
+  NVPTX_ASM volatile("{ .reg .pred ended_; mbarrier.test_wait.shared.b64 ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }"
+    : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "l"(state) : "memory");
+  ended = (bool)nvptx_0;
+  return ended;
+})
+
+// <opcode> ended, [mbarrier], state;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint64_t state), { \
+    bool ended; \
+    uint32_t nvptx_0; \
+    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
+      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "l"(state) : "memory"); \
+    ended = (bool)nvptx_0; \
+    return ended; \
+  })
+/// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_acquire_cluster_shared_cta_b64, "mbarrier.try_wait.acquire.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_acquire_cta_shared_cta_b64, "mbarrier.try_wait.acquire.cta.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_try_wait_shared_cta_b64, "mbarrier.try_wait.shared::cta.b64")
+/// Tests whether the phase of `mbarrier` that `state` is from has ended.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_test_wait_acquire_cluster_shared_cta_b64, "mbarrier.test_wait.acquire.cluster.shared::cta.b64")
+NVPTX_WRAP(SM80_PTX80, ptx_mbarrier_test_wait_acquire_cta_shared_cta_b64, "mbarrier.test_wait.acquire.cta.shared::cta.b64")
+NVPTX_WRAP(SM80_PTX78, ptx_mbarrier_test_wait_shared_cta_b64, "mbarrier.test_wait.shared::cta.b64")
+#undef NVPTX_WRAP
+
+// <opcode> ended, [mbarrier], state;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint64_t state), { \
+    bool ended; \
+    uint32_t nvptx_0; \
+    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
+      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "l"(state) : "memory"); \
+    ended = (bool)nvptx_0; \
+    return ended; \
+  })
+/// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_relaxed_cluster_shared_cta_b64, "mbarrier.try_wait.relaxed.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_relaxed_cta_shared_cta_b64, "mbarrier.try_wait.relaxed.cta.shared::cta.b64")
+/// Tests whether the phase of `mbarrier` that `state` is from has ended.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_test_wait_relaxed_cluster_shared_cta_b64, "mbarrier.test_wait.relaxed.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_test_wait_relaxed_cta_shared_cta_b64, "mbarrier.test_wait.relaxed.cta.shared::cta.b64")
+#undef NVPTX_WRAP
+
+// <opcode> state, [mbarrier], bytes;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *mbarrier, uint32_t bytes), { \
+    uint64_t state; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(state) : NVPTX_IN_SHARED(mbarrier), "r"(bytes) : "memory"); \
+    return state; \
+  })
+/// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_expect_tx_relaxed_cluster_shared_cta_b64, "mbarrier.arrive.expect_tx.relaxed.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_expect_tx_relaxed_cta_shared_cta_b64, "mbarrier.arrive.expect_tx.relaxed.cta.shared::cta.b64")
+/// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_expect_tx_release_cluster_shared_cta_b64, "mbarrier.arrive.expect_tx.release.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_expect_tx_release_cta_shared_cta_b64, "mbarrier.arrive.expect_tx.release.cta.shared::cta.b64")
+/// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. Later phases expect that
+/// many fewer.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cta_b64, "mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_expect_tx_relaxed_cta_shared_cta_b64, "mbarrier.arrive_drop.expect_tx.relaxed.cta.shared::cta.b64")
+/// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. Later phases expect that
+/// many fewer.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_expect_tx_release_cluster_shared_cta_b64, "mbarrier.arrive_drop.expect_tx.release.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_expect_tx_release_cta_shared_cta_b64, "mbarrier.arrive_drop.expect_tx.release.cta.shared::cta.b64")
+#undef NVPTX_WRAP
+
+// <opcode> state, [mbarrier], count;
+// `mbarrier` must point into shared memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *mbarrier, uint32_t count), { \
+    uint64_t state; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(state) : NVPTX_IN_GENERIC(mbarrier), "r"(count) : "memory"); \
+    return state; \
+  })
+/// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state.
+NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_nocomplete_b64, "mbarrier.arrive.noComplete.b64")
+/// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state. Later phases
+/// expect that many fewer.
+NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_drop_nocomplete_b64, "mbarrier.arrive_drop.noComplete.b64")
+#undef NVPTX_WRAP
+
+// <opcode> state, [mbarrier], count;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *mbarrier, uint32_t count), { \
+    uint64_t state; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(state) : NVPTX_IN_SHARED(mbarrier), "r"(count) : "memory"); \
+    return state; \
+  })
+/// Arrives at `mbarrier` `count` times and returns its earlier state.
+NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_arrive_shared_cta_b64_count, "mbarrier.arrive.shared::cta.b64")
+/// Arrives at `mbarrier` `count` times and returns its earlier state. Later phases expect that many fewer.
+NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_arrive_drop_shared_cta_b64_count, "mbarrier.arrive_drop.shared::cta.b64")
+/// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state.
+NVPTX_WRAP(SM80_PTX80, ptx_mbarrier_arrive_nocomplete_release_cta_shared_cta_b64, "mbarrier.arrive.noComplete.release.cta.shared::cta.b64")
+NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_nocomplete_shared_b64, "mbarrier.arrive.noComplete.shared.b64")
+/// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state. Later phases
+/// expect that many fewer.
+NVPTX_WRAP(SM80_PTX80, ptx_mbarrier_arrive_drop_nocomplete_release_cta_shared_cta_b64, "mbarrier.arrive_drop.noComplete.release.cta.shared::cta.b64")
+NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_drop_nocomplete_shared_b64, "mbarrier.arrive_drop.noComplete.shared.b64")
+#undef NVPTX_WRAP
+
+// <opcode> state, [mbarrier], count;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *mbarrier, uint32_t count), { \
+    uint64_t state; \
+    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(state) : NVPTX_IN_SHARED(mbarrier), "r"(count) : "memory"); \
+    return state; \
+  })
+/// Arrives `count` times at `mbarrier`, and returns its earlier state.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cluster_shared_cta_b64_count, "mbarrier.arrive.relaxed.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cta_shared_cta_b64_count, "mbarrier.arrive.relaxed.cta.shared::cta.b64")
+/// Arrives `count` times at `mbarrier`, and returns its earlier state.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cluster_shared_cta_b64_count, "mbarrier.arrive.release.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cta_shared_cta_b64_count, "mbarrier.arrive.release.cta.shared::cta.b64")
+/// Arrives `count` times at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cluster_shared_cta_b64_count, "mbarrier.arrive_drop.relaxed.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cta_shared_cta_b64_count, "mbarrier.arrive_drop.relaxed.cta.shared::cta.b64")
+/// Arrives `count` times at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cluster_shared_cta_b64_count, "mbarrier.arrive_drop.release.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cta_shared_cta_b64_count, "mbarrier.arrive_drop.release.cta.shared::cta.b64")
+#undef NVPTX_WRAP
+
 // <opcode> state, [mbarrier];
 // `mbarrier` must point into shared memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -24,121 +297,17 @@ NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_b64, "mbarrier.arrive.b64")
 NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_drop_b64, "mbarrier.arrive_drop.b64")
 #undef NVPTX_WRAP
 
-// <opcode> _, [mbarrier], bytes;
+// <opcode> state, [mbarrier];
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier, uint32_t bytes), { \
-    NVPTX_ASM volatile(Opcode " _, [%0], %1;" : : NVPTX_IN_SHARED(mbarrier), "r"(bytes) : "memory"); \
-  })
-/// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block. Later phases expect that
-/// many fewer.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cluster_b64, "mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared::cluster.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_expect_tx_relaxed_cta_shared_cluster_b64, "mbarrier.arrive_drop.expect_tx.relaxed.cta.shared::cluster.b64")
-/// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block. Later phases expect that
-/// many fewer.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_expect_tx_release_cluster_shared_cluster_b64, "mbarrier.arrive_drop.expect_tx.release.cluster.shared::cluster.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_expect_tx_release_cta_shared_cluster_b64, "mbarrier.arrive_drop.expect_tx.release.cta.shared::cluster.b64")
-/// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_expect_tx_relaxed_cluster_shared_cluster_b64, "mbarrier.arrive.expect_tx.relaxed.cluster.shared::cluster.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_expect_tx_relaxed_cta_shared_cluster_b64, "mbarrier.arrive.expect_tx.relaxed.cta.shared::cluster.b64")
-/// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_expect_tx_release_cluster_shared_cluster_b64, "mbarrier.arrive.expect_tx.release.cluster.shared::cluster.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_expect_tx_release_cta_shared_cluster_b64, "mbarrier.arrive.expect_tx.release.cta.shared::cluster.b64")
-#undef NVPTX_WRAP
-
-// <opcode> state, [mbarrier], bytes;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *mbarrier, uint32_t bytes), { \
+  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *mbarrier), { \
     uint64_t state; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(state) : NVPTX_IN_SHARED(mbarrier), "r"(bytes) : "memory"); \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(state) : NVPTX_IN_SHARED(mbarrier) : "memory"); \
     return state; \
   })
-/// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. Later phases expect that
-/// many fewer.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cta_b64, "mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_expect_tx_relaxed_cta_shared_cta_b64, "mbarrier.arrive_drop.expect_tx.relaxed.cta.shared::cta.b64")
-/// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. Later phases expect that
-/// many fewer.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_expect_tx_release_cluster_shared_cta_b64, "mbarrier.arrive_drop.expect_tx.release.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_expect_tx_release_cta_shared_cta_b64, "mbarrier.arrive_drop.expect_tx.release.cta.shared::cta.b64")
-/// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_expect_tx_relaxed_cluster_shared_cta_b64, "mbarrier.arrive.expect_tx.relaxed.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_expect_tx_relaxed_cta_shared_cta_b64, "mbarrier.arrive.expect_tx.relaxed.cta.shared::cta.b64")
-/// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_expect_tx_release_cluster_shared_cta_b64, "mbarrier.arrive.expect_tx.release.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_expect_tx_release_cta_shared_cta_b64, "mbarrier.arrive.expect_tx.release.cta.shared::cta.b64")
-#undef NVPTX_WRAP
-
-// <opcode> state, [mbarrier], count;
-// `mbarrier` must point into shared memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *mbarrier, uint32_t count), { \
-    uint64_t state; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(state) : NVPTX_IN_GENERIC(mbarrier), "r"(count) : "memory"); \
-    return state; \
-  })
-/// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state. Later phases
-/// expect that many fewer.
-NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_drop_nocomplete_b64, "mbarrier.arrive_drop.noComplete.b64")
-/// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state.
-NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_nocomplete_b64, "mbarrier.arrive.noComplete.b64")
-#undef NVPTX_WRAP
-
-// <opcode> state, [mbarrier], count;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *mbarrier, uint32_t count), { \
-    uint64_t state; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(state) : NVPTX_IN_SHARED(mbarrier), "r"(count) : "memory"); \
-    return state; \
-  })
-/// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state. Later phases
-/// expect that many fewer.
-NVPTX_WRAP(SM80_PTX80, ptx_mbarrier_arrive_drop_nocomplete_release_cta_shared_cta_b64, "mbarrier.arrive_drop.noComplete.release.cta.shared::cta.b64")
-NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_drop_nocomplete_shared_b64, "mbarrier.arrive_drop.noComplete.shared.b64")
-/// Arrives at `mbarrier` `count` times and returns its earlier state. Later phases expect that many fewer.
-NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_arrive_drop_shared_cta_b64_count, "mbarrier.arrive_drop.shared::cta.b64")
-/// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state.
-NVPTX_WRAP(SM80_PTX80, ptx_mbarrier_arrive_nocomplete_release_cta_shared_cta_b64, "mbarrier.arrive.noComplete.release.cta.shared::cta.b64")
-NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_nocomplete_shared_b64, "mbarrier.arrive.noComplete.shared.b64")
-/// Arrives at `mbarrier` `count` times and returns its earlier state.
-NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_arrive_shared_cta_b64_count, "mbarrier.arrive.shared::cta.b64")
-#undef NVPTX_WRAP
-
-// <opcode> _, [mbarrier];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " _, [%0];" : : NVPTX_IN_SHARED(mbarrier) : "memory"); \
-  })
-/// Arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64, "mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cta_shared_cluster_b64, "mbarrier.arrive_drop.relaxed.cta.shared::cluster.b64")
-/// Arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cluster_shared_cluster_b64, "mbarrier.arrive_drop.release.cluster.shared::cluster.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cta_shared_cluster_b64, "mbarrier.arrive_drop.release.cta.shared::cluster.b64")
-/// Arrives at `mbarrier`, which may be in another block.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cluster_shared_cluster_b64, "mbarrier.arrive.relaxed.cluster.shared::cluster.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cta_shared_cluster_b64, "mbarrier.arrive.relaxed.cta.shared::cluster.b64")
-/// Arrives at `mbarrier`, which may be in another block.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cluster_shared_cluster_b64, "mbarrier.arrive.release.cluster.shared::cluster.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cta_shared_cluster_b64, "mbarrier.arrive.release.cta.shared::cluster.b64")
-#undef NVPTX_WRAP
-
-// <opcode> _, [mbarrier], count;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier, uint32_t count), { \
-    NVPTX_ASM volatile(Opcode " _, [%0], %1;" : : NVPTX_IN_SHARED(mbarrier), "r"(count) : "memory"); \
-  })
-/// Arrives `count` times at `mbarrier`, which may be in another block. Later phases expect that many fewer.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64_count, "mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cta_shared_cluster_b64_count, "mbarrier.arrive_drop.relaxed.cta.shared::cluster.b64")
-/// Arrives `count` times at `mbarrier`, which may be in another block. Later phases expect that many fewer.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cluster_shared_cluster_b64_count, "mbarrier.arrive_drop.release.cluster.shared::cluster.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cta_shared_cluster_b64_count, "mbarrier.arrive_drop.release.cta.shared::cluster.b64")
-/// Arrives `count` times at `mbarrier`, which may be in another block.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cluster_shared_cluster_b64_count, "mbarrier.arrive.relaxed.cluster.shared::cluster.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cta_shared_cluster_b64_count, "mbarrier.arrive.relaxed.cta.shared::cluster.b64")
-/// Arrives `count` times at `mbarrier`, which may be in another block.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cluster_shared_cluster_b64_count, "mbarrier.arrive.release.cluster.shared::cluster.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cta_shared_cluster_b64_count, "mbarrier.arrive.release.cta.shared::cluster.b64")
+/// Arrives at `mbarrier`, and returns its earlier state.
+NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_shared_b64, "mbarrier.arrive.shared.b64")
+/// Arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
+NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_drop_shared_b64, "mbarrier.arrive_drop.shared.b64")
 #undef NVPTX_WRAP
 
 // <opcode> state, [mbarrier];
@@ -148,52 +317,18 @@ NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cta_shared_cluster_b64_count,
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(state) : NVPTX_IN_SHARED(mbarrier) : "memory"); \
     return state; \
   })
-/// Arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cluster_shared_cta_b64, "mbarrier.arrive_drop.relaxed.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cta_shared_cta_b64, "mbarrier.arrive_drop.relaxed.cta.shared::cta.b64")
-/// Arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cluster_shared_cta_b64, "mbarrier.arrive_drop.release.cluster.shared::cta.b64")
-NVPTX_WRAP(SM80_PTX80, ptx_mbarrier_arrive_drop_release_cta_shared_cta_b64, "mbarrier.arrive_drop.release.cta.shared::cta.b64")
 /// Arrives at `mbarrier`, and returns its earlier state.
 NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cluster_shared_cta_b64, "mbarrier.arrive.relaxed.cluster.shared::cta.b64")
 NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cta_shared_cta_b64, "mbarrier.arrive.relaxed.cta.shared::cta.b64")
 /// Arrives at `mbarrier`, and returns its earlier state.
 NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cluster_shared_cta_b64, "mbarrier.arrive.release.cluster.shared::cta.b64")
 NVPTX_WRAP(SM80_PTX80, ptx_mbarrier_arrive_release_cta_shared_cta_b64, "mbarrier.arrive.release.cta.shared::cta.b64")
-#undef NVPTX_WRAP
-
-// <opcode> state, [mbarrier], count;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *mbarrier, uint32_t count), { \
-    uint64_t state; \
-    NVPTX_ASM volatile(Opcode " %0, [%1], %2;" : "=l"(state) : NVPTX_IN_SHARED(mbarrier), "r"(count) : "memory"); \
-    return state; \
-  })
-/// Arrives `count` times at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cluster_shared_cta_b64_count, "mbarrier.arrive_drop.relaxed.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cta_shared_cta_b64_count, "mbarrier.arrive_drop.relaxed.cta.shared::cta.b64")
-/// Arrives `count` times at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cluster_shared_cta_b64_count, "mbarrier.arrive_drop.release.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cta_shared_cta_b64_count, "mbarrier.arrive_drop.release.cta.shared::cta.b64")
-/// Arrives `count` times at `mbarrier`, and returns its earlier state.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cluster_shared_cta_b64_count, "mbarrier.arrive.relaxed.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cta_shared_cta_b64_count, "mbarrier.arrive.relaxed.cta.shared::cta.b64")
-/// Arrives `count` times at `mbarrier`, and returns its earlier state.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cluster_shared_cta_b64_count, "mbarrier.arrive.release.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cta_shared_cta_b64_count, "mbarrier.arrive.release.cta.shared::cta.b64")
-#undef NVPTX_WRAP
-
-// <opcode> state, [mbarrier];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t *mbarrier), { \
-    uint64_t state; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(state) : NVPTX_IN_SHARED(mbarrier) : "memory"); \
-    return state; \
-  })
 /// Arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
-NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_drop_shared_b64, "mbarrier.arrive_drop.shared.b64")
-/// Arrives at `mbarrier`, and returns its earlier state.
-NVPTX_WRAP(SM80_PTX70, ptx_mbarrier_arrive_shared_b64, "mbarrier.arrive.shared.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cluster_shared_cta_b64, "mbarrier.arrive_drop.relaxed.cluster.shared::cta.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cta_shared_cta_b64, "mbarrier.arrive_drop.relaxed.cta.shared::cta.b64")
+/// Arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cluster_shared_cta_b64, "mbarrier.arrive_drop.release.cluster.shared::cta.b64")
+NVPTX_WRAP(SM80_PTX80, ptx_mbarrier_arrive_drop_release_cta_shared_cta_b64, "mbarrier.arrive_drop.release.cta.shared::cta.b64")
 #undef NVPTX_WRAP
 
 // <opcode> [mbarrier], bytes;
@@ -247,198 +382,63 @@ NVPTX_FOR_SM80_PTX70(void ptx_mbarrier_inval_shared_b64(uint64_t *mbarrier), {
   NVPTX_ASM volatile("mbarrier.inval.shared.b64 [%0];" : : NVPTX_IN_SHARED(mbarrier) : "memory");
 })
 
-/// Returns how many arrivals were still expected in `state`, which a `noComplete` arrival returned.
-///     mbarrier.pending_count.b64 count, state;
-NVPTX_FOR_SM80_PTX70(NVPTX_PURE uint32_t ptx_mbarrier_pending_count_b64(uint64_t state), {
-  uint32_t count;
-  NVPTX_ASM("mbarrier.pending_count.b64 %0, %1;" : "=r"(count) : "l"(state));
-  return count;
-})
-
-// <opcode> ended, [mbarrier], state;
+// <opcode> _, [mbarrier], bytes;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint64_t state), { \
-    bool ended; \
-    uint32_t nvptx_0; \
-    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
-      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "l"(state) : "memory"); \
-    ended = (bool)nvptx_0; \
-    return ended; \
+  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier, uint32_t bytes), { \
+    NVPTX_ASM volatile(Opcode " _, [%0], %1;" : : NVPTX_IN_SHARED(mbarrier), "r"(bytes) : "memory"); \
   })
-/// Tests whether the phase of `mbarrier` that `state` is from has ended.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_test_wait_acquire_cluster_shared_cta_b64, "mbarrier.test_wait.acquire.cluster.shared::cta.b64")
-NVPTX_WRAP(SM80_PTX80, ptx_mbarrier_test_wait_acquire_cta_shared_cta_b64, "mbarrier.test_wait.acquire.cta.shared::cta.b64")
-NVPTX_WRAP(SM80_PTX78, ptx_mbarrier_test_wait_shared_cta_b64, "mbarrier.test_wait.shared::cta.b64")
-/// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_acquire_cluster_shared_cta_b64, "mbarrier.try_wait.acquire.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_acquire_cta_shared_cta_b64, "mbarrier.try_wait.acquire.cta.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_try_wait_shared_cta_b64, "mbarrier.try_wait.shared::cta.b64")
+/// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_expect_tx_relaxed_cluster_shared_cluster_b64, "mbarrier.arrive.expect_tx.relaxed.cluster.shared::cluster.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_expect_tx_relaxed_cta_shared_cluster_b64, "mbarrier.arrive.expect_tx.relaxed.cta.shared::cluster.b64")
+/// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_expect_tx_release_cluster_shared_cluster_b64, "mbarrier.arrive.expect_tx.release.cluster.shared::cluster.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_expect_tx_release_cta_shared_cluster_b64, "mbarrier.arrive.expect_tx.release.cta.shared::cluster.b64")
+/// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block. Later phases expect that
+/// many fewer.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cluster_b64, "mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared::cluster.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_expect_tx_relaxed_cta_shared_cluster_b64, "mbarrier.arrive_drop.expect_tx.relaxed.cta.shared::cluster.b64")
+/// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block. Later phases expect that
+/// many fewer.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_expect_tx_release_cluster_shared_cluster_b64, "mbarrier.arrive_drop.expect_tx.release.cluster.shared::cluster.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_expect_tx_release_cta_shared_cluster_b64, "mbarrier.arrive_drop.expect_tx.release.cta.shared::cluster.b64")
 #undef NVPTX_WRAP
 
-/// Tests whether the phase of `mbarrier` that `state` is from has ended. `mbarrier` must point into shared memory.
-///     mbarrier.test_wait.b64 ended, [mbarrier], state;
-NVPTX_FOR_SM80_PTX70(bool ptx_mbarrier_test_wait_b64(uint64_t *mbarrier, uint64_t state), {
-  bool ended;
-  uint32_t nvptx_0;
-  NVPTX_ASM volatile("{ .reg .pred ended_; mbarrier.test_wait.b64 ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }"
-    : "=r"(nvptx_0) : NVPTX_IN_GENERIC(mbarrier), "l"(state) : "memory");
-  ended = (bool)nvptx_0;
-  return ended;
-})
-
-// <opcode> ended, [mbarrier], parity;
+// <opcode> _, [mbarrier], count;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint32_t parity), { \
-    bool ended; \
-    uint32_t nvptx_0; \
-    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
-      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "r"(parity) : "memory"); \
-    ended = (bool)nvptx_0; \
-    return ended; \
+  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier, uint32_t count), { \
+    NVPTX_ASM volatile(Opcode " _, [%0], %1;" : : NVPTX_IN_SHARED(mbarrier), "r"(count) : "memory"); \
   })
-/// Tests whether the phase of `mbarrier` with this `parity` has ended.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_test_wait_parity_acquire_cluster_shared_cta_b64, "mbarrier.test_wait.parity.acquire.cluster.shared::cta.b64")
-NVPTX_WRAP(SM80_PTX80, ptx_mbarrier_test_wait_parity_acquire_cta_shared_cta_b64, "mbarrier.test_wait.parity.acquire.cta.shared::cta.b64")
-NVPTX_WRAP(SM80_PTX78, ptx_mbarrier_test_wait_parity_shared_cta_b64, "mbarrier.test_wait.parity.shared::cta.b64")
-/// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64, "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_parity_acquire_cta_shared_cta_b64, "mbarrier.try_wait.parity.acquire.cta.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_try_wait_parity_shared_cta_b64, "mbarrier.try_wait.parity.shared::cta.b64")
+/// Arrives `count` times at `mbarrier`, which may be in another block.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cluster_shared_cluster_b64_count, "mbarrier.arrive.relaxed.cluster.shared::cluster.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cta_shared_cluster_b64_count, "mbarrier.arrive.relaxed.cta.shared::cluster.b64")
+/// Arrives `count` times at `mbarrier`, which may be in another block.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cluster_shared_cluster_b64_count, "mbarrier.arrive.release.cluster.shared::cluster.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cta_shared_cluster_b64_count, "mbarrier.arrive.release.cta.shared::cluster.b64")
+/// Arrives `count` times at `mbarrier`, which may be in another block. Later phases expect that many fewer.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64_count, "mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cta_shared_cluster_b64_count, "mbarrier.arrive_drop.relaxed.cta.shared::cluster.b64")
+/// Arrives `count` times at `mbarrier`, which may be in another block. Later phases expect that many fewer.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cluster_shared_cluster_b64_count, "mbarrier.arrive_drop.release.cluster.shared::cluster.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cta_shared_cluster_b64_count, "mbarrier.arrive_drop.release.cta.shared::cluster.b64")
 #undef NVPTX_WRAP
 
-/// Tests whether the phase of `mbarrier` with this `parity` has ended. `mbarrier` must point into shared memory.
-///     mbarrier.test_wait.parity.b64 ended, [mbarrier], parity;
-NVPTX_FOR_SM80_PTX71(bool ptx_mbarrier_test_wait_parity_b64(uint64_t *mbarrier, uint32_t parity), {
-  bool ended;
-  uint32_t nvptx_0;
-  NVPTX_ASM volatile("{ .reg .pred ended_; mbarrier.test_wait.parity.b64 ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }"
-    : "=r"(nvptx_0) : NVPTX_IN_GENERIC(mbarrier), "r"(parity) : "memory");
-  ended = (bool)nvptx_0;
-  return ended;
-})
-
-// <opcode> ended, [mbarrier], parity;
+// <opcode> _, [mbarrier];
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint32_t parity), { \
-    bool ended; \
-    uint32_t nvptx_0; \
-    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
-      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "r"(parity) : "memory"); \
-    ended = (bool)nvptx_0; \
-    return ended; \
+  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " _, [%0];" : : NVPTX_IN_SHARED(mbarrier) : "memory"); \
   })
-/// Tests whether the phase of `mbarrier` with this `parity` has ended.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_test_wait_parity_relaxed_cluster_shared_cta_b64, "mbarrier.test_wait.parity.relaxed.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_test_wait_parity_relaxed_cta_shared_cta_b64, "mbarrier.test_wait.parity.relaxed.cta.shared::cta.b64")
-/// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64, "mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64, "mbarrier.try_wait.parity.relaxed.cta.shared::cta.b64")
-#undef NVPTX_WRAP
-
-/// Tests whether the phase of `mbarrier` with this `parity` has ended.
-///     mbarrier.test_wait.parity.shared.b64 ended, [mbarrier], parity;
-NVPTX_FOR_SM80_PTX71(bool ptx_mbarrier_test_wait_parity_shared_b64(uint64_t *mbarrier, uint32_t parity), {
-  bool ended;
-  uint32_t nvptx_0;
-  NVPTX_ASM volatile("{ .reg .pred ended_; mbarrier.test_wait.parity.shared.b64 ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }"
-    : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "r"(parity) : "memory");
-  ended = (bool)nvptx_0;
-  return ended;
-})
-
-// <opcode> ended, [mbarrier], state;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint64_t state), { \
-    bool ended; \
-    uint32_t nvptx_0; \
-    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }" \
-      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "l"(state) : "memory"); \
-    ended = (bool)nvptx_0; \
-    return ended; \
-  })
-/// Tests whether the phase of `mbarrier` that `state` is from has ended.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_test_wait_relaxed_cluster_shared_cta_b64, "mbarrier.test_wait.relaxed.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_test_wait_relaxed_cta_shared_cta_b64, "mbarrier.test_wait.relaxed.cta.shared::cta.b64")
-/// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_relaxed_cluster_shared_cta_b64, "mbarrier.try_wait.relaxed.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_relaxed_cta_shared_cta_b64, "mbarrier.try_wait.relaxed.cta.shared::cta.b64")
-#undef NVPTX_WRAP
-
-/// Tests whether the phase of `mbarrier` that `state` is from has ended.
-///     mbarrier.test_wait.shared.b64 ended, [mbarrier], state;
-NVPTX_FOR_SM80_PTX70(bool ptx_mbarrier_test_wait_shared_b64(uint64_t *mbarrier, uint64_t state), {
-  bool ended;
-  uint32_t nvptx_0;
-  NVPTX_ASM volatile("{ .reg .pred ended_; mbarrier.test_wait.shared.b64 ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }"
-    : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "l"(state) : "memory");
-  ended = (bool)nvptx_0;
-  return ended;
-})
-
-// <opcode> ended, [mbarrier], state, nanoseconds;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint64_t state, uint32_t nanoseconds), { \
-    bool ended; \
-    uint32_t nvptx_0; \
-    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }" \
-      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "l"(state), "r"(nanoseconds) : "memory"); \
-    ended = (bool)nvptx_0; \
-    return ended; \
-  })
-/// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about
-/// `nanoseconds`.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_acquire_cluster_shared_cta_b64_timed, "mbarrier.try_wait.acquire.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_acquire_cta_shared_cta_b64_timed, "mbarrier.try_wait.acquire.cta.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_try_wait_shared_cta_b64_timed, "mbarrier.try_wait.shared::cta.b64")
-#undef NVPTX_WRAP
-
-// <opcode> ended, [mbarrier], parity, nanoseconds;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint32_t parity, uint32_t nanoseconds), { \
-    bool ended; \
-    uint32_t nvptx_0; \
-    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }" \
-      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "r"(parity), "r"(nanoseconds) : "memory"); \
-    ended = (bool)nvptx_0; \
-    return ended; \
-  })
-/// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about
-/// `nanoseconds`.
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_timed, "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_try_wait_parity_acquire_cta_shared_cta_b64_timed, "mbarrier.try_wait.parity.acquire.cta.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX78, ptx_mbarrier_try_wait_parity_shared_cta_b64_timed, "mbarrier.try_wait.parity.shared::cta.b64")
-#undef NVPTX_WRAP
-
-// <opcode> ended, [mbarrier], parity, nanoseconds;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint32_t parity, uint32_t nanoseconds), { \
-    bool ended; \
-    uint32_t nvptx_0; \
-    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }" \
-      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "r"(parity), "r"(nanoseconds) : "memory"); \
-    ended = (bool)nvptx_0; \
-    return ended; \
-  })
-/// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about
-/// `nanoseconds`.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64_timed, "mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64_timed, "mbarrier.try_wait.parity.relaxed.cta.shared::cta.b64")
-#undef NVPTX_WRAP
-
-// <opcode> ended, [mbarrier], state, nanoseconds;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(uint64_t *mbarrier, uint64_t state, uint32_t nanoseconds), { \
-    bool ended; \
-    uint32_t nvptx_0; \
-    NVPTX_ASM volatile("{ .reg .pred ended_; " Opcode " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }" \
-      : "=r"(nvptx_0) : NVPTX_IN_SHARED(mbarrier), "l"(state), "r"(nanoseconds) : "memory"); \
-    ended = (bool)nvptx_0; \
-    return ended; \
-  })
-/// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about
-/// `nanoseconds`.
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_relaxed_cluster_shared_cta_b64_timed, "mbarrier.try_wait.relaxed.cluster.shared::cta.b64")
-NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_try_wait_relaxed_cta_shared_cta_b64_timed, "mbarrier.try_wait.relaxed.cta.shared::cta.b64")
+/// Arrives at `mbarrier`, which may be in another block.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cluster_shared_cluster_b64, "mbarrier.arrive.relaxed.cluster.shared::cluster.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_relaxed_cta_shared_cluster_b64, "mbarrier.arrive.relaxed.cta.shared::cluster.b64")
+/// Arrives at `mbarrier`, which may be in another block.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cluster_shared_cluster_b64, "mbarrier.arrive.release.cluster.shared::cluster.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_release_cta_shared_cluster_b64, "mbarrier.arrive.release.cta.shared::cluster.b64")
+/// Arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer.
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64, "mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64")
+NVPTX_WRAP(SM90_PTX86, ptx_mbarrier_arrive_drop_relaxed_cta_shared_cluster_b64, "mbarrier.arrive_drop.relaxed.cta.shared::cluster.b64")
+/// Arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer.
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cluster_shared_cluster_b64, "mbarrier.arrive_drop.release.cluster.shared::cluster.b64")
+NVPTX_WRAP(SM90_PTX80, ptx_mbarrier_arrive_drop_release_cta_shared_cluster_b64, "mbarrier.arrive_drop.release.cta.shared::cluster.b64")
 #undef NVPTX_WRAP
 
 #endif

@@ -78,54 +78,7 @@ NVPTX_WRAP(SM120F_PTX87, ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_c
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c, metadata, selector;
-#define NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x4 nvptx_a = (A); \
-  nvptx_b32x4 nvptx_b = (B); \
-  nvptx_s32x4 nvptx_c = (C); \
-  uint32_t nvptx_metadata = (METADATA); \
-  NVPTX_CHECK_RANGE(SELECTOR, 0, 0, 1, "selector", "0..=0"); \
-  nvptx_s32x4 nvptx_d; \
-  NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;" \
-    : "=r"(nvptx_d.v[0]), "=r"(nvptx_d.v[1]), "=r"(nvptx_d.v[2]), "=r"(nvptx_d.v[3]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "r"(nvptx_b.v[0]), "r"(nvptx_b.v[1]), "r"(nvptx_b.v[2]), "r"(nvptx_b.v[3]), "r"(nvptx_c.v[0]), "r"(nvptx_c.v[1]), "r"(nvptx_c.v[2]), "r"(nvptx_c.v[3]), "r"(nvptx_metadata), "n"((long long)(SELECTOR))); \
-  NVPTX_END(nvptx_d)
-/// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that
-/// `metadata` marks as non-zero, and `selector` says which threads give the metadata.
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32", __VA_ARGS__)
-
-// <opcode> d, a, b, c, metadata, selector;
-#define NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
+#define NVPTX_mma_02da624e24(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_b32x2 nvptx_a = (A); \
   nvptx_b32x2 nvptx_b = (B); \
@@ -138,11 +91,68 @@ NVPTX_WRAP(SM120F_PTX87, ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_c
   NVPTX_END(nvptx_d)
 /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that
 /// `metadata` marks as non-zero, and `selector` says which threads give the metadata.
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16(SM80_PTX71, "mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16(...) NVPTX_mma_02da624e24(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16(...) NVPTX_mma_02da624e24(SM80_PTX71, "mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16", __VA_ARGS__)
 
 // <opcode> d, a, b, c, metadata, selector;
-#define NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
+#define NVPTX_mma_bdbec15fbd(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x4 nvptx_a = (A); \
+  nvptx_b32x4 nvptx_b = (B); \
+  nvptx_b32x2 nvptx_c = (C); \
+  uint32_t nvptx_metadata = (METADATA); \
+  NVPTX_CHECK_RANGE(SELECTOR, 0, 0, 1, "selector", "0..=0"); \
+  nvptx_b32x2 nvptx_d; \
+  NVPTX_ASM volatile(Opcode " {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;" \
+    : "=r"(nvptx_d.v[0]), "=r"(nvptx_d.v[1]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "r"(nvptx_b.v[0]), "r"(nvptx_b.v[1]), "r"(nvptx_b.v[2]), "r"(nvptx_b.v[3]), "r"(nvptx_c.v[0]), "r"(nvptx_c.v[1]), "r"(nvptx_metadata), "n"((long long)(SELECTOR))); \
+  NVPTX_END(nvptx_d)
+/// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that
+/// `metadata` marks as non-zero, and `selector` says which threads give the metadata.
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e2m1.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e2m3.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e3m2.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e4m3.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e5m2.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e2m1.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e2m3.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e3m2.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e4m3.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e5m2.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e2m1.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e2m3.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e3m2.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e4m3.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e5m2.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e2m1.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e2m3.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e3m2.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e4m3.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e5m2.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e2m1.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e2m3.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e3m2.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e4m3.f16", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16(...) NVPTX_mma_bdbec15fbd(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e5m2.f16", __VA_ARGS__)
+
+// <opcode> d, a, b, c, metadata, selector;
+#define NVPTX_mma_4e7959f829(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x4 nvptx_a = (A); \
+  nvptx_b32x4 nvptx_b = (B); \
+  nvptx_b32x2 nvptx_c = (C); \
+  uint32_t nvptx_metadata = (METADATA); \
+  NVPTX_CHECK_RANGE(SELECTOR, 0, 1, 1, "selector", "0..=1"); \
+  nvptx_b32x2 nvptx_d; \
+  NVPTX_ASM volatile(Opcode " {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;" \
+    : "=r"(nvptx_d.v[0]), "=r"(nvptx_d.v[1]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "r"(nvptx_b.v[0]), "r"(nvptx_b.v[1]), "r"(nvptx_b.v[2]), "r"(nvptx_b.v[3]), "r"(nvptx_c.v[0]), "r"(nvptx_c.v[1]), "r"(nvptx_metadata), "n"((long long)(SELECTOR))); \
+  NVPTX_END(nvptx_d)
+/// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that
+/// `metadata` marks as non-zero, and `selector` says which threads give the metadata.
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16(...) NVPTX_mma_4e7959f829(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16(...) NVPTX_mma_4e7959f829(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16", __VA_ARGS__)
+
+// <opcode> d, a, b, c, metadata, selector;
+#define NVPTX_mma_f873fff8ed(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_b32x2 nvptx_a = (A); \
   nvptx_b32x2 nvptx_b = (B); \
@@ -155,15 +165,63 @@ NVPTX_WRAP(SM120F_PTX87, ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_c
   NVPTX_END(nvptx_d)
 /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that
 /// `metadata` marks as non-zero, and `selector` says which threads give the metadata.
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(...) NVPTX_mma_f873fff8ed(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(...) NVPTX_mma_f873fff8ed(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(...) NVPTX_mma_f873fff8ed(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(...) NVPTX_mma_f873fff8ed(SM80_PTX71, "mma.sp.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(...) NVPTX_mma_f873fff8ed(SM80_PTX71, "mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(...) NVPTX_mma_f873fff8ed(SM80_PTX71, "mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32", __VA_ARGS__)
 
 // <opcode> d, a, b, c, metadata, selector;
-#define NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
+#define NVPTX_mma_9731b6ba5c(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x4 nvptx_a = (A); \
+  nvptx_b32x4 nvptx_b = (B); \
+  nvptx_f32x4 nvptx_c = (C); \
+  uint32_t nvptx_metadata = (METADATA); \
+  NVPTX_CHECK_RANGE(SELECTOR, 0, 0, 1, "selector", "0..=0"); \
+  nvptx_f32x4 nvptx_d; \
+  NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;" \
+    : "=f"(nvptx_d.v[0]), "=f"(nvptx_d.v[1]), "=f"(nvptx_d.v[2]), "=f"(nvptx_d.v[3]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "r"(nvptx_b.v[0]), "r"(nvptx_b.v[1]), "r"(nvptx_b.v[2]), "r"(nvptx_b.v[3]), "f"(nvptx_c.v[0]), "f"(nvptx_c.v[1]), "f"(nvptx_c.v[2]), "f"(nvptx_c.v[3]), "r"(nvptx_metadata), "n"((long long)(SELECTOR))); \
+  NVPTX_END(nvptx_d)
+/// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that
+/// `metadata` marks as non-zero, and `selector` says which threads give the metadata.
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(...) NVPTX_mma_9731b6ba5c(SM89_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32(...) NVPTX_mma_9731b6ba5c(SM89_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e4m3.e5m2.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32(...) NVPTX_mma_9731b6ba5c(SM89_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e5m2.e4m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32(...) NVPTX_mma_9731b6ba5c(SM89_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e5m2.e5m2.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m3_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e2m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e3m2_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e3m2.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e4m3_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e4m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e5m2_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e5m2.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m1_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e2m1.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m3_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e2m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e3m2_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e3m2.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e4m3_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e4m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e5m2_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e5m2.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m1_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e2m1.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m3_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e2m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e3m2_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e3m2.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e4m3_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e4m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e5m2_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e5m2.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m1_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e2m1.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m3_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e2m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e3m2_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e3m2.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e4m3_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e4m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e5m2_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e5m2.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m1_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e2m1.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m3_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e2m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e3m2_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e3m2.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e4m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32(...) NVPTX_mma_9731b6ba5c(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e5m2.f32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(...) NVPTX_mma_9731b6ba5c(SM89_PTX84, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32(...) NVPTX_mma_9731b6ba5c(SM89_PTX84, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e4m3.e5m2.f32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32(...) NVPTX_mma_9731b6ba5c(SM89_PTX84, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e5m2.e4m3.f32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32(...) NVPTX_mma_9731b6ba5c(SM89_PTX84, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e5m2.e5m2.f32", __VA_ARGS__)
+
+// <opcode> d, a, b, c, metadata, selector;
+#define NVPTX_mma_577d28e513(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_b32x4 nvptx_a = (A); \
   nvptx_b32x4 nvptx_b = (B); \
@@ -176,32 +234,15 @@ NVPTX_WRAP(SM120F_PTX87, ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_c
   NVPTX_END(nvptx_d)
 /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that
 /// `metadata` marks as non-zero, and `selector` says which threads give the metadata.
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(...) NVPTX_mma_577d28e513(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(...) NVPTX_mma_577d28e513(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(...) NVPTX_mma_577d28e513(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(...) NVPTX_mma_577d28e513(SM80_PTX71, "mma.sp.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(...) NVPTX_mma_577d28e513(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(...) NVPTX_mma_577d28e513(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32", __VA_ARGS__)
 
 // <opcode> d, a, b, c, metadata, selector;
-#define NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x4 nvptx_a = (A); \
-  nvptx_b32x4 nvptx_b = (B); \
-  nvptx_b32x2 nvptx_c = (C); \
-  uint32_t nvptx_metadata = (METADATA); \
-  NVPTX_CHECK_RANGE(SELECTOR, 0, 1, 1, "selector", "0..=1"); \
-  nvptx_b32x2 nvptx_d; \
-  NVPTX_ASM volatile(Opcode " {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;" \
-    : "=r"(nvptx_d.v[0]), "=r"(nvptx_d.v[1]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "r"(nvptx_b.v[0]), "r"(nvptx_b.v[1]), "r"(nvptx_b.v[2]), "r"(nvptx_b.v[3]), "r"(nvptx_c.v[0]), "r"(nvptx_c.v[1]), "r"(nvptx_metadata), "n"((long long)(SELECTOR))); \
-  NVPTX_END(nvptx_d)
-/// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that
-/// `metadata` marks as non-zero, and `selector` says which threads give the metadata.
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16", __VA_ARGS__)
-
-// <opcode> d, a, b, c, metadata, selector;
-#define NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
+#define NVPTX_mma_207572d31f(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_b32x2 nvptx_a = (A); \
   nvptx_b32x2 nvptx_b = (B); \
@@ -214,317 +255,85 @@ NVPTX_WRAP(SM120F_PTX87, ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_c
   NVPTX_END(nvptx_d)
 /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that
 /// `metadata` marks as non-zero, and `selector` says which threads give the metadata.
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32(...) NVPTX_mma_207572d31f(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32(...) NVPTX_mma_207572d31f(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32", __VA_ARGS__)
 
 // <opcode> d, a, b, c, metadata, selector;
-#define NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
+#define NVPTX_mma_0896962a12(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_b32x4 nvptx_a = (A); \
   nvptx_b32x4 nvptx_b = (B); \
-  nvptx_f32x4 nvptx_c = (C); \
+  nvptx_s32x4 nvptx_c = (C); \
   uint32_t nvptx_metadata = (METADATA); \
   NVPTX_CHECK_RANGE(SELECTOR, 0, 0, 1, "selector", "0..=0"); \
-  nvptx_f32x4 nvptx_d; \
+  nvptx_s32x4 nvptx_d; \
   NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;" \
-    : "=f"(nvptx_d.v[0]), "=f"(nvptx_d.v[1]), "=f"(nvptx_d.v[2]), "=f"(nvptx_d.v[3]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "r"(nvptx_b.v[0]), "r"(nvptx_b.v[1]), "r"(nvptx_b.v[2]), "r"(nvptx_b.v[3]), "f"(nvptx_c.v[0]), "f"(nvptx_c.v[1]), "f"(nvptx_c.v[2]), "f"(nvptx_c.v[3]), "r"(nvptx_metadata), "n"((long long)(SELECTOR))); \
+    : "=r"(nvptx_d.v[0]), "=r"(nvptx_d.v[1]), "=r"(nvptx_d.v[2]), "=r"(nvptx_d.v[3]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "r"(nvptx_b.v[0]), "r"(nvptx_b.v[1]), "r"(nvptx_b.v[2]), "r"(nvptx_b.v[3]), "r"(nvptx_c.v[0]), "r"(nvptx_c.v[1]), "r"(nvptx_c.v[2]), "r"(nvptx_c.v[3]), "r"(nvptx_metadata), "n"((long long)(SELECTOR))); \
   NVPTX_END(nvptx_d)
 /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that
 /// `metadata` marks as non-zero, and `selector` says which threads give the metadata.
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM89_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM89_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e4m3.e5m2.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM89_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e5m2.e4m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM89_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e5m2.e5m2.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e2m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e3m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e3m2.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e4m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e4m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e5m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e5m2.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m1_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e2m1.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e2m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e3m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e3m2.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e4m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e4m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e5m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e5m2.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m1_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e2m1.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e2m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e3m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e3m2.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e4m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e4m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e5m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e5m2.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m1_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e2m1.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e2m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e3m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e3m2.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e4m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e4m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e5m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e5m2.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m1_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e2m1.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e2m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e3m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e3m2.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e4m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e5m2.f32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM89_PTX84, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM89_PTX84, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e4m3.e5m2.f32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM89_PTX84, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e5m2.e4m3.f32", __VA_ARGS__)
-#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(SM89_PTX84, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e5m2.e5m2.f32", __VA_ARGS__)
-
-// <opcode> d, a, b, c, metadata, selector;
-#define NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(Needs, Opcode, A, B, C, METADATA, SELECTOR) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x4 nvptx_a = (A); \
-  nvptx_b32x4 nvptx_b = (B); \
-  nvptx_b32x2 nvptx_c = (C); \
-  uint32_t nvptx_metadata = (METADATA); \
-  NVPTX_CHECK_RANGE(SELECTOR, 0, 0, 1, "selector", "0..=0"); \
-  nvptx_b32x2 nvptx_d; \
-  NVPTX_ASM volatile(Opcode " {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;" \
-    : "=r"(nvptx_d.v[0]), "=r"(nvptx_d.v[1]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "r"(nvptx_b.v[0]), "r"(nvptx_b.v[1]), "r"(nvptx_b.v[2]), "r"(nvptx_b.v[3]), "r"(nvptx_c.v[0]), "r"(nvptx_c.v[1]), "r"(nvptx_metadata), "n"((long long)(SELECTOR))); \
-  NVPTX_END(nvptx_d)
-/// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that
-/// `metadata` marks as non-zero, and `selector` says which threads give the metadata.
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e2m1.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e2m3.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e3m2.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e4m3.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e5m2.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e2m1.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e2m3.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e3m2.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e4m3.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e5m2.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e2m1.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e2m3.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e3m2.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e4m3.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e5m2.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e2m1.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e2m3.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e3m2.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e4m3.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e5m2.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e2m1.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e2m3.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e3m2.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e4m3.f16", __VA_ARGS__)
-#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16(...) NVPTX_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(SM120F_PTX87, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e5m2.f16", __VA_ARGS__)
-
-// <opcode> d, a, b, c;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(nvptx_b32x2 a, uint32_t b, nvptx_s32x4 c), { \
-    nvptx_s32x4 d; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};" \
-      : "=r"(d.v[0]), "=r"(d.v[1]), "=r"(d.v[2]), "=r"(d.v[3]) : "r"(a.v[0]), "r"(a.v[1]), "r"(b), "r"(c.v[0]), "r"(c.v[1]), "r"(c.v[2]), "r"(c.v[3])); \
-    return d; \
-  })
-/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
-NVPTX_WRAP(SM80_PTX71, ptx_mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_and_popc, "mma.sync.aligned.m16n8k128.row.col.s32.b1.b1.s32.and.popc")
-/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive
-/// or.
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc, "mma.sync.aligned.m16n8k128.row.col.s32.b1.b1.s32.xor.popc")
-/// Returns this thread's fragment of `a` × `b` + `c`.
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_s32_s8_s8_s32, "mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_s32_s8_u8_s32, "mma.sync.aligned.m16n8k16.row.col.s32.s8.u8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_s32_u8_s8_s32, "mma.sync.aligned.m16n8k16.row.col.s32.u8.s8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_s32_u8_u8_s32, "mma.sync.aligned.m16n8k16.row.col.s32.u8.u8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_s8_s32, "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.s8.s8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_u8_s32, "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.s8.u8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_s8_s32, "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.u8.s8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_u8_s32, "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.u8.u8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_s4_s4_s32, "mma.sync.aligned.m16n8k32.row.col.s32.s4.s4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_s4_u4_s32, "mma.sync.aligned.m16n8k32.row.col.s32.s4.u4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_u4_s4_s32, "mma.sync.aligned.m16n8k32.row.col.s32.u4.s4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_u4_u4_s32, "mma.sync.aligned.m16n8k32.row.col.s32.u4.u4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_s4_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s4.s4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_u4_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s4.u4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_s4_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u4.s4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_u4_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u4.u4.s32")
-#undef NVPTX_WRAP
-
-// <opcode> d, a, b, c;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(nvptx_b32x2 a, uint32_t b, nvptx_b32x2 c), { \
-    nvptx_b32x2 d; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, {%2, %3}, {%4}, {%5, %6};" \
-      : "=r"(d.v[0]), "=r"(d.v[1]) : "r"(a.v[0]), "r"(a.v[1]), "r"(b), "r"(c.v[0]), "r"(c.v[1])); \
-    return d; \
-  })
-/// Returns this thread's fragment of `a` × `b` + `c`.
-NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f16_e4m3_e4m3_f16, "mma.sync.aligned.m16n8k16.row.col.f16.e4m3.e4m3.f16")
-NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f16_e4m3_e5m2_f16, "mma.sync.aligned.m16n8k16.row.col.f16.e4m3.e5m2.f16")
-NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f16_e5m2_e4m3_f16, "mma.sync.aligned.m16n8k16.row.col.f16.e5m2.e4m3.f16")
-NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f16_e5m2_e5m2_f16, "mma.sync.aligned.m16n8k16.row.col.f16.e5m2.e5m2.f16")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m16n8k8_row_col_f16_f16_f16_f16, "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16")
-#undef NVPTX_WRAP
-
-// <opcode> d, a, b, c;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(nvptx_b32x4 a, nvptx_b32x2 b, nvptx_b32x2 c), { \
-    nvptx_b32x2 d; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, {%2, %3, %4, %5}, {%6, %7}, {%8, %9};" \
-      : "=r"(d.v[0]), "=r"(d.v[1]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(b.v[0]), "r"(b.v[1]), "r"(c.v[0]), "r"(c.v[1])); \
-    return d; \
-  })
-/// Returns this thread's fragment of `a` × `b` + `c`.
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16, "mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16")
-NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_f16_e4m3_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.f16.e4m3.e4m3.f16")
-NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_f16_e4m3_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.f16.e4m3.e5m2.f16")
-NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_f16_e5m2_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.f16.e5m2.e4m3.f16")
-NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_f16_e5m2_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.f16.e5m2.e5m2.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m1.e2m1.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m1.e2m3.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m1.e3m2.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m1.e4m3.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m1.e5m2.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m3.e2m1.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m3.e2m3.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m3.e3m2.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m3.e4m3.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m3.e5m2.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e3m2.e2m1.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e3m2.e2m3.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e3m2.e3m2.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e3m2.e4m3.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e3m2.e5m2.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e4m3.e2m1.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e4m3.e2m3.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e4m3.e3m2.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e4m3.e4m3.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e4m3.e5m2.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e5m2.e2m1.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e5m2.e2m3.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e5m2.e3m2.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e5m2.e4m3.f16")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e5m2.e5m2.f16")
-#undef NVPTX_WRAP
-
-// <opcode> d, a, b, c;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(nvptx_b32x4 a, nvptx_b32x2 b, nvptx_f32x4 c), { \
-    nvptx_f32x4 d; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};" \
-      : "=f"(d.v[0]), "=f"(d.v[1]), "=f"(d.v[2]), "=f"(d.v[3]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(b.v[0]), "r"(b.v[1]), "f"(c.v[0]), "f"(c.v[1]), "f"(c.v[2]), "f"(c.v[3])); \
-    return d; \
-  })
-/// Returns this thread's fragment of `a` × `b` + `c`.
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32, "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32, "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32")
-NVPTX_WRAP(SM89_PTX84, ptx_mma_sync_aligned_m16n8k32_row_col_f32_e4m3_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32")
-NVPTX_WRAP(SM89_PTX84, ptx_mma_sync_aligned_m16n8k32_row_col_f32_e4m3_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e5m2.f32")
-NVPTX_WRAP(SM89_PTX84, ptx_mma_sync_aligned_m16n8k32_row_col_f32_e5m2_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.f32.e5m2.e4m3.f32")
-NVPTX_WRAP(SM89_PTX84, ptx_mma_sync_aligned_m16n8k32_row_col_f32_e5m2_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.f32.e5m2.e5m2.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e2m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e2m3.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e3m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e3m2.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e4m3.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e5m2.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e2m1_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m3.e2m1.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e2m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m3.e2m3.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e3m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m3.e3m2.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m3.e4m3.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m3.e5m2.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e2m1_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e3m2.e2m1.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e2m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e3m2.e2m3.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e3m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e3m2.e3m2.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e3m2.e4m3.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e3m2.e5m2.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e2m1_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e4m3.e2m1.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e2m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e4m3.e2m3.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e3m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e4m3.e3m2.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e4m3.e4m3.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e4m3.e5m2.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e2m1_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e5m2.e2m1.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e2m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e5m2.e2m3.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e3m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e5m2.e3m2.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e5m2.e4m3.f32")
-NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e5m2.e5m2.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32, "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32")
-#undef NVPTX_WRAP
-
-// <opcode> d, a, b, c;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(nvptx_b32x2 a, uint32_t b, nvptx_f32x4 c), { \
-    nvptx_f32x4 d; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};" \
-      : "=f"(d.v[0]), "=f"(d.v[1]), "=f"(d.v[2]), "=f"(d.v[3]) : "r"(a.v[0]), "r"(a.v[1]), "r"(b), "f"(c.v[0]), "f"(c.v[1]), "f"(c.v[2]), "f"(c.v[3])); \
-    return d; \
-  })
-/// Returns this thread's fragment of `a` × `b` + `c`.
-NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f32_e4m3_e4m3_f32, "mma.sync.aligned.m16n8k16.row.col.f32.e4m3.e4m3.f32")
-NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f32_e4m3_e5m2_f32, "mma.sync.aligned.m16n8k16.row.col.f32.e4m3.e5m2.f32")
-NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f32_e5m2_e4m3_f32, "mma.sync.aligned.m16n8k16.row.col.f32.e5m2.e4m3.f32")
-NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f32_e5m2_e5m2_f32, "mma.sync.aligned.m16n8k16.row.col.f32.e5m2.e5m2.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k4_row_col_f32_tf32_tf32_f32, "mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k8_row_col_f32_bf16_bf16_f32, "mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m16n8k8_row_col_f32_f16_f16_f32, "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32")
-#undef NVPTX_WRAP
-
-/// Returns this thread's fragment of `a` × `b` + `c`.
-///     mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 d, a, b, c;
-NVPTX_FOR_SM90_PTX78(nvptx_f64x4 ptx_mma_sync_aligned_m16n8k16_row_col_f64_f64_f64_f64(nvptx_f64x8 a, nvptx_f64x4 b, nvptx_f64x4 c), {
-  nvptx_f64x4 d;
-  NVPTX_ASM volatile("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %17, %18, %19};"
-    : "=d"(d.v[0]), "=d"(d.v[1]), "=d"(d.v[2]), "=d"(d.v[3]) : "d"(a.v[0]), "d"(a.v[1]), "d"(a.v[2]), "d"(a.v[3]), "d"(a.v[4]), "d"(a.v[5]), "d"(a.v[6]), "d"(a.v[7]), "d"(b.v[0]), "d"(b.v[1]), "d"(b.v[2]), "d"(b.v[3]), "d"(c.v[0]), "d"(c.v[1]), "d"(c.v[2]), "d"(c.v[3]));
-  return d;
-})
-
-// <opcode> d, a, b, c;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(nvptx_b32x4 a, nvptx_b32x2 b, nvptx_s32x4 c), { \
-    nvptx_s32x4 d; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};" \
-      : "=r"(d.v[0]), "=r"(d.v[1]), "=r"(d.v[2]), "=r"(d.v[3]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(b.v[0]), "r"(b.v[1]), "r"(c.v[0]), "r"(c.v[1]), "r"(c.v[2]), "r"(c.v[3])); \
-    return d; \
-  })
-/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
-NVPTX_WRAP(SM80_PTX71, ptx_mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_and_popc, "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc")
-/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive
-/// or.
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc, "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.xor.popc")
-/// Returns this thread's fragment of `a` × `b` + `c`.
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32, "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32, "mma.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32, "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32, "mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32, "mma.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32, "mma.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32, "mma.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32, "mma.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32, "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32, "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32, "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32")
-NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32, "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32")
-#undef NVPTX_WRAP
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32(...) NVPTX_mma_0896962a12(SM80_PTX85, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32", __VA_ARGS__)
+#define ptx_mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32(...) NVPTX_mma_0896962a12(SM80_PTX71, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32", __VA_ARGS__)
 
 // <opcode> d, a, b, c, scale_a, {byte_a, thread_a}, scale_b, {byte_b, thread_b};
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -592,54 +401,61 @@ NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_blo
 NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3, "mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3")
 #undef NVPTX_WRAP
 
+// <opcode> d, a, b, c;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(nvptx_b32x2 a, uint32_t b, nvptx_b32x2 c), { \
+    nvptx_b32x2 d; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, {%2, %3}, {%4}, {%5, %6};" \
+      : "=r"(d.v[0]), "=r"(d.v[1]) : "r"(a.v[0]), "r"(a.v[1]), "r"(b), "r"(c.v[0]), "r"(c.v[1])); \
+    return d; \
+  })
 /// Returns this thread's fragment of `a` × `b` + `c`.
-///     mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 d, a, b, c;
-NVPTX_FOR_SM90_PTX78(nvptx_f64x4 ptx_mma_sync_aligned_m16n8k4_row_col_f64_f64_f64_f64(nvptx_f64x2 a, double b, nvptx_f64x4 c), {
-  nvptx_f64x4 d;
-  NVPTX_ASM volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-    : "=d"(d.v[0]), "=d"(d.v[1]), "=d"(d.v[2]), "=d"(d.v[3]) : "d"(a.v[0]), "d"(a.v[1]), "d"(b), "d"(c.v[0]), "d"(c.v[1]), "d"(c.v[2]), "d"(c.v[3]));
-  return d;
-})
-
-/// Returns this thread's fragment of `a` × `b` + `c`.
-///     mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 d, a, b, c;
-NVPTX_FOR_SM90_PTX78(nvptx_f64x4 ptx_mma_sync_aligned_m16n8k8_row_col_f64_f64_f64_f64(nvptx_f64x4 a, nvptx_f64x2 b, nvptx_f64x4 c), {
-  nvptx_f64x4 d;
-  NVPTX_ASM volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-    : "=d"(d.v[0]), "=d"(d.v[1]), "=d"(d.v[2]), "=d"(d.v[3]) : "d"(a.v[0]), "d"(a.v[1]), "d"(a.v[2]), "d"(a.v[3]), "d"(b.v[0]), "d"(b.v[1]), "d"(c.v[0]), "d"(c.v[1]), "d"(c.v[2]), "d"(c.v[3]));
-  return d;
-})
+NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f16_e4m3_e4m3_f16, "mma.sync.aligned.m16n8k16.row.col.f16.e4m3.e4m3.f16")
+NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f16_e4m3_e5m2_f16, "mma.sync.aligned.m16n8k16.row.col.f16.e4m3.e5m2.f16")
+NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f16_e5m2_e4m3_f16, "mma.sync.aligned.m16n8k16.row.col.f16.e5m2.e4m3.f16")
+NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f16_e5m2_e5m2_f16, "mma.sync.aligned.m16n8k16.row.col.f16.e5m2.e5m2.f16")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m16n8k8_row_col_f16_f16_f16_f16, "mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16")
+#undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(uint32_t a, uint32_t b, nvptx_s32x2 c), { \
-    nvptx_s32x2 d; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, {%2}, {%3}, {%4, %5};" \
-      : "=r"(d.v[0]), "=r"(d.v[1]) : "r"(a), "r"(b), "r"(c.v[0]), "r"(c.v[1])); \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(nvptx_b32x4 a, nvptx_b32x2 b, nvptx_b32x2 c), { \
+    nvptx_b32x2 d; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, {%2, %3, %4, %5}, {%6, %7}, {%8, %9};" \
+      : "=r"(d.v[0]), "=r"(d.v[1]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(b.v[0]), "r"(b.v[1]), "r"(c.v[0]), "r"(c.v[1])); \
     return d; \
   })
-/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
-NVPTX_WRAP(SM80_PTX71, ptx_mma_sync_aligned_m8n8k128_row_col_s32_b1_b1_s32_and_popc, "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.and.popc")
-/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive
-/// or.
-NVPTX_WRAP(SM75_PTX70, ptx_mma_sync_aligned_m8n8k128_row_col_s32_b1_b1_s32_xor_popc, "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.xor.popc")
 /// Returns this thread's fragment of `a` × `b` + `c`.
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_s32_s8_s8_s32, "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_s32_s8_u8_s32, "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_s32_u8_s8_s32, "mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_s32_u8_u8_s32, "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_satfinite_s32_s8_s8_s32, "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.s8.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_satfinite_s32_s8_u8_s32, "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.u8.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_satfinite_s32_u8_s8_s32, "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.u8.s8.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_satfinite_s32_u8_u8_s32, "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.u8.u8.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_s32_s4_s4_s32, "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_s32_s4_u4_s32, "mma.sync.aligned.m8n8k32.row.col.s32.s4.u4.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_s32_u4_s4_s32, "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_s32_u4_u4_s32, "mma.sync.aligned.m8n8k32.row.col.s32.u4.u4.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_satfinite_s32_s4_s4_s32, "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.s4.s4.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_satfinite_s32_s4_u4_s32, "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.s4.u4.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_satfinite_s32_u4_s4_s32, "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.u4.s4.s32")
-NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_satfinite_s32_u4_u4_s32, "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.u4.u4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16, "mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16")
+NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_f16_e4m3_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.f16.e4m3.e4m3.f16")
+NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_f16_e4m3_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.f16.e4m3.e5m2.f16")
+NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_f16_e5m2_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.f16.e5m2.e4m3.f16")
+NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_f16_e5m2_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.f16.e5m2.e5m2.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m1.e2m1.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m1.e2m3.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m1.e3m2.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m1.e4m3.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m1.e5m2.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m3.e2m1.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m3.e2m3.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m3.e3m2.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m3.e4m3.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e2m3.e5m2.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e3m2.e2m1.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e3m2.e2m3.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e3m2.e3m2.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e3m2.e4m3.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e3m2.e5m2.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e4m3.e2m1.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e4m3.e2m3.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e4m3.e3m2.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e4m3.e4m3.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e4m3.e5m2.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e5m2.e2m1.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e5m2.e2m3.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e5m2.e3m2.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e5m2.e4m3.f16")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f16.e5m2.e5m2.f16")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
@@ -656,6 +472,67 @@ NVPTX_WRAP(SM70_PTX64, ptx_mma_sync_aligned_m8n8k4_col_col_f16_f16_f16_f16, "mma
 NVPTX_WRAP(SM70_PTX64, ptx_mma_sync_aligned_m8n8k4_col_row_f16_f16_f16_f16, "mma.sync.aligned.m8n8k4.col.row.f16.f16.f16.f16")
 NVPTX_WRAP(SM70_PTX64, ptx_mma_sync_aligned_m8n8k4_row_col_f16_f16_f16_f16, "mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16")
 NVPTX_WRAP(SM70_PTX64, ptx_mma_sync_aligned_m8n8k4_row_row_f16_f16_f16_f16, "mma.sync.aligned.m8n8k4.row.row.f16.f16.f16.f16")
+#undef NVPTX_WRAP
+
+// <opcode> d, a, b, c;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name(nvptx_b32x2 a, uint32_t b, nvptx_f32x4 c), { \
+    nvptx_f32x4 d; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};" \
+      : "=f"(d.v[0]), "=f"(d.v[1]), "=f"(d.v[2]), "=f"(d.v[3]) : "r"(a.v[0]), "r"(a.v[1]), "r"(b), "f"(c.v[0]), "f"(c.v[1]), "f"(c.v[2]), "f"(c.v[3])); \
+    return d; \
+  })
+/// Returns this thread's fragment of `a` × `b` + `c`.
+NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f32_e4m3_e4m3_f32, "mma.sync.aligned.m16n8k16.row.col.f32.e4m3.e4m3.f32")
+NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f32_e4m3_e5m2_f32, "mma.sync.aligned.m16n8k16.row.col.f32.e4m3.e5m2.f32")
+NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f32_e5m2_e4m3_f32, "mma.sync.aligned.m16n8k16.row.col.f32.e5m2.e4m3.f32")
+NVPTX_WRAP(SM89_PTX87, ptx_mma_sync_aligned_m16n8k16_row_col_f32_e5m2_e5m2_f32, "mma.sync.aligned.m16n8k16.row.col.f32.e5m2.e5m2.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k4_row_col_f32_tf32_tf32_f32, "mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k8_row_col_f32_bf16_bf16_f32, "mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m16n8k8_row_col_f32_f16_f16_f32, "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32")
+#undef NVPTX_WRAP
+
+// <opcode> d, a, b, c;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name(nvptx_b32x4 a, nvptx_b32x2 b, nvptx_f32x4 c), { \
+    nvptx_f32x4 d; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};" \
+      : "=f"(d.v[0]), "=f"(d.v[1]), "=f"(d.v[2]), "=f"(d.v[3]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(b.v[0]), "r"(b.v[1]), "f"(c.v[0]), "f"(c.v[1]), "f"(c.v[2]), "f"(c.v[3])); \
+    return d; \
+  })
+/// Returns this thread's fragment of `a` × `b` + `c`.
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32, "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32, "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32")
+NVPTX_WRAP(SM89_PTX84, ptx_mma_sync_aligned_m16n8k32_row_col_f32_e4m3_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32")
+NVPTX_WRAP(SM89_PTX84, ptx_mma_sync_aligned_m16n8k32_row_col_f32_e4m3_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e5m2.f32")
+NVPTX_WRAP(SM89_PTX84, ptx_mma_sync_aligned_m16n8k32_row_col_f32_e5m2_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.f32.e5m2.e4m3.f32")
+NVPTX_WRAP(SM89_PTX84, ptx_mma_sync_aligned_m16n8k32_row_col_f32_e5m2_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.f32.e5m2.e5m2.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e2m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e2m3.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e3m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e3m2.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e4m3.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m1_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m1.e5m2.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e2m1_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m3.e2m1.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e2m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m3.e2m3.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e3m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m3.e3m2.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m3.e4m3.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e2m3_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e2m3.e5m2.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e2m1_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e3m2.e2m1.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e2m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e3m2.e2m3.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e3m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e3m2.e3m2.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e3m2.e4m3.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e3m2_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e3m2.e5m2.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e2m1_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e4m3.e2m1.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e2m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e4m3.e2m3.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e3m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e4m3.e3m2.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e4m3.e4m3.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e4m3_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e4m3.e5m2.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e2m1_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e5m2.e2m1.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e2m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e5m2.e2m3.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e3m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e5m2.e3m2.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e5m2.e4m3.f32")
+NVPTX_WRAP(SM120F_PTX87, ptx_mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32, "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e5m2.e5m2.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32, "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
@@ -698,6 +575,129 @@ NVPTX_FOR_SM80_PTX70(nvptx_f64x2 ptx_mma_sync_aligned_m8n8k4_row_col_f64_f64_f64
     : "=d"(d.v[0]), "=d"(d.v[1]) : "d"(a), "d"(b), "d"(c.v[0]), "d"(c.v[1]));
   return d;
 })
+
+/// Returns this thread's fragment of `a` × `b` + `c`.
+///     mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 d, a, b, c;
+NVPTX_FOR_SM90_PTX78(nvptx_f64x4 ptx_mma_sync_aligned_m16n8k4_row_col_f64_f64_f64_f64(nvptx_f64x2 a, double b, nvptx_f64x4 c), {
+  nvptx_f64x4 d;
+  NVPTX_ASM volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+    : "=d"(d.v[0]), "=d"(d.v[1]), "=d"(d.v[2]), "=d"(d.v[3]) : "d"(a.v[0]), "d"(a.v[1]), "d"(b), "d"(c.v[0]), "d"(c.v[1]), "d"(c.v[2]), "d"(c.v[3]));
+  return d;
+})
+
+/// Returns this thread's fragment of `a` × `b` + `c`.
+///     mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 d, a, b, c;
+NVPTX_FOR_SM90_PTX78(nvptx_f64x4 ptx_mma_sync_aligned_m16n8k8_row_col_f64_f64_f64_f64(nvptx_f64x4 a, nvptx_f64x2 b, nvptx_f64x4 c), {
+  nvptx_f64x4 d;
+  NVPTX_ASM volatile("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+    : "=d"(d.v[0]), "=d"(d.v[1]), "=d"(d.v[2]), "=d"(d.v[3]) : "d"(a.v[0]), "d"(a.v[1]), "d"(a.v[2]), "d"(a.v[3]), "d"(b.v[0]), "d"(b.v[1]), "d"(c.v[0]), "d"(c.v[1]), "d"(c.v[2]), "d"(c.v[3]));
+  return d;
+})
+
+/// Returns this thread's fragment of `a` × `b` + `c`.
+///     mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 d, a, b, c;
+NVPTX_FOR_SM90_PTX78(nvptx_f64x4 ptx_mma_sync_aligned_m16n8k16_row_col_f64_f64_f64_f64(nvptx_f64x8 a, nvptx_f64x4 b, nvptx_f64x4 c), {
+  nvptx_f64x4 d;
+  NVPTX_ASM volatile("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %17, %18, %19};"
+    : "=d"(d.v[0]), "=d"(d.v[1]), "=d"(d.v[2]), "=d"(d.v[3]) : "d"(a.v[0]), "d"(a.v[1]), "d"(a.v[2]), "d"(a.v[3]), "d"(a.v[4]), "d"(a.v[5]), "d"(a.v[6]), "d"(a.v[7]), "d"(b.v[0]), "d"(b.v[1]), "d"(b.v[2]), "d"(b.v[3]), "d"(c.v[0]), "d"(c.v[1]), "d"(c.v[2]), "d"(c.v[3]));
+  return d;
+})
+
+// <opcode> d, a, b, c;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(uint32_t a, uint32_t b, nvptx_s32x2 c), { \
+    nvptx_s32x2 d; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, {%2}, {%3}, {%4, %5};" \
+      : "=r"(d.v[0]), "=r"(d.v[1]) : "r"(a), "r"(b), "r"(c.v[0]), "r"(c.v[1])); \
+    return d; \
+  })
+/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
+NVPTX_WRAP(SM80_PTX71, ptx_mma_sync_aligned_m8n8k128_row_col_s32_b1_b1_s32_and_popc, "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.and.popc")
+/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive
+/// or.
+NVPTX_WRAP(SM75_PTX70, ptx_mma_sync_aligned_m8n8k128_row_col_s32_b1_b1_s32_xor_popc, "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.xor.popc")
+/// Returns this thread's fragment of `a` × `b` + `c`.
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_s32_s8_s8_s32, "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_s32_s8_u8_s32, "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_s32_u8_s8_s32, "mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_s32_u8_u8_s32, "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_satfinite_s32_s8_s8_s32, "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.s8.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_satfinite_s32_s8_u8_s32, "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.u8.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_satfinite_s32_u8_s8_s32, "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.u8.s8.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k16_row_col_satfinite_s32_u8_u8_s32, "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.u8.u8.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_s32_s4_s4_s32, "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_s32_s4_u4_s32, "mma.sync.aligned.m8n8k32.row.col.s32.s4.u4.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_s32_u4_s4_s32, "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_s32_u4_u4_s32, "mma.sync.aligned.m8n8k32.row.col.s32.u4.u4.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_satfinite_s32_s4_s4_s32, "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.s4.s4.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_satfinite_s32_s4_u4_s32, "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.s4.u4.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_satfinite_s32_u4_s4_s32, "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.u4.s4.s32")
+NVPTX_WRAP(SM75_PTX65, ptx_mma_sync_aligned_m8n8k32_row_col_satfinite_s32_u4_u4_s32, "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.u4.u4.s32")
+#undef NVPTX_WRAP
+
+// <opcode> d, a, b, c;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x4 Name(nvptx_b32x2 a, uint32_t b, nvptx_s32x4 c), { \
+    nvptx_s32x4 d; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};" \
+      : "=r"(d.v[0]), "=r"(d.v[1]), "=r"(d.v[2]), "=r"(d.v[3]) : "r"(a.v[0]), "r"(a.v[1]), "r"(b), "r"(c.v[0]), "r"(c.v[1]), "r"(c.v[2]), "r"(c.v[3])); \
+    return d; \
+  })
+/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
+NVPTX_WRAP(SM80_PTX71, ptx_mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_and_popc, "mma.sync.aligned.m16n8k128.row.col.s32.b1.b1.s32.and.popc")
+/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive
+/// or.
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc, "mma.sync.aligned.m16n8k128.row.col.s32.b1.b1.s32.xor.popc")
+/// Returns this thread's fragment of `a` × `b` + `c`.
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_s32_s8_s8_s32, "mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_s32_s8_u8_s32, "mma.sync.aligned.m16n8k16.row.col.s32.s8.u8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_s32_u8_s8_s32, "mma.sync.aligned.m16n8k16.row.col.s32.u8.s8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_s32_u8_u8_s32, "mma.sync.aligned.m16n8k16.row.col.s32.u8.u8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_s8_s32, "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.s8.s8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_u8_s32, "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.s8.u8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_s8_s32, "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.u8.s8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_u8_s32, "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.u8.u8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_s4_s4_s32, "mma.sync.aligned.m16n8k32.row.col.s32.s4.s4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_s4_u4_s32, "mma.sync.aligned.m16n8k32.row.col.s32.s4.u4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_u4_s4_s32, "mma.sync.aligned.m16n8k32.row.col.s32.u4.s4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_u4_u4_s32, "mma.sync.aligned.m16n8k32.row.col.s32.u4.u4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_s4_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s4.s4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_u4_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s4.u4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_s4_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u4.s4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_u4_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u4.u4.s32")
+#undef NVPTX_WRAP
+
+// <opcode> d, a, b, c;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x4 Name(nvptx_b32x4 a, nvptx_b32x2 b, nvptx_s32x4 c), { \
+    nvptx_s32x4 d; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};" \
+      : "=r"(d.v[0]), "=r"(d.v[1]), "=r"(d.v[2]), "=r"(d.v[3]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(b.v[0]), "r"(b.v[1]), "r"(c.v[0]), "r"(c.v[1]), "r"(c.v[2]), "r"(c.v[3])); \
+    return d; \
+  })
+/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
+NVPTX_WRAP(SM80_PTX71, ptx_mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_and_popc, "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc")
+/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive
+/// or.
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc, "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.xor.popc")
+/// Returns this thread's fragment of `a` × `b` + `c`.
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32, "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32, "mma.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32, "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32, "mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32, "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32, "mma.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32, "mma.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32, "mma.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32, "mma.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32, "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32, "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32, "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32, "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32")
+#undef NVPTX_WRAP
 
 #endif
 #endif

@@ -34,10 +34,10 @@ NVPTX_WRAP(ANY, ptx_isspacep_const, "isspacep.const")
 NVPTX_WRAP(ANY, ptx_isspacep_global, "isspacep.global")
 /// Tests whether `addr` points into `local` memory.
 NVPTX_WRAP(ANY, ptx_isspacep_local, "isspacep.local")
-/// Tests whether `addr` points into `shared` memory.
-NVPTX_WRAP(ANY, ptx_isspacep_shared, "isspacep.shared")
 /// Tests whether `addr` points into `shared::cluster` memory.
 NVPTX_WRAP(SM90_PTX78, ptx_isspacep_shared_cluster, "isspacep.shared::cluster")
+/// Tests whether `addr` points into `shared` memory.
+NVPTX_WRAP(ANY, ptx_isspacep_shared, "isspacep.shared")
 #undef NVPTX_WRAP
 
 /// Returns `value` unchanged, in a way that LLVM does not see through.
@@ -64,30 +64,6 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_b64(uint64_t value), {
   return result;
 })
 
-/// Returns the upper 32 bits of `value`.
-///     mov.b64 {_, bits}, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b64_hi(double value), {
-  uint32_t bits;
-  NVPTX_ASM("mov.b64 {_, %0}, %1;" : "=r"(bits) : "d"(value));
-  return bits;
-})
-
-/// Returns the lower 32 bits of `value`.
-///     mov.b64 {bits, _}, value;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b64_lo(double value), {
-  uint32_t bits;
-  NVPTX_ASM("mov.b64 {%0, _}, %1;" : "=r"(bits) : "d"(value));
-  return bits;
-})
-
-/// Returns the double whose bits are `low` and `high`.
-///     mov.b64 result, {low, high};
-NVPTX_FOR_ANY(NVPTX_PURE double ptx_mov_b64_pack(uint32_t low, uint32_t high), {
-  double result;
-  NVPTX_ASM("mov.b64 %0, {%1, %2};" : "=d"(result) : "r"(low), "r"(high));
-  return result;
-})
-
 /// Returns `value` unchanged, in a way that LLVM does not see through.
 ///     mov.f32 result, value;
 NVPTX_FOR_ANY(NVPTX_PURE float ptx_mov_f32(float value), {
@@ -110,6 +86,30 @@ NVPTX_FOR_ANY(NVPTX_PURE uint64_t ptx_mov_u64(uint64_t value), {
   uint64_t result;
   NVPTX_ASM("mov.u64 %0, %1;" : "=l"(result) : "l"(value));
   return result;
+})
+
+/// Returns the double whose bits are `low` and `high`.
+///     mov.b64 result, {low, high};
+NVPTX_FOR_ANY(NVPTX_PURE double ptx_mov_b64_pack(uint32_t low, uint32_t high), {
+  double result;
+  NVPTX_ASM("mov.b64 %0, {%1, %2};" : "=d"(result) : "r"(low), "r"(high));
+  return result;
+})
+
+/// Returns the lower 32 bits of `value`.
+///     mov.b64 {bits, _}, value;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b64_lo(double value), {
+  uint32_t bits;
+  NVPTX_ASM("mov.b64 {%0, _}, %1;" : "=r"(bits) : "d"(value));
+  return bits;
+})
+
+/// Returns the upper 32 bits of `value`.
+///     mov.b64 {_, bits}, value;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_mov_b64_hi(double value), {
+  uint32_t bits;
+  NVPTX_ASM("mov.b64 {_, %0}, %1;" : "=r"(bits) : "d"(value));
+  return bits;
 })
 
 #endif

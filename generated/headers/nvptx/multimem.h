@@ -12,91 +12,26 @@
 // <opcode> value, [addr];
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(const float *addr), { \
-    float value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads every location that `addr` stands for, and returns their sum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_add_f32, "multimem.ld_reduce.acquire.cluster.global.add.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_add_f32, "multimem.ld_reduce.acquire.cta.global.add.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_add_f32, "multimem.ld_reduce.acquire.gpu.global.add.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_add_f32, "multimem.ld_reduce.acquire.sys.global.add.f32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-// `addr` must be a multicast address.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
-    int32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads every location that `addr` stands for, and returns their sum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_add_s32, "multimem.ld_reduce.acquire.cluster.global.add.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_add_s32, "multimem.ld_reduce.acquire.cta.global.add.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_add_s32, "multimem.ld_reduce.acquire.gpu.global.add.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_add_s32, "multimem.ld_reduce.acquire.sys.global.add.s32")
-/// Loads every location that `addr` stands for, and returns their maximum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_max_s32, "multimem.ld_reduce.acquire.cluster.global.max.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_max_s32, "multimem.ld_reduce.acquire.cta.global.max.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_max_s32, "multimem.ld_reduce.acquire.gpu.global.max.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_max_s32, "multimem.ld_reduce.acquire.sys.global.max.s32")
-/// Loads every location that `addr` stands for, and returns their minimum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_min_s32, "multimem.ld_reduce.acquire.cluster.global.min.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_min_s32, "multimem.ld_reduce.acquire.cta.global.min.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_min_s32, "multimem.ld_reduce.acquire.gpu.global.min.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_min_s32, "multimem.ld_reduce.acquire.sys.global.min.s32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-// `addr` must be a multicast address.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
     uint32_t value; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
     return value; \
   })
-/// Loads every location that `addr` stands for, and returns their sum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_add_u32, "multimem.ld_reduce.acquire.cluster.global.add.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_add_u32, "multimem.ld_reduce.acquire.cta.global.add.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_add_u32, "multimem.ld_reduce.acquire.gpu.global.add.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_add_u32, "multimem.ld_reduce.acquire.sys.global.add.u32")
-/// Loads every location that `addr` stands for, and returns their maximum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_max_u32, "multimem.ld_reduce.acquire.cluster.global.max.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_max_u32, "multimem.ld_reduce.acquire.cta.global.max.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_max_u32, "multimem.ld_reduce.acquire.gpu.global.max.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_max_u32, "multimem.ld_reduce.acquire.sys.global.max.u32")
-/// Loads every location that `addr` stands for, and returns their minimum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_min_u32, "multimem.ld_reduce.acquire.cluster.global.min.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_min_u32, "multimem.ld_reduce.acquire.cta.global.min.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_min_u32, "multimem.ld_reduce.acquire.gpu.global.min.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_min_u32, "multimem.ld_reduce.acquire.sys.global.min.u32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-// `addr` must be a multicast address.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads every location that `addr` stands for, and returns their sum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_add_u64, "multimem.ld_reduce.acquire.cluster.global.add.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_add_u64, "multimem.ld_reduce.acquire.cta.global.add.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_add_u64, "multimem.ld_reduce.acquire.gpu.global.add.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_add_u64, "multimem.ld_reduce.acquire.sys.global.add.u64")
-/// Loads every location that `addr` stands for, and returns their maximum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_max_u64, "multimem.ld_reduce.acquire.cluster.global.max.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_max_u64, "multimem.ld_reduce.acquire.cta.global.max.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_max_u64, "multimem.ld_reduce.acquire.gpu.global.max.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_max_u64, "multimem.ld_reduce.acquire.sys.global.max.u64")
-/// Loads every location that `addr` stands for, and returns their minimum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_min_u64, "multimem.ld_reduce.acquire.cluster.global.min.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_min_u64, "multimem.ld_reduce.acquire.cta.global.min.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_min_u64, "multimem.ld_reduce.acquire.gpu.global.min.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_min_u64, "multimem.ld_reduce.acquire.sys.global.min.u64")
+/// Loads every location that `addr` stands for, and returns their bitwise and.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_and_b32, "multimem.ld_reduce.acquire.cluster.global.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_and_b32, "multimem.ld_reduce.acquire.cta.global.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_and_b32, "multimem.ld_reduce.acquire.gpu.global.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_and_b32, "multimem.ld_reduce.acquire.sys.global.and.b32")
+/// Loads every location that `addr` stands for, and returns their bitwise exclusive or.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_xor_b32, "multimem.ld_reduce.acquire.cluster.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_xor_b32, "multimem.ld_reduce.acquire.cta.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_xor_b32, "multimem.ld_reduce.acquire.gpu.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_xor_b32, "multimem.ld_reduce.acquire.sys.global.xor.b32")
+/// Loads every location that `addr` stands for, and returns their bitwise or.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_or_b32, "multimem.ld_reduce.acquire.cluster.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_or_b32, "multimem.ld_reduce.acquire.cta.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_or_b32, "multimem.ld_reduce.acquire.gpu.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_or_b32, "multimem.ld_reduce.acquire.sys.global.or.b32")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr];
@@ -108,20 +43,23 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_min_u64, "multi
     return value; \
   })
 /// Loads every location that `addr` stands for, and returns their bitwise and.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_and_b32, "multimem.ld_reduce.acquire.cluster.global.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_and_b32, "multimem.ld_reduce.acquire.cta.global.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_and_b32, "multimem.ld_reduce.acquire.gpu.global.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_and_b32, "multimem.ld_reduce.acquire.sys.global.and.b32")
-/// Loads every location that `addr` stands for, and returns their bitwise or.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_or_b32, "multimem.ld_reduce.acquire.cluster.global.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_or_b32, "multimem.ld_reduce.acquire.cta.global.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_or_b32, "multimem.ld_reduce.acquire.gpu.global.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_or_b32, "multimem.ld_reduce.acquire.sys.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_and_b32, "multimem.ld_reduce.relaxed.cluster.global.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_and_b32, "multimem.ld_reduce.relaxed.cta.global.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_and_b32, "multimem.ld_reduce.relaxed.gpu.global.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_and_b32, "multimem.ld_reduce.relaxed.sys.global.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_and_b32, "multimem.ld_reduce.weak.global.and.b32")
 /// Loads every location that `addr` stands for, and returns their bitwise exclusive or.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_xor_b32, "multimem.ld_reduce.acquire.cluster.global.xor.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_xor_b32, "multimem.ld_reduce.acquire.cta.global.xor.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_xor_b32, "multimem.ld_reduce.acquire.gpu.global.xor.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_xor_b32, "multimem.ld_reduce.acquire.sys.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_xor_b32, "multimem.ld_reduce.relaxed.cluster.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_xor_b32, "multimem.ld_reduce.relaxed.cta.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_xor_b32, "multimem.ld_reduce.relaxed.gpu.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_xor_b32, "multimem.ld_reduce.relaxed.sys.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_xor_b32, "multimem.ld_reduce.weak.global.xor.b32")
+/// Loads every location that `addr` stands for, and returns their bitwise or.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_or_b32, "multimem.ld_reduce.relaxed.cluster.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_or_b32, "multimem.ld_reduce.relaxed.cta.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_or_b32, "multimem.ld_reduce.relaxed.gpu.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_or_b32, "multimem.ld_reduce.relaxed.sys.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_or_b32, "multimem.ld_reduce.weak.global.or.b32")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr];
@@ -137,36 +75,59 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_and_b64, "m
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_and_b64, "multimem.ld_reduce.acquire.cta.global.and.b64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_and_b64, "multimem.ld_reduce.acquire.gpu.global.and.b64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_and_b64, "multimem.ld_reduce.acquire.sys.global.and.b64")
-/// Loads every location that `addr` stands for, and returns their bitwise or.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_or_b64, "multimem.ld_reduce.acquire.cluster.global.or.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_or_b64, "multimem.ld_reduce.acquire.cta.global.or.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_or_b64, "multimem.ld_reduce.acquire.gpu.global.or.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_or_b64, "multimem.ld_reduce.acquire.sys.global.or.b64")
 /// Loads every location that `addr` stands for, and returns their bitwise exclusive or.
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_xor_b64, "multimem.ld_reduce.acquire.cluster.global.xor.b64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_xor_b64, "multimem.ld_reduce.acquire.cta.global.xor.b64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_xor_b64, "multimem.ld_reduce.acquire.gpu.global.xor.b64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_xor_b64, "multimem.ld_reduce.acquire.sys.global.xor.b64")
+/// Loads every location that `addr` stands for, and returns their bitwise or.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_or_b64, "multimem.ld_reduce.acquire.cluster.global.or.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_or_b64, "multimem.ld_reduce.acquire.cta.global.or.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_or_b64, "multimem.ld_reduce.acquire.gpu.global.or.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_or_b64, "multimem.ld_reduce.acquire.sys.global.or.b64")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr];
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
-    int64_t value; \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
     return value; \
   })
-/// Loads every location that `addr` stands for, and returns their maximum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_max_s64, "multimem.ld_reduce.acquire.cluster.global.max.s64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_max_s64, "multimem.ld_reduce.acquire.cta.global.max.s64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_max_s64, "multimem.ld_reduce.acquire.gpu.global.max.s64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_max_s64, "multimem.ld_reduce.acquire.sys.global.max.s64")
-/// Loads every location that `addr` stands for, and returns their minimum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_min_s64, "multimem.ld_reduce.acquire.cluster.global.min.s64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_min_s64, "multimem.ld_reduce.acquire.cta.global.min.s64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_min_s64, "multimem.ld_reduce.acquire.gpu.global.min.s64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_min_s64, "multimem.ld_reduce.acquire.sys.global.min.s64")
+/// Loads every location that `addr` stands for, and returns their bitwise and.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_and_b64, "multimem.ld_reduce.relaxed.cluster.global.and.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_and_b64, "multimem.ld_reduce.relaxed.cta.global.and.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_and_b64, "multimem.ld_reduce.relaxed.gpu.global.and.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_and_b64, "multimem.ld_reduce.relaxed.sys.global.and.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_and_b64, "multimem.ld_reduce.weak.global.and.b64")
+/// Loads every location that `addr` stands for, and returns their bitwise exclusive or.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_xor_b64, "multimem.ld_reduce.relaxed.cluster.global.xor.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_xor_b64, "multimem.ld_reduce.relaxed.cta.global.xor.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_xor_b64, "multimem.ld_reduce.relaxed.gpu.global.xor.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_xor_b64, "multimem.ld_reduce.relaxed.sys.global.xor.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_xor_b64, "multimem.ld_reduce.weak.global.xor.b64")
+/// Loads every location that `addr` stands for, and returns their bitwise or.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_or_b64, "multimem.ld_reduce.relaxed.cluster.global.or.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_or_b64, "multimem.ld_reduce.relaxed.cta.global.or.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_or_b64, "multimem.ld_reduce.relaxed.gpu.global.or.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_or_b64, "multimem.ld_reduce.relaxed.sys.global.or.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_or_b64, "multimem.ld_reduce.weak.global.or.b64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+// `addr` must be a multicast address.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(float Name(const float *addr), { \
+    float value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=f"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads every location that `addr` stands for, and returns their sum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_add_f32, "multimem.ld_reduce.acquire.cluster.global.add.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_add_f32, "multimem.ld_reduce.acquire.cta.global.add.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_add_f32, "multimem.ld_reduce.acquire.gpu.global.add.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_add_f32, "multimem.ld_reduce.acquire.sys.global.add.f32")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr];
@@ -193,12 +154,31 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_add_f32, "multimem.ld_
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
     return value; \
   })
+/// Loads every location that `addr` stands for, and returns their maximum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_max_s32, "multimem.ld_reduce.acquire.cluster.global.max.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_max_s32, "multimem.ld_reduce.acquire.cta.global.max.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_max_s32, "multimem.ld_reduce.acquire.gpu.global.max.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_max_s32, "multimem.ld_reduce.acquire.sys.global.max.s32")
+/// Loads every location that `addr` stands for, and returns their minimum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_min_s32, "multimem.ld_reduce.acquire.cluster.global.min.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_min_s32, "multimem.ld_reduce.acquire.cta.global.min.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_min_s32, "multimem.ld_reduce.acquire.gpu.global.min.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_min_s32, "multimem.ld_reduce.acquire.sys.global.min.s32")
 /// Loads every location that `addr` stands for, and returns their sum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_add_s32, "multimem.ld_reduce.relaxed.cluster.global.add.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_add_s32, "multimem.ld_reduce.relaxed.cta.global.add.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_add_s32, "multimem.ld_reduce.relaxed.gpu.global.add.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_add_s32, "multimem.ld_reduce.relaxed.sys.global.add.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_add_s32, "multimem.ld_reduce.weak.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_add_s32, "multimem.ld_reduce.acquire.cluster.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_add_s32, "multimem.ld_reduce.acquire.cta.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_add_s32, "multimem.ld_reduce.acquire.gpu.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_add_s32, "multimem.ld_reduce.acquire.sys.global.add.s32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+// `addr` must be a multicast address.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(int32_t Name(const int32_t *addr), { \
+    int32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
 /// Loads every location that `addr` stands for, and returns their maximum.
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_max_s32, "multimem.ld_reduce.relaxed.cluster.global.max.s32")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_max_s32, "multimem.ld_reduce.relaxed.cta.global.max.s32")
@@ -211,118 +191,32 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_min_s32, "multi
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_min_s32, "multimem.ld_reduce.relaxed.gpu.global.min.s32")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_min_s32, "multimem.ld_reduce.relaxed.sys.global.min.s32")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_min_s32, "multimem.ld_reduce.weak.global.min.s32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-// `addr` must be a multicast address.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
 /// Loads every location that `addr` stands for, and returns their sum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_add_u32, "multimem.ld_reduce.relaxed.cluster.global.add.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_add_u32, "multimem.ld_reduce.relaxed.cta.global.add.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_add_u32, "multimem.ld_reduce.relaxed.gpu.global.add.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_add_u32, "multimem.ld_reduce.relaxed.sys.global.add.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_add_u32, "multimem.ld_reduce.weak.global.add.u32")
-/// Loads every location that `addr` stands for, and returns their maximum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_max_u32, "multimem.ld_reduce.relaxed.cluster.global.max.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_max_u32, "multimem.ld_reduce.relaxed.cta.global.max.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_max_u32, "multimem.ld_reduce.relaxed.gpu.global.max.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_max_u32, "multimem.ld_reduce.relaxed.sys.global.max.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_max_u32, "multimem.ld_reduce.weak.global.max.u32")
-/// Loads every location that `addr` stands for, and returns their minimum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_min_u32, "multimem.ld_reduce.relaxed.cluster.global.min.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_min_u32, "multimem.ld_reduce.relaxed.cta.global.min.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_min_u32, "multimem.ld_reduce.relaxed.gpu.global.min.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_min_u32, "multimem.ld_reduce.relaxed.sys.global.min.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_min_u32, "multimem.ld_reduce.weak.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_add_s32, "multimem.ld_reduce.relaxed.cluster.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_add_s32, "multimem.ld_reduce.relaxed.cta.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_add_s32, "multimem.ld_reduce.relaxed.gpu.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_add_s32, "multimem.ld_reduce.relaxed.sys.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_add_s32, "multimem.ld_reduce.weak.global.add.s32")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr];
 // `addr` must be a multicast address.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
+  NVPTX_FOR_##Needs(int64_t Name(const int64_t *addr), { \
+    int64_t value; \
     NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
     return value; \
   })
-/// Loads every location that `addr` stands for, and returns their sum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_add_u64, "multimem.ld_reduce.relaxed.cluster.global.add.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_add_u64, "multimem.ld_reduce.relaxed.cta.global.add.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_add_u64, "multimem.ld_reduce.relaxed.gpu.global.add.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_add_u64, "multimem.ld_reduce.relaxed.sys.global.add.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_add_u64, "multimem.ld_reduce.weak.global.add.u64")
 /// Loads every location that `addr` stands for, and returns their maximum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_max_u64, "multimem.ld_reduce.relaxed.cluster.global.max.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_max_u64, "multimem.ld_reduce.relaxed.cta.global.max.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_max_u64, "multimem.ld_reduce.relaxed.gpu.global.max.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_max_u64, "multimem.ld_reduce.relaxed.sys.global.max.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_max_u64, "multimem.ld_reduce.weak.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_max_s64, "multimem.ld_reduce.acquire.cluster.global.max.s64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_max_s64, "multimem.ld_reduce.acquire.cta.global.max.s64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_max_s64, "multimem.ld_reduce.acquire.gpu.global.max.s64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_max_s64, "multimem.ld_reduce.acquire.sys.global.max.s64")
 /// Loads every location that `addr` stands for, and returns their minimum.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_min_u64, "multimem.ld_reduce.relaxed.cluster.global.min.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_min_u64, "multimem.ld_reduce.relaxed.cta.global.min.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_min_u64, "multimem.ld_reduce.relaxed.gpu.global.min.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_min_u64, "multimem.ld_reduce.relaxed.sys.global.min.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_min_u64, "multimem.ld_reduce.weak.global.min.u64")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-// `addr` must be a multicast address.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
-    uint32_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads every location that `addr` stands for, and returns their bitwise and.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_and_b32, "multimem.ld_reduce.relaxed.cluster.global.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_and_b32, "multimem.ld_reduce.relaxed.cta.global.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_and_b32, "multimem.ld_reduce.relaxed.gpu.global.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_and_b32, "multimem.ld_reduce.relaxed.sys.global.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_and_b32, "multimem.ld_reduce.weak.global.and.b32")
-/// Loads every location that `addr` stands for, and returns their bitwise or.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_or_b32, "multimem.ld_reduce.relaxed.cluster.global.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_or_b32, "multimem.ld_reduce.relaxed.cta.global.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_or_b32, "multimem.ld_reduce.relaxed.gpu.global.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_or_b32, "multimem.ld_reduce.relaxed.sys.global.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_or_b32, "multimem.ld_reduce.weak.global.or.b32")
-/// Loads every location that `addr` stands for, and returns their bitwise exclusive or.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_xor_b32, "multimem.ld_reduce.relaxed.cluster.global.xor.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_xor_b32, "multimem.ld_reduce.relaxed.cta.global.xor.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_xor_b32, "multimem.ld_reduce.relaxed.gpu.global.xor.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_xor_b32, "multimem.ld_reduce.relaxed.sys.global.xor.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_xor_b32, "multimem.ld_reduce.weak.global.xor.b32")
-#undef NVPTX_WRAP
-
-// <opcode> value, [addr];
-// `addr` must be a multicast address.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
-    uint64_t value; \
-    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return value; \
-  })
-/// Loads every location that `addr` stands for, and returns their bitwise and.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_and_b64, "multimem.ld_reduce.relaxed.cluster.global.and.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_and_b64, "multimem.ld_reduce.relaxed.cta.global.and.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_and_b64, "multimem.ld_reduce.relaxed.gpu.global.and.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_and_b64, "multimem.ld_reduce.relaxed.sys.global.and.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_and_b64, "multimem.ld_reduce.weak.global.and.b64")
-/// Loads every location that `addr` stands for, and returns their bitwise or.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_or_b64, "multimem.ld_reduce.relaxed.cluster.global.or.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_or_b64, "multimem.ld_reduce.relaxed.cta.global.or.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_or_b64, "multimem.ld_reduce.relaxed.gpu.global.or.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_or_b64, "multimem.ld_reduce.relaxed.sys.global.or.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_or_b64, "multimem.ld_reduce.weak.global.or.b64")
-/// Loads every location that `addr` stands for, and returns their bitwise exclusive or.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_xor_b64, "multimem.ld_reduce.relaxed.cluster.global.xor.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_xor_b64, "multimem.ld_reduce.relaxed.cta.global.xor.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_xor_b64, "multimem.ld_reduce.relaxed.gpu.global.xor.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_xor_b64, "multimem.ld_reduce.relaxed.sys.global.xor.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_xor_b64, "multimem.ld_reduce.weak.global.xor.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_min_s64, "multimem.ld_reduce.acquire.cluster.global.min.s64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_min_s64, "multimem.ld_reduce.acquire.cta.global.min.s64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_min_s64, "multimem.ld_reduce.acquire.gpu.global.min.s64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_min_s64, "multimem.ld_reduce.acquire.sys.global.min.s64")
 #undef NVPTX_WRAP
 
 // <opcode> value, [addr];
@@ -345,6 +239,210 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_min_s64, "multi
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_min_s64, "multimem.ld_reduce.relaxed.gpu.global.min.s64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_min_s64, "multimem.ld_reduce.relaxed.sys.global.min.s64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_min_s64, "multimem.ld_reduce.weak.global.min.s64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+// `addr` must be a multicast address.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads every location that `addr` stands for, and returns their maximum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_max_u32, "multimem.ld_reduce.acquire.cluster.global.max.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_max_u32, "multimem.ld_reduce.acquire.cta.global.max.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_max_u32, "multimem.ld_reduce.acquire.gpu.global.max.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_max_u32, "multimem.ld_reduce.acquire.sys.global.max.u32")
+/// Loads every location that `addr` stands for, and returns their minimum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_min_u32, "multimem.ld_reduce.acquire.cluster.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_min_u32, "multimem.ld_reduce.acquire.cta.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_min_u32, "multimem.ld_reduce.acquire.gpu.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_min_u32, "multimem.ld_reduce.acquire.sys.global.min.u32")
+/// Loads every location that `addr` stands for, and returns their sum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_add_u32, "multimem.ld_reduce.acquire.cluster.global.add.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_add_u32, "multimem.ld_reduce.acquire.cta.global.add.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_add_u32, "multimem.ld_reduce.acquire.gpu.global.add.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_add_u32, "multimem.ld_reduce.acquire.sys.global.add.u32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+// `addr` must be a multicast address.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint32_t *addr), { \
+    uint32_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=r"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads every location that `addr` stands for, and returns their maximum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_max_u32, "multimem.ld_reduce.relaxed.cluster.global.max.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_max_u32, "multimem.ld_reduce.relaxed.cta.global.max.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_max_u32, "multimem.ld_reduce.relaxed.gpu.global.max.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_max_u32, "multimem.ld_reduce.relaxed.sys.global.max.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_max_u32, "multimem.ld_reduce.weak.global.max.u32")
+/// Loads every location that `addr` stands for, and returns their minimum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_min_u32, "multimem.ld_reduce.relaxed.cluster.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_min_u32, "multimem.ld_reduce.relaxed.cta.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_min_u32, "multimem.ld_reduce.relaxed.gpu.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_min_u32, "multimem.ld_reduce.relaxed.sys.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_min_u32, "multimem.ld_reduce.weak.global.min.u32")
+/// Loads every location that `addr` stands for, and returns their sum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_add_u32, "multimem.ld_reduce.relaxed.cluster.global.add.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_add_u32, "multimem.ld_reduce.relaxed.cta.global.add.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_add_u32, "multimem.ld_reduce.relaxed.gpu.global.add.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_add_u32, "multimem.ld_reduce.relaxed.sys.global.add.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_add_u32, "multimem.ld_reduce.weak.global.add.u32")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+// `addr` must be a multicast address.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads every location that `addr` stands for, and returns their maximum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_max_u64, "multimem.ld_reduce.acquire.cluster.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_max_u64, "multimem.ld_reduce.acquire.cta.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_max_u64, "multimem.ld_reduce.acquire.gpu.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_max_u64, "multimem.ld_reduce.acquire.sys.global.max.u64")
+/// Loads every location that `addr` stands for, and returns their minimum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_min_u64, "multimem.ld_reduce.acquire.cluster.global.min.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_min_u64, "multimem.ld_reduce.acquire.cta.global.min.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_min_u64, "multimem.ld_reduce.acquire.gpu.global.min.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_min_u64, "multimem.ld_reduce.acquire.sys.global.min.u64")
+/// Loads every location that `addr` stands for, and returns their sum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cluster_global_add_u64, "multimem.ld_reduce.acquire.cluster.global.add.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_cta_global_add_u64, "multimem.ld_reduce.acquire.cta.global.add.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_gpu_global_add_u64, "multimem.ld_reduce.acquire.gpu.global.add.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_acquire_sys_global_add_u64, "multimem.ld_reduce.acquire.sys.global.add.u64")
+#undef NVPTX_WRAP
+
+// <opcode> value, [addr];
+// `addr` must be a multicast address.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(const uint64_t *addr), { \
+    uint64_t value; \
+    NVPTX_ASM volatile(Opcode " %0, [%1];" : "=l"(value) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return value; \
+  })
+/// Loads every location that `addr` stands for, and returns their maximum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_max_u64, "multimem.ld_reduce.relaxed.cluster.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_max_u64, "multimem.ld_reduce.relaxed.cta.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_max_u64, "multimem.ld_reduce.relaxed.gpu.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_max_u64, "multimem.ld_reduce.relaxed.sys.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_max_u64, "multimem.ld_reduce.weak.global.max.u64")
+/// Loads every location that `addr` stands for, and returns their minimum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_min_u64, "multimem.ld_reduce.relaxed.cluster.global.min.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_min_u64, "multimem.ld_reduce.relaxed.cta.global.min.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_min_u64, "multimem.ld_reduce.relaxed.gpu.global.min.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_min_u64, "multimem.ld_reduce.relaxed.sys.global.min.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_min_u64, "multimem.ld_reduce.weak.global.min.u64")
+/// Loads every location that `addr` stands for, and returns their sum.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cluster_global_add_u64, "multimem.ld_reduce.relaxed.cluster.global.add.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_cta_global_add_u64, "multimem.ld_reduce.relaxed.cta.global.add.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_gpu_global_add_u64, "multimem.ld_reduce.relaxed.gpu.global.add.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_relaxed_sys_global_add_u64, "multimem.ld_reduce.relaxed.sys.global.add.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_ld_reduce_weak_global_add_u64, "multimem.ld_reduce.weak.global.add.u64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must be a multicast address.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
+  })
+/// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_and_b32, "multimem.red.relaxed.cluster.global.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_and_b32, "multimem.red.relaxed.cta.global.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_and_b32, "multimem.red.relaxed.gpu.global.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_and_b32, "multimem.red.relaxed.sys.global.and.b32")
+/// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_and_b32, "multimem.red.release.cluster.global.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_and_b32, "multimem.red.release.cta.global.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_and_b32, "multimem.red.release.gpu.global.and.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_and_b32, "multimem.red.release.sys.global.and.b32")
+/// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_xor_b32, "multimem.red.relaxed.cluster.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_xor_b32, "multimem.red.relaxed.cta.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_xor_b32, "multimem.red.relaxed.gpu.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_xor_b32, "multimem.red.relaxed.sys.global.xor.b32")
+/// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_xor_b32, "multimem.red.release.cluster.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_xor_b32, "multimem.red.release.cta.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_xor_b32, "multimem.red.release.gpu.global.xor.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_xor_b32, "multimem.red.release.sys.global.xor.b32")
+/// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_or_b32, "multimem.red.relaxed.cluster.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_or_b32, "multimem.red.relaxed.cta.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_or_b32, "multimem.red.relaxed.gpu.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_or_b32, "multimem.red.relaxed.sys.global.or.b32")
+/// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_or_b32, "multimem.red.release.cluster.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_or_b32, "multimem.red.release.cta.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_or_b32, "multimem.red.release.gpu.global.or.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_or_b32, "multimem.red.release.sys.global.or.b32")
+/// Stores `value` in every location that `addr` stands for.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_cluster_global_b32, "multimem.st.relaxed.cluster.global.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_cta_global_b32, "multimem.st.relaxed.cta.global.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_gpu_global_b32, "multimem.st.relaxed.gpu.global.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_sys_global_b32, "multimem.st.relaxed.sys.global.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_weak_global_b32, "multimem.st.weak.global.b32")
+/// Stores `value` in every location that `addr` stands for.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_cluster_global_b32, "multimem.st.release.cluster.global.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_cta_global_b32, "multimem.st.release.cta.global.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_gpu_global_b32, "multimem.st.release.gpu.global.b32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_sys_global_b32, "multimem.st.release.sys.global.b32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must be a multicast address.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
+  })
+/// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_and_b64, "multimem.red.relaxed.cluster.global.and.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_and_b64, "multimem.red.relaxed.cta.global.and.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_and_b64, "multimem.red.relaxed.gpu.global.and.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_and_b64, "multimem.red.relaxed.sys.global.and.b64")
+/// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_and_b64, "multimem.red.release.cluster.global.and.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_and_b64, "multimem.red.release.cta.global.and.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_and_b64, "multimem.red.release.gpu.global.and.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_and_b64, "multimem.red.release.sys.global.and.b64")
+/// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_xor_b64, "multimem.red.relaxed.cluster.global.xor.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_xor_b64, "multimem.red.relaxed.cta.global.xor.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_xor_b64, "multimem.red.relaxed.gpu.global.xor.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_xor_b64, "multimem.red.relaxed.sys.global.xor.b64")
+/// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_xor_b64, "multimem.red.release.cluster.global.xor.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_xor_b64, "multimem.red.release.cta.global.xor.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_xor_b64, "multimem.red.release.gpu.global.xor.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_xor_b64, "multimem.red.release.sys.global.xor.b64")
+/// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_or_b64, "multimem.red.relaxed.cluster.global.or.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_or_b64, "multimem.red.relaxed.cta.global.or.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_or_b64, "multimem.red.relaxed.gpu.global.or.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_or_b64, "multimem.red.relaxed.sys.global.or.b64")
+/// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_or_b64, "multimem.red.release.cluster.global.or.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_or_b64, "multimem.red.release.cta.global.or.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_or_b64, "multimem.red.release.gpu.global.or.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_or_b64, "multimem.red.release.sys.global.or.b64")
+/// Stores `value` in every location that `addr` stands for.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_cluster_global_b64, "multimem.st.relaxed.cluster.global.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_cta_global_b64, "multimem.st.relaxed.cta.global.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_gpu_global_b64, "multimem.st.relaxed.gpu.global.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_sys_global_b64, "multimem.st.relaxed.sys.global.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_weak_global_b64, "multimem.st.weak.global.b64")
+/// Stores `value` in every location that `addr` stands for.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_cluster_global_b64, "multimem.st.release.cluster.global.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_cta_global_b64, "multimem.st.release.cta.global.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_gpu_global_b64, "multimem.st.release.gpu.global.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_sys_global_b64, "multimem.st.release.sys.global.b64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
@@ -382,210 +480,36 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_sys_global_f32, "multimem.st.rele
   NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
   })
-/// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_add_s32, "multimem.red.relaxed.cluster.global.add.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_add_s32, "multimem.red.relaxed.cta.global.add.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_add_s32, "multimem.red.relaxed.gpu.global.add.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_add_s32, "multimem.red.relaxed.sys.global.add.s32")
 /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_max_s32, "multimem.red.relaxed.cluster.global.max.s32")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_max_s32, "multimem.red.relaxed.cta.global.max.s32")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_max_s32, "multimem.red.relaxed.gpu.global.max.s32")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_max_s32, "multimem.red.relaxed.sys.global.max.s32")
-/// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_min_s32, "multimem.red.relaxed.cluster.global.min.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_min_s32, "multimem.red.relaxed.cta.global.min.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_min_s32, "multimem.red.relaxed.gpu.global.min.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_min_s32, "multimem.red.relaxed.sys.global.min.s32")
-/// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_add_s32, "multimem.red.release.cluster.global.add.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_add_s32, "multimem.red.release.cta.global.add.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_add_s32, "multimem.red.release.gpu.global.add.s32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_add_s32, "multimem.red.release.sys.global.add.s32")
 /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_max_s32, "multimem.red.release.cluster.global.max.s32")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_max_s32, "multimem.red.release.cta.global.max.s32")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_max_s32, "multimem.red.release.gpu.global.max.s32")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_max_s32, "multimem.red.release.sys.global.max.s32")
 /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_min_s32, "multimem.red.relaxed.cluster.global.min.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_min_s32, "multimem.red.relaxed.cta.global.min.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_min_s32, "multimem.red.relaxed.gpu.global.min.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_min_s32, "multimem.red.relaxed.sys.global.min.s32")
+/// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_min_s32, "multimem.red.release.cluster.global.min.s32")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_min_s32, "multimem.red.release.cta.global.min.s32")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_min_s32, "multimem.red.release.gpu.global.min.s32")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_min_s32, "multimem.red.release.sys.global.min.s32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must be a multicast address.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
-  })
 /// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_add_u32, "multimem.red.relaxed.cluster.global.add.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_add_u32, "multimem.red.relaxed.cta.global.add.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_add_u32, "multimem.red.relaxed.gpu.global.add.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_add_u32, "multimem.red.relaxed.sys.global.add.u32")
-/// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_max_u32, "multimem.red.relaxed.cluster.global.max.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_max_u32, "multimem.red.relaxed.cta.global.max.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_max_u32, "multimem.red.relaxed.gpu.global.max.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_max_u32, "multimem.red.relaxed.sys.global.max.u32")
-/// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_min_u32, "multimem.red.relaxed.cluster.global.min.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_min_u32, "multimem.red.relaxed.cta.global.min.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_min_u32, "multimem.red.relaxed.gpu.global.min.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_min_u32, "multimem.red.relaxed.sys.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_add_s32, "multimem.red.relaxed.cluster.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_add_s32, "multimem.red.relaxed.cta.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_add_s32, "multimem.red.relaxed.gpu.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_add_s32, "multimem.red.relaxed.sys.global.add.s32")
 /// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_add_u32, "multimem.red.release.cluster.global.add.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_add_u32, "multimem.red.release.cta.global.add.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_add_u32, "multimem.red.release.gpu.global.add.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_add_u32, "multimem.red.release.sys.global.add.u32")
-/// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_max_u32, "multimem.red.release.cluster.global.max.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_max_u32, "multimem.red.release.cta.global.max.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_max_u32, "multimem.red.release.gpu.global.max.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_max_u32, "multimem.red.release.sys.global.max.u32")
-/// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_min_u32, "multimem.red.release.cluster.global.min.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_min_u32, "multimem.red.release.cta.global.min.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_min_u32, "multimem.red.release.gpu.global.min.u32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_min_u32, "multimem.red.release.sys.global.min.u32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must be a multicast address.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
-  })
-/// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_add_u64, "multimem.red.relaxed.cluster.global.add.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_add_u64, "multimem.red.relaxed.cta.global.add.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_add_u64, "multimem.red.relaxed.gpu.global.add.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_add_u64, "multimem.red.relaxed.sys.global.add.u64")
-/// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_max_u64, "multimem.red.relaxed.cluster.global.max.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_max_u64, "multimem.red.relaxed.cta.global.max.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_max_u64, "multimem.red.relaxed.gpu.global.max.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_max_u64, "multimem.red.relaxed.sys.global.max.u64")
-/// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_min_u64, "multimem.red.relaxed.cluster.global.min.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_min_u64, "multimem.red.relaxed.cta.global.min.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_min_u64, "multimem.red.relaxed.gpu.global.min.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_min_u64, "multimem.red.relaxed.sys.global.min.u64")
-/// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_add_u64, "multimem.red.release.cluster.global.add.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_add_u64, "multimem.red.release.cta.global.add.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_add_u64, "multimem.red.release.gpu.global.add.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_add_u64, "multimem.red.release.sys.global.add.u64")
-/// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_max_u64, "multimem.red.release.cluster.global.max.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_max_u64, "multimem.red.release.cta.global.max.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_max_u64, "multimem.red.release.gpu.global.max.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_max_u64, "multimem.red.release.sys.global.max.u64")
-/// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_min_u64, "multimem.red.release.cluster.global.min.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_min_u64, "multimem.red.release.cta.global.min.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_min_u64, "multimem.red.release.gpu.global.min.u64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_min_u64, "multimem.red.release.sys.global.min.u64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must be a multicast address.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
-  })
-/// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_and_b32, "multimem.red.relaxed.cluster.global.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_and_b32, "multimem.red.relaxed.cta.global.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_and_b32, "multimem.red.relaxed.gpu.global.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_and_b32, "multimem.red.relaxed.sys.global.and.b32")
-/// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_or_b32, "multimem.red.relaxed.cluster.global.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_or_b32, "multimem.red.relaxed.cta.global.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_or_b32, "multimem.red.relaxed.gpu.global.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_or_b32, "multimem.red.relaxed.sys.global.or.b32")
-/// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_xor_b32, "multimem.red.relaxed.cluster.global.xor.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_xor_b32, "multimem.red.relaxed.cta.global.xor.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_xor_b32, "multimem.red.relaxed.gpu.global.xor.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_xor_b32, "multimem.red.relaxed.sys.global.xor.b32")
-/// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_and_b32, "multimem.red.release.cluster.global.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_and_b32, "multimem.red.release.cta.global.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_and_b32, "multimem.red.release.gpu.global.and.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_and_b32, "multimem.red.release.sys.global.and.b32")
-/// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_or_b32, "multimem.red.release.cluster.global.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_or_b32, "multimem.red.release.cta.global.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_or_b32, "multimem.red.release.gpu.global.or.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_or_b32, "multimem.red.release.sys.global.or.b32")
-/// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_xor_b32, "multimem.red.release.cluster.global.xor.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_xor_b32, "multimem.red.release.cta.global.xor.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_xor_b32, "multimem.red.release.gpu.global.xor.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_xor_b32, "multimem.red.release.sys.global.xor.b32")
-/// Stores `value` in every location that `addr` stands for.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_cluster_global_b32, "multimem.st.relaxed.cluster.global.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_cta_global_b32, "multimem.st.relaxed.cta.global.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_gpu_global_b32, "multimem.st.relaxed.gpu.global.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_sys_global_b32, "multimem.st.relaxed.sys.global.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_weak_global_b32, "multimem.st.weak.global.b32")
-/// Stores `value` in every location that `addr` stands for.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_cluster_global_b32, "multimem.st.release.cluster.global.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_cta_global_b32, "multimem.st.release.cta.global.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_gpu_global_b32, "multimem.st.release.gpu.global.b32")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_sys_global_b32, "multimem.st.release.sys.global.b32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must be a multicast address.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
-  })
-/// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_and_b64, "multimem.red.relaxed.cluster.global.and.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_and_b64, "multimem.red.relaxed.cta.global.and.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_and_b64, "multimem.red.relaxed.gpu.global.and.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_and_b64, "multimem.red.relaxed.sys.global.and.b64")
-/// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_or_b64, "multimem.red.relaxed.cluster.global.or.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_or_b64, "multimem.red.relaxed.cta.global.or.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_or_b64, "multimem.red.relaxed.gpu.global.or.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_or_b64, "multimem.red.relaxed.sys.global.or.b64")
-/// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_xor_b64, "multimem.red.relaxed.cluster.global.xor.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_xor_b64, "multimem.red.relaxed.cta.global.xor.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_xor_b64, "multimem.red.relaxed.gpu.global.xor.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_xor_b64, "multimem.red.relaxed.sys.global.xor.b64")
-/// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_and_b64, "multimem.red.release.cluster.global.and.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_and_b64, "multimem.red.release.cta.global.and.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_and_b64, "multimem.red.release.gpu.global.and.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_and_b64, "multimem.red.release.sys.global.and.b64")
-/// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_or_b64, "multimem.red.release.cluster.global.or.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_or_b64, "multimem.red.release.cta.global.or.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_or_b64, "multimem.red.release.gpu.global.or.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_or_b64, "multimem.red.release.sys.global.or.b64")
-/// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_xor_b64, "multimem.red.release.cluster.global.xor.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_xor_b64, "multimem.red.release.cta.global.xor.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_xor_b64, "multimem.red.release.gpu.global.xor.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_xor_b64, "multimem.red.release.sys.global.xor.b64")
-/// Stores `value` in every location that `addr` stands for.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_cluster_global_b64, "multimem.st.relaxed.cluster.global.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_cta_global_b64, "multimem.st.relaxed.cta.global.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_gpu_global_b64, "multimem.st.relaxed.gpu.global.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_relaxed_sys_global_b64, "multimem.st.relaxed.sys.global.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_weak_global_b64, "multimem.st.weak.global.b64")
-/// Stores `value` in every location that `addr` stands for.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_cluster_global_b64, "multimem.st.release.cluster.global.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_cta_global_b64, "multimem.st.release.cta.global.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_gpu_global_b64, "multimem.st.release.gpu.global.b64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_st_release_sys_global_b64, "multimem.st.release.sys.global.b64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_add_s32, "multimem.red.release.cluster.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_add_s32, "multimem.red.release.cta.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_add_s32, "multimem.red.release.gpu.global.add.s32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_add_s32, "multimem.red.release.sys.global.add.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
@@ -599,21 +523,97 @@ NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_max_s64, "multime
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_max_s64, "multimem.red.relaxed.cta.global.max.s64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_max_s64, "multimem.red.relaxed.gpu.global.max.s64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_max_s64, "multimem.red.relaxed.sys.global.max.s64")
-/// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_min_s64, "multimem.red.relaxed.cluster.global.min.s64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_min_s64, "multimem.red.relaxed.cta.global.min.s64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_min_s64, "multimem.red.relaxed.gpu.global.min.s64")
-NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_min_s64, "multimem.red.relaxed.sys.global.min.s64")
 /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_max_s64, "multimem.red.release.cluster.global.max.s64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_max_s64, "multimem.red.release.cta.global.max.s64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_max_s64, "multimem.red.release.gpu.global.max.s64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_max_s64, "multimem.red.release.sys.global.max.s64")
 /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_min_s64, "multimem.red.relaxed.cluster.global.min.s64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_min_s64, "multimem.red.relaxed.cta.global.min.s64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_min_s64, "multimem.red.relaxed.gpu.global.min.s64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_min_s64, "multimem.red.relaxed.sys.global.min.s64")
+/// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_min_s64, "multimem.red.release.cluster.global.min.s64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_min_s64, "multimem.red.release.cta.global.min.s64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_min_s64, "multimem.red.release.gpu.global.min.s64")
 NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_min_s64, "multimem.red.release.sys.global.min.s64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must be a multicast address.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
+  })
+/// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_max_u32, "multimem.red.relaxed.cluster.global.max.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_max_u32, "multimem.red.relaxed.cta.global.max.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_max_u32, "multimem.red.relaxed.gpu.global.max.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_max_u32, "multimem.red.relaxed.sys.global.max.u32")
+/// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_max_u32, "multimem.red.release.cluster.global.max.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_max_u32, "multimem.red.release.cta.global.max.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_max_u32, "multimem.red.release.gpu.global.max.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_max_u32, "multimem.red.release.sys.global.max.u32")
+/// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_min_u32, "multimem.red.relaxed.cluster.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_min_u32, "multimem.red.relaxed.cta.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_min_u32, "multimem.red.relaxed.gpu.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_min_u32, "multimem.red.relaxed.sys.global.min.u32")
+/// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_min_u32, "multimem.red.release.cluster.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_min_u32, "multimem.red.release.cta.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_min_u32, "multimem.red.release.gpu.global.min.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_min_u32, "multimem.red.release.sys.global.min.u32")
+/// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_add_u32, "multimem.red.relaxed.cluster.global.add.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_add_u32, "multimem.red.relaxed.cta.global.add.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_add_u32, "multimem.red.relaxed.gpu.global.add.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_add_u32, "multimem.red.relaxed.sys.global.add.u32")
+/// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_add_u32, "multimem.red.release.cluster.global.add.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_add_u32, "multimem.red.release.cta.global.add.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_add_u32, "multimem.red.release.gpu.global.add.u32")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_add_u32, "multimem.red.release.sys.global.add.u32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must be a multicast address.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
+  })
+/// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_max_u64, "multimem.red.relaxed.cluster.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_max_u64, "multimem.red.relaxed.cta.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_max_u64, "multimem.red.relaxed.gpu.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_max_u64, "multimem.red.relaxed.sys.global.max.u64")
+/// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_max_u64, "multimem.red.release.cluster.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_max_u64, "multimem.red.release.cta.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_max_u64, "multimem.red.release.gpu.global.max.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_max_u64, "multimem.red.release.sys.global.max.u64")
+/// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_min_u64, "multimem.red.relaxed.cluster.global.min.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_min_u64, "multimem.red.relaxed.cta.global.min.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_min_u64, "multimem.red.relaxed.gpu.global.min.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_min_u64, "multimem.red.relaxed.sys.global.min.u64")
+/// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_min_u64, "multimem.red.release.cluster.global.min.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_min_u64, "multimem.red.release.cta.global.min.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_min_u64, "multimem.red.release.gpu.global.min.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_min_u64, "multimem.red.release.sys.global.min.u64")
+/// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cluster_global_add_u64, "multimem.red.relaxed.cluster.global.add.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_cta_global_add_u64, "multimem.red.relaxed.cta.global.add.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_gpu_global_add_u64, "multimem.red.relaxed.gpu.global.add.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_relaxed_sys_global_add_u64, "multimem.red.relaxed.sys.global.add.u64")
+/// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cluster_global_add_u64, "multimem.red.release.cluster.global.add.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_cta_global_add_u64, "multimem.red.release.cta.global.add.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_gpu_global_add_u64, "multimem.red.release.gpu.global.add.u64")
+NVPTX_WRAP(SM90_PTX81, ptx_multimem_red_release_sys_global_add_u64, "multimem.red.release.sys.global.add.u64")
 #undef NVPTX_WRAP
 
 #endif

@@ -11,39 +11,606 @@
 #if NVPTX_ON_GPU
 
 // <opcode> [addr], value;
+// `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "f"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_add_f32, "red.add.f32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_add_f32, "red.relaxed.cluster.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_add_f32, "red.relaxed.cta.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_add_f32, "red.relaxed.gpu.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_add_f32, "red.relaxed.sys.add.f32")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_f32, "red.release.cluster.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_add_f32, "red.release.cta.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_add_f32, "red.release.gpu.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_f32, "red.release.sys.add.f32")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v2_bf16, "red.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v2_bf16, "red.relaxed.cluster.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v2_bf16, "red.relaxed.cta.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v2_bf16, "red.relaxed.gpu.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v2_bf16, "red.relaxed.sys.max.noftz.v2.bf16")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v2_bf16, "red.release.cluster.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v2_bf16, "red.release.cta.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v2_bf16, "red.release.gpu.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v2_bf16, "red.release.sys.max.noftz.v2.bf16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v2_bf16, "red.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v2_bf16, "red.relaxed.cluster.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v2_bf16, "red.relaxed.cta.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v2_bf16, "red.relaxed.gpu.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v2_bf16, "red.relaxed.sys.min.noftz.v2.bf16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v2_bf16, "red.release.cluster.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v2_bf16, "red.release.cta.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v2_bf16, "red.release.gpu.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v2_bf16, "red.release.sys.min.noftz.v2.bf16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v2_bf16, "red.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v2_bf16, "red.relaxed.cluster.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v2_bf16, "red.relaxed.cta.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v2_bf16, "red.relaxed.gpu.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v2_bf16, "red.relaxed.sys.add.noftz.v2.bf16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v2_bf16, "red.release.cluster.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v2_bf16, "red.release.cta.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v2_bf16, "red.release.gpu.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_bf16, "red.release.sys.add.noftz.v2.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x4 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v4_bf16, "red.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v4_bf16, "red.relaxed.cluster.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v4_bf16, "red.relaxed.cta.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v4_bf16, "red.relaxed.gpu.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v4_bf16, "red.relaxed.sys.max.noftz.v4.bf16")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v4_bf16, "red.release.cluster.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v4_bf16, "red.release.cta.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v4_bf16, "red.release.gpu.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v4_bf16, "red.release.sys.max.noftz.v4.bf16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v4_bf16, "red.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v4_bf16, "red.relaxed.cluster.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v4_bf16, "red.relaxed.cta.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v4_bf16, "red.relaxed.gpu.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v4_bf16, "red.relaxed.sys.min.noftz.v4.bf16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v4_bf16, "red.release.cluster.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v4_bf16, "red.release.cta.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v4_bf16, "red.release.gpu.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v4_bf16, "red.release.sys.min.noftz.v4.bf16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v4_bf16, "red.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v4_bf16, "red.relaxed.cluster.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v4_bf16, "red.relaxed.cta.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v4_bf16, "red.relaxed.gpu.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v4_bf16, "red.relaxed.sys.add.noftz.v4.bf16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v4_bf16, "red.release.cluster.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v4_bf16, "red.release.cta.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v4_bf16, "red.release.gpu.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_bf16, "red.release.sys.add.noftz.v4.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x8 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
+      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v8_bf16, "red.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v8_bf16, "red.relaxed.cluster.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v8_bf16, "red.relaxed.cta.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v8_bf16, "red.relaxed.gpu.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v8_bf16, "red.relaxed.sys.max.noftz.v8.bf16")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v8_bf16, "red.release.cluster.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v8_bf16, "red.release.cta.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v8_bf16, "red.release.gpu.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v8_bf16, "red.release.sys.max.noftz.v8.bf16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v8_bf16, "red.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v8_bf16, "red.relaxed.cluster.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v8_bf16, "red.relaxed.cta.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v8_bf16, "red.relaxed.gpu.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v8_bf16, "red.relaxed.sys.min.noftz.v8.bf16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v8_bf16, "red.release.cluster.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v8_bf16, "red.release.cta.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v8_bf16, "red.release.gpu.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v8_bf16, "red.release.sys.min.noftz.v8.bf16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v8_bf16, "red.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v8_bf16, "red.relaxed.cluster.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v8_bf16, "red.relaxed.cta.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v8_bf16, "red.relaxed.gpu.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v8_bf16, "red.relaxed.sys.add.noftz.v8.bf16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v8_bf16, "red.release.cluster.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v8_bf16, "red.release.cta.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v8_bf16, "red.release.gpu.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v8_bf16, "red.release.sys.add.noftz.v8.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v2_bf16x2, "red.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v2_bf16x2, "red.relaxed.cluster.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v2_bf16x2, "red.relaxed.cta.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v2_bf16x2, "red.relaxed.gpu.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v2_bf16x2, "red.relaxed.sys.max.noftz.v2.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v2_bf16x2, "red.release.cluster.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v2_bf16x2, "red.release.cta.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v2_bf16x2, "red.release.gpu.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v2_bf16x2, "red.release.sys.max.noftz.v2.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v2_bf16x2, "red.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v2_bf16x2, "red.relaxed.cluster.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v2_bf16x2, "red.relaxed.cta.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v2_bf16x2, "red.relaxed.gpu.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v2_bf16x2, "red.relaxed.sys.min.noftz.v2.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v2_bf16x2, "red.release.cluster.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v2_bf16x2, "red.release.cta.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v2_bf16x2, "red.release.gpu.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v2_bf16x2, "red.release.sys.min.noftz.v2.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v2_bf16x2, "red.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v2_bf16x2, "red.relaxed.cluster.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v2_bf16x2, "red.relaxed.cta.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v2_bf16x2, "red.relaxed.gpu.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v2_bf16x2, "red.relaxed.sys.add.noftz.v2.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v2_bf16x2, "red.release.cluster.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v2_bf16x2, "red.release.cta.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v2_bf16x2, "red.release.gpu.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_bf16x2, "red.release.sys.add.noftz.v2.bf16x2")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v4_bf16x2, "red.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v4_bf16x2, "red.relaxed.cluster.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v4_bf16x2, "red.relaxed.cta.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v4_bf16x2, "red.relaxed.gpu.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v4_bf16x2, "red.relaxed.sys.max.noftz.v4.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v4_bf16x2, "red.release.cluster.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v4_bf16x2, "red.release.cta.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v4_bf16x2, "red.release.gpu.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v4_bf16x2, "red.release.sys.max.noftz.v4.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v4_bf16x2, "red.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v4_bf16x2, "red.relaxed.cluster.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v4_bf16x2, "red.relaxed.cta.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v4_bf16x2, "red.relaxed.gpu.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v4_bf16x2, "red.relaxed.sys.min.noftz.v4.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v4_bf16x2, "red.release.cluster.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v4_bf16x2, "red.release.cta.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v4_bf16x2, "red.release.gpu.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v4_bf16x2, "red.release.sys.min.noftz.v4.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v4_bf16x2, "red.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v4_bf16x2, "red.relaxed.cluster.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v4_bf16x2, "red.relaxed.cta.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v4_bf16x2, "red.relaxed.gpu.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v4_bf16x2, "red.relaxed.sys.add.noftz.v4.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v4_bf16x2, "red.release.cluster.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v4_bf16x2, "red.release.cta.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v4_bf16x2, "red.release.gpu.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_bf16x2, "red.release.sys.add.noftz.v4.bf16x2")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v2_f16, "red.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v2_f16, "red.relaxed.cluster.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v2_f16, "red.relaxed.cta.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v2_f16, "red.relaxed.gpu.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v2_f16, "red.relaxed.sys.max.noftz.v2.f16")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v2_f16, "red.release.cluster.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v2_f16, "red.release.cta.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v2_f16, "red.release.gpu.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v2_f16, "red.release.sys.max.noftz.v2.f16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v2_f16, "red.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v2_f16, "red.relaxed.cluster.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v2_f16, "red.relaxed.cta.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v2_f16, "red.relaxed.gpu.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v2_f16, "red.relaxed.sys.min.noftz.v2.f16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v2_f16, "red.release.cluster.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v2_f16, "red.release.cta.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v2_f16, "red.release.gpu.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v2_f16, "red.release.sys.min.noftz.v2.f16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v2_f16, "red.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v2_f16, "red.relaxed.cluster.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v2_f16, "red.relaxed.cta.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v2_f16, "red.relaxed.gpu.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v2_f16, "red.relaxed.sys.add.noftz.v2.f16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v2_f16, "red.release.cluster.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v2_f16, "red.release.cta.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v2_f16, "red.release.gpu.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_f16, "red.release.sys.add.noftz.v2.f16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x4 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v4_f16, "red.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v4_f16, "red.relaxed.cluster.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v4_f16, "red.relaxed.cta.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v4_f16, "red.relaxed.gpu.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v4_f16, "red.relaxed.sys.max.noftz.v4.f16")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v4_f16, "red.release.cluster.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v4_f16, "red.release.cta.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v4_f16, "red.release.gpu.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v4_f16, "red.release.sys.max.noftz.v4.f16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v4_f16, "red.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v4_f16, "red.relaxed.cluster.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v4_f16, "red.relaxed.cta.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v4_f16, "red.relaxed.gpu.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v4_f16, "red.relaxed.sys.min.noftz.v4.f16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v4_f16, "red.release.cluster.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v4_f16, "red.release.cta.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v4_f16, "red.release.gpu.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v4_f16, "red.release.sys.min.noftz.v4.f16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v4_f16, "red.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v4_f16, "red.relaxed.cluster.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v4_f16, "red.relaxed.cta.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v4_f16, "red.relaxed.gpu.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v4_f16, "red.relaxed.sys.add.noftz.v4.f16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v4_f16, "red.release.cluster.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v4_f16, "red.release.cta.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v4_f16, "red.release.gpu.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_f16, "red.release.sys.add.noftz.v4.f16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x8 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
+      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v8_f16, "red.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v8_f16, "red.relaxed.cluster.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v8_f16, "red.relaxed.cta.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v8_f16, "red.relaxed.gpu.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v8_f16, "red.relaxed.sys.max.noftz.v8.f16")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v8_f16, "red.release.cluster.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v8_f16, "red.release.cta.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v8_f16, "red.release.gpu.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v8_f16, "red.release.sys.max.noftz.v8.f16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v8_f16, "red.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v8_f16, "red.relaxed.cluster.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v8_f16, "red.relaxed.cta.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v8_f16, "red.relaxed.gpu.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v8_f16, "red.relaxed.sys.min.noftz.v8.f16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v8_f16, "red.release.cluster.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v8_f16, "red.release.cta.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v8_f16, "red.release.gpu.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v8_f16, "red.release.sys.min.noftz.v8.f16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v8_f16, "red.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v8_f16, "red.relaxed.cluster.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v8_f16, "red.relaxed.cta.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v8_f16, "red.relaxed.gpu.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v8_f16, "red.relaxed.sys.add.noftz.v8.f16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v8_f16, "red.release.cluster.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v8_f16, "red.release.cta.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v8_f16, "red.release.gpu.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v8_f16, "red.release.sys.add.noftz.v8.f16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2_x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v2_f16x2, "red.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v2_f16x2, "red.relaxed.cluster.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v2_f16x2, "red.relaxed.cta.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v2_f16x2, "red.relaxed.gpu.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v2_f16x2, "red.relaxed.sys.max.noftz.v2.f16x2")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v2_f16x2, "red.release.cluster.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v2_f16x2, "red.release.cta.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v2_f16x2, "red.release.gpu.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v2_f16x2, "red.release.sys.max.noftz.v2.f16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v2_f16x2, "red.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v2_f16x2, "red.relaxed.cluster.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v2_f16x2, "red.relaxed.cta.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v2_f16x2, "red.relaxed.gpu.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v2_f16x2, "red.relaxed.sys.min.noftz.v2.f16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v2_f16x2, "red.release.cluster.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v2_f16x2, "red.release.cta.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v2_f16x2, "red.release.gpu.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v2_f16x2, "red.release.sys.min.noftz.v2.f16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v2_f16x2, "red.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v2_f16x2, "red.relaxed.cluster.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v2_f16x2, "red.relaxed.cta.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v2_f16x2, "red.relaxed.gpu.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v2_f16x2, "red.relaxed.sys.add.noftz.v2.f16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v2_f16x2, "red.release.cluster.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v2_f16x2, "red.release.cta.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v2_f16x2, "red.release.gpu.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_f16x2, "red.release.sys.add.noftz.v2.f16x2")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2_x4 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v4_f16x2, "red.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v4_f16x2, "red.relaxed.cluster.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v4_f16x2, "red.relaxed.cta.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v4_f16x2, "red.relaxed.gpu.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v4_f16x2, "red.relaxed.sys.max.noftz.v4.f16x2")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v4_f16x2, "red.release.cluster.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v4_f16x2, "red.release.cta.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v4_f16x2, "red.release.gpu.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v4_f16x2, "red.release.sys.max.noftz.v4.f16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v4_f16x2, "red.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v4_f16x2, "red.relaxed.cluster.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v4_f16x2, "red.relaxed.cta.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v4_f16x2, "red.relaxed.gpu.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v4_f16x2, "red.relaxed.sys.min.noftz.v4.f16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v4_f16x2, "red.release.cluster.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v4_f16x2, "red.release.cta.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v4_f16x2, "red.release.gpu.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v4_f16x2, "red.release.sys.min.noftz.v4.f16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v4_f16x2, "red.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v4_f16x2, "red.relaxed.cluster.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v4_f16x2, "red.relaxed.cta.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v4_f16x2, "red.relaxed.gpu.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v4_f16x2, "red.relaxed.sys.add.noftz.v4.f16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v4_f16x2, "red.release.cluster.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v4_f16x2, "red.release.cta.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v4_f16x2, "red.release.gpu.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_f16x2, "red.release.sys.add.noftz.v4.f16x2")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GENERIC(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_add_v2_f32, "red.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_v2_f32, "red.relaxed.cluster.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_v2_f32, "red.relaxed.cta.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_v2_f32, "red.relaxed.gpu.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_v2_f32, "red.relaxed.sys.add.v2.f32")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_v2_f32, "red.release.cluster.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_v2_f32, "red.release.cta.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_v2_f32, "red.release.gpu.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_v2_f32, "red.release.sys.add.v2.f32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x4 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GENERIC(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_add_v4_f32, "red.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_v4_f32, "red.relaxed.cluster.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_v4_f32, "red.relaxed.cta.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_v4_f32, "red.relaxed.gpu.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_v4_f32, "red.relaxed.sys.add.v4.f32")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_v4_f32, "red.release.cluster.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_v4_f32, "red.release.cta.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_v4_f32, "red.release.gpu.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_v4_f32, "red.release.sys.add.v4.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "d"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM60_PTX50, ptx_red_add_f64, "red.add.f64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_add_f64, "red.relaxed.cluster.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_add_f64, "red.relaxed.cta.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_add_f64, "red.relaxed.gpu.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_add_f64, "red.relaxed.sys.add.f64")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_f64, "red.release.cluster.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_add_f64, "red.release.cta.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_add_f64, "red.release.gpu.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_f64, "red.release.sys.add.f64")
+/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+NVPTX_WRAP(ANY, ptx_red_and_b32, "red.and.b32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_and_b32, "red.relaxed.cluster.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_and_b32, "red.relaxed.cta.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_and_b32, "red.relaxed.gpu.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_and_b32, "red.relaxed.sys.and.b32")
+/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_and_b32, "red.release.cluster.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_and_b32, "red.release.cta.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_and_b32, "red.release.gpu.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_and_b32, "red.release.sys.and.b32")
+/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_xor_b32, "red.relaxed.cluster.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_xor_b32, "red.relaxed.cta.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_xor_b32, "red.relaxed.gpu.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_xor_b32, "red.relaxed.sys.xor.b32")
+NVPTX_WRAP(ANY, ptx_red_xor_b32, "red.xor.b32")
+/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_xor_b32, "red.release.cluster.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_xor_b32, "red.release.cta.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_xor_b32, "red.release.gpu.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_xor_b32, "red.release.sys.xor.b32")
+/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+NVPTX_WRAP(ANY, ptx_red_or_b32, "red.or.b32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_or_b32, "red.relaxed.cluster.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_or_b32, "red.relaxed.cta.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_or_b32, "red.relaxed.gpu.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_or_b32, "red.relaxed.sys.or.b32")
+/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_or_b32, "red.release.cluster.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_or_b32, "red.release.cta.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_or_b32, "red.release.gpu.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_or_b32, "red.release.sys.or.b32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
+  })
+/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+NVPTX_WRAP(SM32, ptx_red_and_b64, "red.and.b64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_and_b64, "red.relaxed.cluster.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_and_b64, "red.relaxed.cta.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_and_b64, "red.relaxed.gpu.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_and_b64, "red.relaxed.sys.and.b64")
+/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_and_b64, "red.release.cluster.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_and_b64, "red.release.cta.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_and_b64, "red.release.gpu.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_and_b64, "red.release.sys.and.b64")
+/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_xor_b64, "red.relaxed.cluster.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_xor_b64, "red.relaxed.cta.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_xor_b64, "red.relaxed.gpu.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_xor_b64, "red.relaxed.sys.xor.b64")
+NVPTX_WRAP(SM32, ptx_red_xor_b64, "red.xor.b64")
+/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_xor_b64, "red.release.cluster.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_xor_b64, "red.release.cta.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_xor_b64, "red.release.gpu.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_xor_b64, "red.release.sys.xor.b64")
+/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM32, ptx_red_or_b64, "red.or.b64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_or_b64, "red.relaxed.cluster.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_or_b64, "red.relaxed.cta.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_or_b64, "red.relaxed.gpu.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_or_b64, "red.relaxed.sys.or.b64")
+/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_or_b64, "red.release.cluster.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_or_b64, "red.release.cta.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_or_b64, "red.release.gpu.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_or_b64, "red.release.sys.or.b64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
@@ -119,483 +686,39 @@ NVPTX_WRAP(SM70_PTX62, ptx_red_release_sys_add_noftz_f16x2, "red.release.sys.add
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
-// `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "f"(value) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v2_bf16, "red.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v2_bf16, "red.relaxed.cluster.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v2_bf16, "red.relaxed.cta.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v2_bf16, "red.relaxed.gpu.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v2_bf16, "red.relaxed.sys.add.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v2_bf16, "red.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v2_bf16, "red.relaxed.cluster.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v2_bf16, "red.relaxed.cta.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v2_bf16, "red.relaxed.gpu.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v2_bf16, "red.relaxed.sys.max.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v2_bf16, "red.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v2_bf16, "red.relaxed.cluster.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v2_bf16, "red.relaxed.cta.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v2_bf16, "red.relaxed.gpu.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v2_bf16, "red.relaxed.sys.min.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v2_bf16, "red.release.cluster.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v2_bf16, "red.release.cta.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v2_bf16, "red.release.gpu.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_bf16, "red.release.sys.add.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v2_bf16, "red.release.cluster.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v2_bf16, "red.release.cta.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v2_bf16, "red.release.gpu.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v2_bf16, "red.release.sys.max.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v2_bf16, "red.release.cluster.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v2_bf16, "red.release.cta.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v2_bf16, "red.release.gpu.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v2_bf16, "red.release.sys.min.noftz.v2.bf16")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(ANY, ptx_red_add_f32, "red.add.f32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_add_f32, "red.relaxed.cluster.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_add_f32, "red.relaxed.cta.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_add_f32, "red.relaxed.gpu.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_add_f32, "red.relaxed.sys.add.f32")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_f32, "red.release.cluster.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_add_f32, "red.release.cta.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_add_f32, "red.release.gpu.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_f32, "red.release.sys.add.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
-// `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "d"(value) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v2_bf16x2, "red.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v2_bf16x2, "red.relaxed.cluster.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v2_bf16x2, "red.relaxed.cta.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v2_bf16x2, "red.relaxed.gpu.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v2_bf16x2, "red.relaxed.sys.add.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v2_bf16x2, "red.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v2_bf16x2, "red.relaxed.cluster.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v2_bf16x2, "red.relaxed.cta.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v2_bf16x2, "red.relaxed.gpu.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v2_bf16x2, "red.relaxed.sys.max.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v2_bf16x2, "red.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v2_bf16x2, "red.relaxed.cluster.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v2_bf16x2, "red.relaxed.cta.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v2_bf16x2, "red.relaxed.gpu.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v2_bf16x2, "red.relaxed.sys.min.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v2_bf16x2, "red.release.cluster.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v2_bf16x2, "red.release.cta.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v2_bf16x2, "red.release.gpu.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_bf16x2, "red.release.sys.add.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v2_bf16x2, "red.release.cluster.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v2_bf16x2, "red.release.cta.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v2_bf16x2, "red.release.gpu.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v2_bf16x2, "red.release.sys.max.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v2_bf16x2, "red.release.cluster.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v2_bf16x2, "red.release.cta.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v2_bf16x2, "red.release.gpu.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v2_bf16x2, "red.release.sys.min.noftz.v2.bf16x2")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v2_f16, "red.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v2_f16, "red.relaxed.cluster.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v2_f16, "red.relaxed.cta.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v2_f16, "red.relaxed.gpu.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v2_f16, "red.relaxed.sys.add.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v2_f16, "red.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v2_f16, "red.relaxed.cluster.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v2_f16, "red.relaxed.cta.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v2_f16, "red.relaxed.gpu.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v2_f16, "red.relaxed.sys.max.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v2_f16, "red.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v2_f16, "red.relaxed.cluster.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v2_f16, "red.relaxed.cta.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v2_f16, "red.relaxed.gpu.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v2_f16, "red.relaxed.sys.min.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v2_f16, "red.release.cluster.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v2_f16, "red.release.cta.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v2_f16, "red.release.gpu.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_f16, "red.release.sys.add.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v2_f16, "red.release.cluster.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v2_f16, "red.release.cta.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v2_f16, "red.release.gpu.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v2_f16, "red.release.sys.max.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v2_f16, "red.release.cluster.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v2_f16, "red.release.cta.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v2_f16, "red.release.gpu.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v2_f16, "red.release.sys.min.noftz.v2.f16")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2_x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v2_f16x2, "red.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v2_f16x2, "red.relaxed.cluster.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v2_f16x2, "red.relaxed.cta.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v2_f16x2, "red.relaxed.gpu.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v2_f16x2, "red.relaxed.sys.add.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v2_f16x2, "red.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v2_f16x2, "red.relaxed.cluster.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v2_f16x2, "red.relaxed.cta.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v2_f16x2, "red.relaxed.gpu.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v2_f16x2, "red.relaxed.sys.max.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v2_f16x2, "red.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v2_f16x2, "red.relaxed.cluster.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v2_f16x2, "red.relaxed.cta.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v2_f16x2, "red.relaxed.gpu.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v2_f16x2, "red.relaxed.sys.min.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v2_f16x2, "red.release.cluster.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v2_f16x2, "red.release.cta.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v2_f16x2, "red.release.gpu.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v2_f16x2, "red.release.sys.add.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v2_f16x2, "red.release.cluster.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v2_f16x2, "red.release.cta.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v2_f16x2, "red.release.gpu.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v2_f16x2, "red.release.sys.max.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v2_f16x2, "red.release.cluster.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v2_f16x2, "red.release.cta.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v2_f16x2, "red.release.gpu.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v2_f16x2, "red.release.sys.min.noftz.v2.f16x2")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x4 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v4_bf16, "red.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v4_bf16, "red.relaxed.cluster.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v4_bf16, "red.relaxed.cta.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v4_bf16, "red.relaxed.gpu.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v4_bf16, "red.relaxed.sys.add.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v4_bf16, "red.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v4_bf16, "red.relaxed.cluster.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v4_bf16, "red.relaxed.cta.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v4_bf16, "red.relaxed.gpu.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v4_bf16, "red.relaxed.sys.max.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v4_bf16, "red.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v4_bf16, "red.relaxed.cluster.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v4_bf16, "red.relaxed.cta.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v4_bf16, "red.relaxed.gpu.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v4_bf16, "red.relaxed.sys.min.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v4_bf16, "red.release.cluster.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v4_bf16, "red.release.cta.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v4_bf16, "red.release.gpu.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_bf16, "red.release.sys.add.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v4_bf16, "red.release.cluster.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v4_bf16, "red.release.cta.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v4_bf16, "red.release.gpu.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v4_bf16, "red.release.sys.max.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v4_bf16, "red.release.cluster.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v4_bf16, "red.release.cta.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v4_bf16, "red.release.gpu.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v4_bf16, "red.release.sys.min.noftz.v4.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v4_bf16x2, "red.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v4_bf16x2, "red.relaxed.cluster.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v4_bf16x2, "red.relaxed.cta.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v4_bf16x2, "red.relaxed.gpu.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v4_bf16x2, "red.relaxed.sys.add.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v4_bf16x2, "red.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v4_bf16x2, "red.relaxed.cluster.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v4_bf16x2, "red.relaxed.cta.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v4_bf16x2, "red.relaxed.gpu.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v4_bf16x2, "red.relaxed.sys.max.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v4_bf16x2, "red.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v4_bf16x2, "red.relaxed.cluster.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v4_bf16x2, "red.relaxed.cta.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v4_bf16x2, "red.relaxed.gpu.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v4_bf16x2, "red.relaxed.sys.min.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v4_bf16x2, "red.release.cluster.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v4_bf16x2, "red.release.cta.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v4_bf16x2, "red.release.gpu.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_bf16x2, "red.release.sys.add.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v4_bf16x2, "red.release.cluster.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v4_bf16x2, "red.release.cta.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v4_bf16x2, "red.release.gpu.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v4_bf16x2, "red.release.sys.max.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v4_bf16x2, "red.release.cluster.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v4_bf16x2, "red.release.cta.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v4_bf16x2, "red.release.gpu.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v4_bf16x2, "red.release.sys.min.noftz.v4.bf16x2")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x4 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v4_f16, "red.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v4_f16, "red.relaxed.cluster.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v4_f16, "red.relaxed.cta.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v4_f16, "red.relaxed.gpu.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v4_f16, "red.relaxed.sys.add.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v4_f16, "red.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v4_f16, "red.relaxed.cluster.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v4_f16, "red.relaxed.cta.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v4_f16, "red.relaxed.gpu.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v4_f16, "red.relaxed.sys.max.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v4_f16, "red.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v4_f16, "red.relaxed.cluster.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v4_f16, "red.relaxed.cta.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v4_f16, "red.relaxed.gpu.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v4_f16, "red.relaxed.sys.min.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v4_f16, "red.release.cluster.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v4_f16, "red.release.cta.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v4_f16, "red.release.gpu.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_f16, "red.release.sys.add.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v4_f16, "red.release.cluster.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v4_f16, "red.release.cta.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v4_f16, "red.release.gpu.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v4_f16, "red.release.sys.max.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v4_f16, "red.release.cluster.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v4_f16, "red.release.cta.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v4_f16, "red.release.gpu.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v4_f16, "red.release.sys.min.noftz.v4.f16")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2_x4 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v4_f16x2, "red.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v4_f16x2, "red.relaxed.cluster.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v4_f16x2, "red.relaxed.cta.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v4_f16x2, "red.relaxed.gpu.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v4_f16x2, "red.relaxed.sys.add.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v4_f16x2, "red.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v4_f16x2, "red.relaxed.cluster.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v4_f16x2, "red.relaxed.cta.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v4_f16x2, "red.relaxed.gpu.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v4_f16x2, "red.relaxed.sys.max.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v4_f16x2, "red.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v4_f16x2, "red.relaxed.cluster.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v4_f16x2, "red.relaxed.cta.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v4_f16x2, "red.relaxed.gpu.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v4_f16x2, "red.relaxed.sys.min.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v4_f16x2, "red.release.cluster.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v4_f16x2, "red.release.cta.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v4_f16x2, "red.release.gpu.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v4_f16x2, "red.release.sys.add.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v4_f16x2, "red.release.cluster.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v4_f16x2, "red.release.cta.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v4_f16x2, "red.release.gpu.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v4_f16x2, "red.release.sys.max.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v4_f16x2, "red.release.cluster.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v4_f16x2, "red.release.cta.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v4_f16x2, "red.release.gpu.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v4_f16x2, "red.release.sys.min.noftz.v4.f16x2")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x8 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v8_bf16, "red.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v8_bf16, "red.relaxed.cluster.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v8_bf16, "red.relaxed.cta.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v8_bf16, "red.relaxed.gpu.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v8_bf16, "red.relaxed.sys.add.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v8_bf16, "red.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v8_bf16, "red.relaxed.cluster.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v8_bf16, "red.relaxed.cta.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v8_bf16, "red.relaxed.gpu.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v8_bf16, "red.relaxed.sys.max.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v8_bf16, "red.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v8_bf16, "red.relaxed.cluster.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v8_bf16, "red.relaxed.cta.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v8_bf16, "red.relaxed.gpu.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v8_bf16, "red.relaxed.sys.min.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v8_bf16, "red.release.cluster.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v8_bf16, "red.release.cta.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v8_bf16, "red.release.gpu.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v8_bf16, "red.release.sys.add.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v8_bf16, "red.release.cluster.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v8_bf16, "red.release.cta.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v8_bf16, "red.release.gpu.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v8_bf16, "red.release.sys.max.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v8_bf16, "red.release.cluster.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v8_bf16, "red.release.cta.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v8_bf16, "red.release.gpu.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v8_bf16, "red.release.sys.min.noftz.v8.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x8 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GENERIC(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_add_noftz_v8_f16, "red.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_noftz_v8_f16, "red.relaxed.cluster.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_noftz_v8_f16, "red.relaxed.cta.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_noftz_v8_f16, "red.relaxed.gpu.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_noftz_v8_f16, "red.relaxed.sys.add.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_max_noftz_v8_f16, "red.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_max_noftz_v8_f16, "red.relaxed.cluster.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_max_noftz_v8_f16, "red.relaxed.cta.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_max_noftz_v8_f16, "red.relaxed.gpu.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_max_noftz_v8_f16, "red.relaxed.sys.max.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_min_noftz_v8_f16, "red.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_min_noftz_v8_f16, "red.relaxed.cluster.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_min_noftz_v8_f16, "red.relaxed.cta.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_min_noftz_v8_f16, "red.relaxed.gpu.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_min_noftz_v8_f16, "red.relaxed.sys.min.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_noftz_v8_f16, "red.release.cluster.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_noftz_v8_f16, "red.release.cta.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_noftz_v8_f16, "red.release.gpu.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_noftz_v8_f16, "red.release.sys.add.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_max_noftz_v8_f16, "red.release.cluster.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_max_noftz_v8_f16, "red.release.cta.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_max_noftz_v8_f16, "red.release.gpu.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_max_noftz_v8_f16, "red.release.sys.max.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_min_noftz_v8_f16, "red.release.cluster.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_min_noftz_v8_f16, "red.release.cta.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_min_noftz_v8_f16, "red.release.gpu.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v8_f16, "red.release.sys.min.noftz.v8.f16")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM60_PTX50, ptx_red_add_f64, "red.add.f64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_add_f64, "red.relaxed.cluster.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_add_f64, "red.relaxed.cta.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_add_f64, "red.relaxed.gpu.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_add_f64, "red.relaxed.sys.add.f64")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_f64, "red.release.cluster.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_add_f64, "red.release.cta.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_add_f64, "red.release.gpu.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_f64, "red.release.sys.add.f64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
@@ -603,39 +726,68 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_min_noftz_v8_f16, "red.release.sys.mi
   NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_add_s32, "red.add.s32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_add_s32, "red.relaxed.cluster.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_add_s32, "red.relaxed.cta.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_add_s32, "red.relaxed.gpu.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_add_s32, "red.relaxed.sys.add.s32")
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(ANY, ptx_red_max_s32, "red.max.s32")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_max_s32, "red.relaxed.cluster.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_max_s32, "red.relaxed.cta.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_max_s32, "red.relaxed.gpu.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_max_s32, "red.relaxed.sys.max.s32")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_min_s32, "red.min.s32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_min_s32, "red.relaxed.cluster.min.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_min_s32, "red.relaxed.cta.min.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_min_s32, "red.relaxed.gpu.min.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_min_s32, "red.relaxed.sys.min.s32")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_s32, "red.release.cluster.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_add_s32, "red.release.cta.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_add_s32, "red.release.gpu.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_s32, "red.release.sys.add.s32")
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_max_s32, "red.release.cluster.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_max_s32, "red.release.cta.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_max_s32, "red.release.gpu.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_max_s32, "red.release.sys.max.s32")
 /// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(ANY, ptx_red_min_s32, "red.min.s32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_min_s32, "red.relaxed.cluster.min.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_min_s32, "red.relaxed.cta.min.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_min_s32, "red.relaxed.gpu.min.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_min_s32, "red.relaxed.sys.min.s32")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_min_s32, "red.release.cluster.min.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_min_s32, "red.release.cta.min.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_min_s32, "red.release.gpu.min.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_min_s32, "red.release.sys.min.s32")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(ANY, ptx_red_add_s32, "red.add.s32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_add_s32, "red.relaxed.cluster.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_add_s32, "red.relaxed.cta.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_add_s32, "red.relaxed.gpu.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_add_s32, "red.relaxed.sys.add.s32")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_s32, "red.release.cluster.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_add_s32, "red.release.cta.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_add_s32, "red.release.gpu.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_s32, "red.release.sys.add.s32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int64_t *addr, int64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
+  })
+/// Atomically replaces `*addr` with the maximum of itself and `value`.
+NVPTX_WRAP(SM32, ptx_red_max_s64, "red.max.s64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_max_s64, "red.relaxed.cluster.max.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_max_s64, "red.relaxed.cta.max.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_max_s64, "red.relaxed.gpu.max.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_max_s64, "red.relaxed.sys.max.s64")
+/// Atomically replaces `*addr` with the maximum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_max_s64, "red.release.cluster.max.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_max_s64, "red.release.cta.max.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_max_s64, "red.release.gpu.max.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_max_s64, "red.release.sys.max.s64")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(SM32, ptx_red_min_s64, "red.min.s64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_min_s64, "red.relaxed.cluster.min.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_min_s64, "red.relaxed.cta.min.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_min_s64, "red.relaxed.gpu.min.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_min_s64, "red.relaxed.sys.min.s64")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_min_s64, "red.release.cluster.min.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_min_s64, "red.release.cta.min.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_min_s64, "red.release.gpu.min.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_min_s64, "red.release.sys.min.s64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
@@ -643,61 +795,61 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_min_s32, "red.release.sys.min.s32")
   NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_add_u32, "red.add.u32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_add_u32, "red.relaxed.cluster.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_add_u32, "red.relaxed.cta.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_add_u32, "red.relaxed.gpu.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_add_u32, "red.relaxed.sys.add.u32")
 /// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
 NVPTX_WRAP(ANY, ptx_red_dec_u32, "red.dec.u32")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_dec_u32, "red.relaxed.cluster.dec.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_dec_u32, "red.relaxed.cta.dec.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_dec_u32, "red.relaxed.gpu.dec.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_dec_u32, "red.relaxed.sys.dec.u32")
-/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
-NVPTX_WRAP(ANY, ptx_red_inc_u32, "red.inc.u32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_inc_u32, "red.relaxed.cluster.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_inc_u32, "red.relaxed.cta.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_inc_u32, "red.relaxed.gpu.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_inc_u32, "red.relaxed.sys.inc.u32")
-/// Atomically replaces `*addr` with the maximum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_max_u32, "red.max.u32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_max_u32, "red.relaxed.cluster.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_max_u32, "red.relaxed.cta.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_max_u32, "red.relaxed.gpu.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_max_u32, "red.relaxed.sys.max.u32")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_min_u32, "red.min.u32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_min_u32, "red.relaxed.cluster.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_min_u32, "red.relaxed.cta.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_min_u32, "red.relaxed.gpu.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_min_u32, "red.relaxed.sys.min.u32")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_u32, "red.release.cluster.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_add_u32, "red.release.cta.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_add_u32, "red.release.gpu.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_u32, "red.release.sys.add.u32")
 /// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_dec_u32, "red.release.cluster.dec.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_dec_u32, "red.release.cta.dec.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_dec_u32, "red.release.gpu.dec.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_dec_u32, "red.release.sys.dec.u32")
 /// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+NVPTX_WRAP(ANY, ptx_red_inc_u32, "red.inc.u32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_inc_u32, "red.relaxed.cluster.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_inc_u32, "red.relaxed.cta.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_inc_u32, "red.relaxed.gpu.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_inc_u32, "red.relaxed.sys.inc.u32")
+/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_inc_u32, "red.release.cluster.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_inc_u32, "red.release.cta.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_inc_u32, "red.release.gpu.inc.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_inc_u32, "red.release.sys.inc.u32")
+/// Atomically replaces `*addr` with the maximum of itself and `value`.
+NVPTX_WRAP(ANY, ptx_red_max_u32, "red.max.u32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_max_u32, "red.relaxed.cluster.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_max_u32, "red.relaxed.cta.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_max_u32, "red.relaxed.gpu.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_max_u32, "red.relaxed.sys.max.u32")
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_max_u32, "red.release.cluster.max.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_max_u32, "red.release.cta.max.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_max_u32, "red.release.gpu.max.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_max_u32, "red.release.sys.max.u32")
 /// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(ANY, ptx_red_min_u32, "red.min.u32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_min_u32, "red.relaxed.cluster.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_min_u32, "red.relaxed.cta.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_min_u32, "red.relaxed.gpu.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_min_u32, "red.relaxed.sys.min.u32")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_min_u32, "red.release.cluster.min.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_min_u32, "red.release.cta.min.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_min_u32, "red.release.gpu.min.u32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_min_u32, "red.release.sys.min.u32")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(ANY, ptx_red_add_u32, "red.add.u32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_add_u32, "red.relaxed.cluster.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_add_u32, "red.relaxed.cta.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_add_u32, "red.relaxed.gpu.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_add_u32, "red.relaxed.sys.add.u32")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_u32, "red.release.cluster.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_add_u32, "red.release.cta.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_add_u32, "red.release.gpu.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_u32, "red.release.sys.add.u32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
@@ -705,60 +857,540 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_min_u32, "red.release.sys.min.u32")
   NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_add_u64, "red.add.u64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_add_u64, "red.relaxed.cluster.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_add_u64, "red.relaxed.cta.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_add_u64, "red.relaxed.gpu.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_add_u64, "red.relaxed.sys.add.u64")
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM32, ptx_red_max_u64, "red.max.u64")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_max_u64, "red.relaxed.cluster.max.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_max_u64, "red.relaxed.cta.max.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_max_u64, "red.relaxed.gpu.max.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_max_u64, "red.relaxed.sys.max.u64")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(SM32, ptx_red_min_u64, "red.min.u64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_min_u64, "red.relaxed.cluster.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_min_u64, "red.relaxed.cta.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_min_u64, "red.relaxed.gpu.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_min_u64, "red.relaxed.sys.min.u64")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_u64, "red.release.cluster.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_add_u64, "red.release.cta.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_add_u64, "red.release.gpu.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_u64, "red.release.sys.add.u64")
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_max_u64, "red.release.cluster.max.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_max_u64, "red.release.cta.max.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_max_u64, "red.release.gpu.max.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_max_u64, "red.release.sys.max.u64")
 /// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(SM32, ptx_red_min_u64, "red.min.u64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_min_u64, "red.relaxed.cluster.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_min_u64, "red.relaxed.cta.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_min_u64, "red.relaxed.gpu.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_min_u64, "red.relaxed.sys.min.u64")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_min_u64, "red.release.cluster.min.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_min_u64, "red.release.cta.min.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_min_u64, "red.release.gpu.min.u64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_min_u64, "red.release.sys.min.u64")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(ANY, ptx_red_add_u64, "red.add.u64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_add_u64, "red.relaxed.cluster.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_add_u64, "red.relaxed.cta.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_add_u64, "red.relaxed.gpu.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_add_u64, "red.relaxed.sys.add.u64")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_add_u64, "red.release.cluster.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_add_u64, "red.release.cta.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_add_u64, "red.release.gpu.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_add_u64, "red.release.sys.add.u64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v2_bf16, "red.global.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v2_bf16, "red.relaxed.cluster.global.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v2_bf16, "red.relaxed.cta.global.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v2_bf16, "red.relaxed.gpu.global.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v2_bf16, "red.relaxed.sys.global.max.noftz.v2.bf16")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v2_bf16, "red.release.cluster.global.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v2_bf16, "red.release.cta.global.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v2_bf16, "red.release.gpu.global.max.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v2_bf16, "red.release.sys.global.max.noftz.v2.bf16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v2_bf16, "red.global.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v2_bf16, "red.relaxed.cluster.global.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v2_bf16, "red.relaxed.cta.global.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v2_bf16, "red.relaxed.gpu.global.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v2_bf16, "red.relaxed.sys.global.min.noftz.v2.bf16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v2_bf16, "red.release.cluster.global.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v2_bf16, "red.release.cta.global.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v2_bf16, "red.release.gpu.global.min.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v2_bf16, "red.release.sys.global.min.noftz.v2.bf16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v2_bf16, "red.global.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v2_bf16, "red.relaxed.cluster.global.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v2_bf16, "red.relaxed.cta.global.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v2_bf16, "red.relaxed.gpu.global.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v2_bf16, "red.relaxed.sys.global.add.noftz.v2.bf16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v2_bf16, "red.release.cluster.global.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v2_bf16, "red.release.cta.global.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v2_bf16, "red.release.gpu.global.add.noftz.v2.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_bf16, "red.release.sys.global.add.noftz.v2.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x4 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v4_bf16, "red.global.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v4_bf16, "red.relaxed.cluster.global.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v4_bf16, "red.relaxed.cta.global.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v4_bf16, "red.relaxed.gpu.global.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v4_bf16, "red.relaxed.sys.global.max.noftz.v4.bf16")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v4_bf16, "red.release.cluster.global.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v4_bf16, "red.release.cta.global.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v4_bf16, "red.release.gpu.global.max.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v4_bf16, "red.release.sys.global.max.noftz.v4.bf16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v4_bf16, "red.global.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v4_bf16, "red.relaxed.cluster.global.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v4_bf16, "red.relaxed.cta.global.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v4_bf16, "red.relaxed.gpu.global.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v4_bf16, "red.relaxed.sys.global.min.noftz.v4.bf16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v4_bf16, "red.release.cluster.global.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v4_bf16, "red.release.cta.global.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v4_bf16, "red.release.gpu.global.min.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v4_bf16, "red.release.sys.global.min.noftz.v4.bf16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v4_bf16, "red.global.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v4_bf16, "red.relaxed.cluster.global.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v4_bf16, "red.relaxed.cta.global.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v4_bf16, "red.relaxed.gpu.global.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v4_bf16, "red.relaxed.sys.global.add.noftz.v4.bf16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v4_bf16, "red.release.cluster.global.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v4_bf16, "red.release.cta.global.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v4_bf16, "red.release.gpu.global.add.noftz.v4.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_bf16, "red.release.sys.global.add.noftz.v4.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x8 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
+      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v8_bf16, "red.global.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v8_bf16, "red.relaxed.cluster.global.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v8_bf16, "red.relaxed.cta.global.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v8_bf16, "red.relaxed.gpu.global.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v8_bf16, "red.relaxed.sys.global.max.noftz.v8.bf16")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v8_bf16, "red.release.cluster.global.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v8_bf16, "red.release.cta.global.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v8_bf16, "red.release.gpu.global.max.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v8_bf16, "red.release.sys.global.max.noftz.v8.bf16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v8_bf16, "red.global.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v8_bf16, "red.relaxed.cluster.global.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v8_bf16, "red.relaxed.cta.global.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v8_bf16, "red.relaxed.gpu.global.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v8_bf16, "red.relaxed.sys.global.min.noftz.v8.bf16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v8_bf16, "red.release.cluster.global.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v8_bf16, "red.release.cta.global.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v8_bf16, "red.release.gpu.global.min.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v8_bf16, "red.release.sys.global.min.noftz.v8.bf16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v8_bf16, "red.global.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v8_bf16, "red.relaxed.cluster.global.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v8_bf16, "red.relaxed.cta.global.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v8_bf16, "red.relaxed.gpu.global.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v8_bf16, "red.relaxed.sys.global.add.noftz.v8.bf16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v8_bf16, "red.release.cluster.global.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v8_bf16, "red.release.cta.global.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v8_bf16, "red.release.gpu.global.add.noftz.v8.bf16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v8_bf16, "red.release.sys.global.add.noftz.v8.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v2_bf16x2, "red.global.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v2_bf16x2, "red.relaxed.cluster.global.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v2_bf16x2, "red.relaxed.cta.global.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v2_bf16x2, "red.relaxed.gpu.global.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v2_bf16x2, "red.relaxed.sys.global.max.noftz.v2.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v2_bf16x2, "red.release.cluster.global.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v2_bf16x2, "red.release.cta.global.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v2_bf16x2, "red.release.gpu.global.max.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v2_bf16x2, "red.release.sys.global.max.noftz.v2.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v2_bf16x2, "red.global.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v2_bf16x2, "red.relaxed.cluster.global.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v2_bf16x2, "red.relaxed.cta.global.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v2_bf16x2, "red.relaxed.gpu.global.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v2_bf16x2, "red.relaxed.sys.global.min.noftz.v2.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v2_bf16x2, "red.release.cluster.global.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v2_bf16x2, "red.release.cta.global.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v2_bf16x2, "red.release.gpu.global.min.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v2_bf16x2, "red.release.sys.global.min.noftz.v2.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v2_bf16x2, "red.global.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v2_bf16x2, "red.relaxed.cluster.global.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v2_bf16x2, "red.relaxed.cta.global.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v2_bf16x2, "red.relaxed.gpu.global.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v2_bf16x2, "red.relaxed.sys.global.add.noftz.v2.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v2_bf16x2, "red.release.cluster.global.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v2_bf16x2, "red.release.cta.global.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v2_bf16x2, "red.release.gpu.global.add.noftz.v2.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_bf16x2, "red.release.sys.global.add.noftz.v2.bf16x2")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v4_bf16x2, "red.global.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v4_bf16x2, "red.relaxed.cluster.global.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v4_bf16x2, "red.relaxed.cta.global.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v4_bf16x2, "red.relaxed.gpu.global.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v4_bf16x2, "red.relaxed.sys.global.max.noftz.v4.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v4_bf16x2, "red.release.cluster.global.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v4_bf16x2, "red.release.cta.global.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v4_bf16x2, "red.release.gpu.global.max.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v4_bf16x2, "red.release.sys.global.max.noftz.v4.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v4_bf16x2, "red.global.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v4_bf16x2, "red.relaxed.cluster.global.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v4_bf16x2, "red.relaxed.cta.global.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v4_bf16x2, "red.relaxed.gpu.global.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v4_bf16x2, "red.relaxed.sys.global.min.noftz.v4.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v4_bf16x2, "red.release.cluster.global.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v4_bf16x2, "red.release.cta.global.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v4_bf16x2, "red.release.gpu.global.min.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v4_bf16x2, "red.release.sys.global.min.noftz.v4.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v4_bf16x2, "red.global.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v4_bf16x2, "red.relaxed.cluster.global.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v4_bf16x2, "red.relaxed.cta.global.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v4_bf16x2, "red.relaxed.gpu.global.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v4_bf16x2, "red.relaxed.sys.global.add.noftz.v4.bf16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v4_bf16x2, "red.release.cluster.global.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v4_bf16x2, "red.release.cta.global.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v4_bf16x2, "red.release.gpu.global.add.noftz.v4.bf16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_bf16x2, "red.release.sys.global.add.noftz.v4.bf16x2")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v2_f16, "red.global.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v2_f16, "red.relaxed.cluster.global.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v2_f16, "red.relaxed.cta.global.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v2_f16, "red.relaxed.gpu.global.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v2_f16, "red.relaxed.sys.global.max.noftz.v2.f16")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v2_f16, "red.release.cluster.global.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v2_f16, "red.release.cta.global.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v2_f16, "red.release.gpu.global.max.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v2_f16, "red.release.sys.global.max.noftz.v2.f16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v2_f16, "red.global.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v2_f16, "red.relaxed.cluster.global.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v2_f16, "red.relaxed.cta.global.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v2_f16, "red.relaxed.gpu.global.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v2_f16, "red.relaxed.sys.global.min.noftz.v2.f16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v2_f16, "red.release.cluster.global.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v2_f16, "red.release.cta.global.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v2_f16, "red.release.gpu.global.min.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v2_f16, "red.release.sys.global.min.noftz.v2.f16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v2_f16, "red.global.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v2_f16, "red.relaxed.cluster.global.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v2_f16, "red.relaxed.cta.global.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v2_f16, "red.relaxed.gpu.global.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v2_f16, "red.relaxed.sys.global.add.noftz.v2.f16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v2_f16, "red.release.cluster.global.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v2_f16, "red.release.cta.global.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v2_f16, "red.release.gpu.global.add.noftz.v2.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_f16, "red.release.sys.global.add.noftz.v2.f16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x4 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v4_f16, "red.global.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v4_f16, "red.relaxed.cluster.global.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v4_f16, "red.relaxed.cta.global.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v4_f16, "red.relaxed.gpu.global.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v4_f16, "red.relaxed.sys.global.max.noftz.v4.f16")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v4_f16, "red.release.cluster.global.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v4_f16, "red.release.cta.global.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v4_f16, "red.release.gpu.global.max.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v4_f16, "red.release.sys.global.max.noftz.v4.f16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v4_f16, "red.global.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v4_f16, "red.relaxed.cluster.global.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v4_f16, "red.relaxed.cta.global.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v4_f16, "red.relaxed.gpu.global.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v4_f16, "red.relaxed.sys.global.min.noftz.v4.f16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v4_f16, "red.release.cluster.global.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v4_f16, "red.release.cta.global.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v4_f16, "red.release.gpu.global.min.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v4_f16, "red.release.sys.global.min.noftz.v4.f16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v4_f16, "red.global.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v4_f16, "red.relaxed.cluster.global.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v4_f16, "red.relaxed.cta.global.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v4_f16, "red.relaxed.gpu.global.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v4_f16, "red.relaxed.sys.global.add.noftz.v4.f16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v4_f16, "red.release.cluster.global.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v4_f16, "red.release.cta.global.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v4_f16, "red.release.gpu.global.add.noftz.v4.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_f16, "red.release.sys.global.add.noftz.v4.f16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x8 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
+      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v8_f16, "red.global.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v8_f16, "red.relaxed.cluster.global.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v8_f16, "red.relaxed.cta.global.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v8_f16, "red.relaxed.gpu.global.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v8_f16, "red.relaxed.sys.global.max.noftz.v8.f16")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v8_f16, "red.release.cluster.global.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v8_f16, "red.release.cta.global.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v8_f16, "red.release.gpu.global.max.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v8_f16, "red.release.sys.global.max.noftz.v8.f16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v8_f16, "red.global.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v8_f16, "red.relaxed.cluster.global.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v8_f16, "red.relaxed.cta.global.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v8_f16, "red.relaxed.gpu.global.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v8_f16, "red.relaxed.sys.global.min.noftz.v8.f16")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v8_f16, "red.release.cluster.global.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v8_f16, "red.release.cta.global.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v8_f16, "red.release.gpu.global.min.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v8_f16, "red.release.sys.global.min.noftz.v8.f16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v8_f16, "red.global.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v8_f16, "red.relaxed.cluster.global.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v8_f16, "red.relaxed.cta.global.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v8_f16, "red.relaxed.gpu.global.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v8_f16, "red.relaxed.sys.global.add.noftz.v8.f16")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v8_f16, "red.release.cluster.global.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v8_f16, "red.release.cta.global.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v8_f16, "red.release.gpu.global.add.noftz.v8.f16")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v8_f16, "red.release.sys.global.add.noftz.v8.f16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2_x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v2_f16x2, "red.global.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v2_f16x2, "red.relaxed.cluster.global.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v2_f16x2, "red.relaxed.cta.global.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v2_f16x2, "red.relaxed.gpu.global.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v2_f16x2, "red.relaxed.sys.global.max.noftz.v2.f16x2")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v2_f16x2, "red.release.cluster.global.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v2_f16x2, "red.release.cta.global.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v2_f16x2, "red.release.gpu.global.max.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v2_f16x2, "red.release.sys.global.max.noftz.v2.f16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v2_f16x2, "red.global.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v2_f16x2, "red.relaxed.cluster.global.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v2_f16x2, "red.relaxed.cta.global.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v2_f16x2, "red.relaxed.gpu.global.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v2_f16x2, "red.relaxed.sys.global.min.noftz.v2.f16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v2_f16x2, "red.release.cluster.global.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v2_f16x2, "red.release.cta.global.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v2_f16x2, "red.release.gpu.global.min.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v2_f16x2, "red.release.sys.global.min.noftz.v2.f16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v2_f16x2, "red.global.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v2_f16x2, "red.relaxed.cluster.global.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v2_f16x2, "red.relaxed.cta.global.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v2_f16x2, "red.relaxed.gpu.global.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v2_f16x2, "red.relaxed.sys.global.add.noftz.v2.f16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v2_f16x2, "red.release.cluster.global.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v2_f16x2, "red.release.cta.global.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v2_f16x2, "red.release.gpu.global.add.noftz.v2.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_f16x2, "red.release.sys.global.add.noftz.v2.f16x2")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+// `addr` must point into global memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2_x4 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
+  })
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v4_f16x2, "red.global.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v4_f16x2, "red.relaxed.cluster.global.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v4_f16x2, "red.relaxed.cta.global.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v4_f16x2, "red.relaxed.gpu.global.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v4_f16x2, "red.relaxed.sys.global.max.noftz.v4.f16x2")
+/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v4_f16x2, "red.release.cluster.global.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v4_f16x2, "red.release.cta.global.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v4_f16x2, "red.release.gpu.global.max.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v4_f16x2, "red.release.sys.global.max.noftz.v4.f16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v4_f16x2, "red.global.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v4_f16x2, "red.relaxed.cluster.global.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v4_f16x2, "red.relaxed.cta.global.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v4_f16x2, "red.relaxed.gpu.global.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v4_f16x2, "red.relaxed.sys.global.min.noftz.v4.f16x2")
+/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v4_f16x2, "red.release.cluster.global.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v4_f16x2, "red.release.cta.global.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v4_f16x2, "red.release.gpu.global.min.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v4_f16x2, "red.release.sys.global.min.noftz.v4.f16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v4_f16x2, "red.global.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v4_f16x2, "red.relaxed.cluster.global.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v4_f16x2, "red.relaxed.cta.global.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v4_f16x2, "red.relaxed.gpu.global.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v4_f16x2, "red.relaxed.sys.global.add.noftz.v4.f16x2")
+/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
+/// updated atomically, the vector as a whole is not.
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v4_f16x2, "red.release.cluster.global.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v4_f16x2, "red.release.cta.global.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v4_f16x2, "red.release.gpu.global.add.noftz.v4.f16x2")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_f16x2, "red.release.sys.global.add.noftz.v4.f16x2")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 // `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GENERIC(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory"); \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GLOBAL(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory"); \
   })
 /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
 /// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_add_v2_f32, "red.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_v2_f32, "red.relaxed.cluster.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_v2_f32, "red.relaxed.cta.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_v2_f32, "red.relaxed.gpu.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_v2_f32, "red.relaxed.sys.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_v2_f32, "red.global.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_v2_f32, "red.relaxed.cluster.global.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_v2_f32, "red.relaxed.cta.global.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_v2_f32, "red.relaxed.gpu.global.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_v2_f32, "red.relaxed.sys.global.add.v2.f32")
 /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
 /// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_v2_f32, "red.release.cluster.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_v2_f32, "red.release.cta.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_v2_f32, "red.release.gpu.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_v2_f32, "red.release.sys.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_v2_f32, "red.release.cluster.global.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_v2_f32, "red.release.cta.global.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_v2_f32, "red.release.gpu.global.add.v2.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_v2_f32, "red.release.sys.global.add.v2.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
@@ -766,137 +1398,101 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_v2_f32, "red.release.sys.add.v2.f
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x4 value), { \
     NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory"); \
   })
 /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
 /// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_add_v4_f32, "red.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_add_v4_f32, "red.relaxed.cluster.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_add_v4_f32, "red.relaxed.cta.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_add_v4_f32, "red.relaxed.gpu.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_add_v4_f32, "red.relaxed.sys.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_v4_f32, "red.global.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_v4_f32, "red.relaxed.cluster.global.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_v4_f32, "red.relaxed.cta.global.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_v4_f32, "red.relaxed.gpu.global.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_v4_f32, "red.relaxed.sys.global.add.v4.f32")
 /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
 /// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_add_v4_f32, "red.release.cluster.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_add_v4_f32, "red.release.cta.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_add_v4_f32, "red.release.gpu.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_add_v4_f32, "red.release.sys.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_v4_f32, "red.release.cluster.global.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_v4_f32, "red.release.cta.global.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_v4_f32, "red.release.gpu.global.add.v4.f32")
+NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_v4_f32, "red.release.sys.global.add.v4.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_and_b32, "red.and.b32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_and_b32, "red.relaxed.cluster.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_and_b32, "red.relaxed.cta.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_and_b32, "red.relaxed.gpu.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_and_b32, "red.relaxed.sys.and.b32")
-/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_or_b32, "red.or.b32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_or_b32, "red.relaxed.cluster.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_or_b32, "red.relaxed.cta.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_or_b32, "red.relaxed.gpu.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_or_b32, "red.relaxed.sys.or.b32")
-/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_xor_b32, "red.relaxed.cluster.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_xor_b32, "red.relaxed.cta.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_xor_b32, "red.relaxed.gpu.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_xor_b32, "red.relaxed.sys.xor.b32")
-NVPTX_WRAP(ANY, ptx_red_xor_b32, "red.xor.b32")
+NVPTX_WRAP(ANY, ptx_red_global_and_b32, "red.global.and.b32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_and_b32, "red.relaxed.cluster.global.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_and_b32, "red.relaxed.cta.global.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_and_b32, "red.relaxed.gpu.global.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_and_b32, "red.relaxed.sys.global.and.b32")
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_and_b32, "red.release.cluster.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_and_b32, "red.release.cta.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_and_b32, "red.release.gpu.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_and_b32, "red.release.sys.and.b32")
-/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_or_b32, "red.release.cluster.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_or_b32, "red.release.cta.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_or_b32, "red.release.gpu.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_or_b32, "red.release.sys.or.b32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_and_b32, "red.release.cluster.global.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_and_b32, "red.release.cta.global.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_and_b32, "red.release.gpu.global.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_and_b32, "red.release.sys.global.and.b32")
 /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_xor_b32, "red.release.cluster.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_xor_b32, "red.release.cta.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_xor_b32, "red.release.gpu.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_xor_b32, "red.release.sys.xor.b32")
+NVPTX_WRAP(ANY, ptx_red_global_xor_b32, "red.global.xor.b32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_xor_b32, "red.relaxed.cluster.global.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_xor_b32, "red.relaxed.cta.global.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_xor_b32, "red.relaxed.gpu.global.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_xor_b32, "red.relaxed.sys.global.xor.b32")
+/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_xor_b32, "red.release.cluster.global.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_xor_b32, "red.release.cta.global.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_xor_b32, "red.release.gpu.global.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_xor_b32, "red.release.sys.global.xor.b32")
+/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+NVPTX_WRAP(ANY, ptx_red_global_or_b32, "red.global.or.b32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_or_b32, "red.relaxed.cluster.global.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_or_b32, "red.relaxed.cta.global.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_or_b32, "red.relaxed.gpu.global.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_or_b32, "red.relaxed.sys.global.or.b32")
+/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_or_b32, "red.release.cluster.global.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_or_b32, "red.release.cta.global.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_or_b32, "red.release.gpu.global.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_or_b32, "red.release.sys.global.or.b32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
   })
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM32, ptx_red_and_b64, "red.and.b64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_and_b64, "red.relaxed.cluster.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_and_b64, "red.relaxed.cta.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_and_b64, "red.relaxed.gpu.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_and_b64, "red.relaxed.sys.and.b64")
-/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM32, ptx_red_or_b64, "red.or.b64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_or_b64, "red.relaxed.cluster.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_or_b64, "red.relaxed.cta.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_or_b64, "red.relaxed.gpu.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_or_b64, "red.relaxed.sys.or.b64")
-/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_xor_b64, "red.relaxed.cluster.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_xor_b64, "red.relaxed.cta.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_xor_b64, "red.relaxed.gpu.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_xor_b64, "red.relaxed.sys.xor.b64")
-NVPTX_WRAP(SM32, ptx_red_xor_b64, "red.xor.b64")
+NVPTX_WRAP(SM32, ptx_red_global_and_b64, "red.global.and.b64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_and_b64, "red.relaxed.cluster.global.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_and_b64, "red.relaxed.cta.global.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_and_b64, "red.relaxed.gpu.global.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_and_b64, "red.relaxed.sys.global.and.b64")
 /// Atomically replaces `*addr` with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_and_b64, "red.release.cluster.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_and_b64, "red.release.cta.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_and_b64, "red.release.gpu.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_and_b64, "red.release.sys.and.b64")
-/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_or_b64, "red.release.cluster.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_or_b64, "red.release.cta.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_or_b64, "red.release.gpu.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_or_b64, "red.release.sys.or.b64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_and_b64, "red.release.cluster.global.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_and_b64, "red.release.cta.global.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_and_b64, "red.release.gpu.global.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_and_b64, "red.release.sys.global.and.b64")
 /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_xor_b64, "red.release.cluster.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_xor_b64, "red.release.cta.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_xor_b64, "red.release.gpu.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_xor_b64, "red.release.sys.xor.b64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "f"(value) : "memory"); \
-  })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_global_add_f32, "red.global.add.f32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_f32, "red.relaxed.cluster.global.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_f32, "red.relaxed.cta.global.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_f32, "red.relaxed.gpu.global.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_f32, "red.relaxed.sys.global.add.f32")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_f32, "red.release.cluster.global.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_f32, "red.release.cta.global.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_add_f32, "red.release.gpu.global.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_f32, "red.release.sys.global.add.f32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "d"(value) : "memory"); \
-  })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM60_PTX50, ptx_red_global_add_f64, "red.global.add.f64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_f64, "red.relaxed.cluster.global.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_f64, "red.relaxed.cta.global.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_f64, "red.relaxed.gpu.global.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_f64, "red.relaxed.sys.global.add.f64")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_f64, "red.release.cluster.global.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_f64, "red.release.cta.global.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_add_f64, "red.release.gpu.global.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_f64, "red.release.sys.global.add.f64")
+NVPTX_WRAP(SM32, ptx_red_global_xor_b64, "red.global.xor.b64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_xor_b64, "red.relaxed.cluster.global.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_xor_b64, "red.relaxed.cta.global.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_xor_b64, "red.relaxed.gpu.global.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_xor_b64, "red.relaxed.sys.global.xor.b64")
+/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_xor_b64, "red.release.cluster.global.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_xor_b64, "red.release.cta.global.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_xor_b64, "red.release.gpu.global.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_xor_b64, "red.release.sys.global.xor.b64")
+/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM32, ptx_red_global_or_b64, "red.global.or.b64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_or_b64, "red.relaxed.cluster.global.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_or_b64, "red.relaxed.cta.global.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_or_b64, "red.relaxed.gpu.global.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_or_b64, "red.relaxed.sys.global.or.b64")
+/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_or_b64, "red.release.cluster.global.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_or_b64, "red.release.cta.global.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_or_b64, "red.release.gpu.global.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_or_b64, "red.release.sys.global.or.b64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
@@ -972,483 +1568,39 @@ NVPTX_WRAP(SM70_PTX62, ptx_red_release_sys_global_add_noftz_f16x2, "red.release.
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
-// `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "f"(value) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v2_bf16, "red.global.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v2_bf16, "red.relaxed.cluster.global.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v2_bf16, "red.relaxed.cta.global.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v2_bf16, "red.relaxed.gpu.global.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v2_bf16, "red.relaxed.sys.global.add.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v2_bf16, "red.global.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v2_bf16, "red.relaxed.cluster.global.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v2_bf16, "red.relaxed.cta.global.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v2_bf16, "red.relaxed.gpu.global.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v2_bf16, "red.relaxed.sys.global.max.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v2_bf16, "red.global.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v2_bf16, "red.relaxed.cluster.global.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v2_bf16, "red.relaxed.cta.global.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v2_bf16, "red.relaxed.gpu.global.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v2_bf16, "red.relaxed.sys.global.min.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v2_bf16, "red.release.cluster.global.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v2_bf16, "red.release.cta.global.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v2_bf16, "red.release.gpu.global.add.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_bf16, "red.release.sys.global.add.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v2_bf16, "red.release.cluster.global.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v2_bf16, "red.release.cta.global.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v2_bf16, "red.release.gpu.global.max.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v2_bf16, "red.release.sys.global.max.noftz.v2.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v2_bf16, "red.release.cluster.global.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v2_bf16, "red.release.cta.global.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v2_bf16, "red.release.gpu.global.min.noftz.v2.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v2_bf16, "red.release.sys.global.min.noftz.v2.bf16")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(ANY, ptx_red_global_add_f32, "red.global.add.f32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_f32, "red.relaxed.cluster.global.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_f32, "red.relaxed.cta.global.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_f32, "red.relaxed.gpu.global.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_f32, "red.relaxed.sys.global.add.f32")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_f32, "red.release.cluster.global.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_f32, "red.release.cta.global.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_add_f32, "red.release.gpu.global.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_f32, "red.release.sys.global.add.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
-// `addr` must point into global memory.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "d"(value) : "memory"); \
   })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v2_bf16x2, "red.global.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v2_bf16x2, "red.relaxed.cluster.global.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v2_bf16x2, "red.relaxed.cta.global.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v2_bf16x2, "red.relaxed.gpu.global.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v2_bf16x2, "red.relaxed.sys.global.add.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v2_bf16x2, "red.global.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v2_bf16x2, "red.relaxed.cluster.global.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v2_bf16x2, "red.relaxed.cta.global.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v2_bf16x2, "red.relaxed.gpu.global.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v2_bf16x2, "red.relaxed.sys.global.max.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v2_bf16x2, "red.global.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v2_bf16x2, "red.relaxed.cluster.global.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v2_bf16x2, "red.relaxed.cta.global.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v2_bf16x2, "red.relaxed.gpu.global.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v2_bf16x2, "red.relaxed.sys.global.min.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v2_bf16x2, "red.release.cluster.global.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v2_bf16x2, "red.release.cta.global.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v2_bf16x2, "red.release.gpu.global.add.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_bf16x2, "red.release.sys.global.add.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v2_bf16x2, "red.release.cluster.global.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v2_bf16x2, "red.release.cta.global.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v2_bf16x2, "red.release.gpu.global.max.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v2_bf16x2, "red.release.sys.global.max.noftz.v2.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v2_bf16x2, "red.release.cluster.global.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v2_bf16x2, "red.release.cta.global.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v2_bf16x2, "red.release.gpu.global.min.noftz.v2.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v2_bf16x2, "red.release.sys.global.min.noftz.v2.bf16x2")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v2_f16, "red.global.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v2_f16, "red.relaxed.cluster.global.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v2_f16, "red.relaxed.cta.global.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v2_f16, "red.relaxed.gpu.global.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v2_f16, "red.relaxed.sys.global.add.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v2_f16, "red.global.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v2_f16, "red.relaxed.cluster.global.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v2_f16, "red.relaxed.cta.global.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v2_f16, "red.relaxed.gpu.global.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v2_f16, "red.relaxed.sys.global.max.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v2_f16, "red.global.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v2_f16, "red.relaxed.cluster.global.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v2_f16, "red.relaxed.cta.global.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v2_f16, "red.relaxed.gpu.global.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v2_f16, "red.relaxed.sys.global.min.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v2_f16, "red.release.cluster.global.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v2_f16, "red.release.cta.global.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v2_f16, "red.release.gpu.global.add.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_f16, "red.release.sys.global.add.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v2_f16, "red.release.cluster.global.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v2_f16, "red.release.cta.global.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v2_f16, "red.release.gpu.global.max.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v2_f16, "red.release.sys.global.max.noftz.v2.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v2_f16, "red.release.cluster.global.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v2_f16, "red.release.cta.global.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v2_f16, "red.release.gpu.global.min.noftz.v2.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v2_f16, "red.release.sys.global.min.noftz.v2.f16")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2_x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v2_f16x2, "red.global.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v2_f16x2, "red.relaxed.cluster.global.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v2_f16x2, "red.relaxed.cta.global.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v2_f16x2, "red.relaxed.gpu.global.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v2_f16x2, "red.relaxed.sys.global.add.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v2_f16x2, "red.global.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v2_f16x2, "red.relaxed.cluster.global.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v2_f16x2, "red.relaxed.cta.global.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v2_f16x2, "red.relaxed.gpu.global.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v2_f16x2, "red.relaxed.sys.global.max.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v2_f16x2, "red.global.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v2_f16x2, "red.relaxed.cluster.global.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v2_f16x2, "red.relaxed.cta.global.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v2_f16x2, "red.relaxed.gpu.global.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v2_f16x2, "red.relaxed.sys.global.min.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v2_f16x2, "red.release.cluster.global.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v2_f16x2, "red.release.cta.global.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v2_f16x2, "red.release.gpu.global.add.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v2_f16x2, "red.release.sys.global.add.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v2_f16x2, "red.release.cluster.global.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v2_f16x2, "red.release.cta.global.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v2_f16x2, "red.release.gpu.global.max.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v2_f16x2, "red.release.sys.global.max.noftz.v2.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v2_f16x2, "red.release.cluster.global.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v2_f16x2, "red.release.cta.global.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v2_f16x2, "red.release.gpu.global.min.noftz.v2.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v2_f16x2, "red.release.sys.global.min.noftz.v2.f16x2")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x4 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v4_bf16, "red.global.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v4_bf16, "red.relaxed.cluster.global.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v4_bf16, "red.relaxed.cta.global.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v4_bf16, "red.relaxed.gpu.global.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v4_bf16, "red.relaxed.sys.global.add.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v4_bf16, "red.global.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v4_bf16, "red.relaxed.cluster.global.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v4_bf16, "red.relaxed.cta.global.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v4_bf16, "red.relaxed.gpu.global.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v4_bf16, "red.relaxed.sys.global.max.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v4_bf16, "red.global.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v4_bf16, "red.relaxed.cluster.global.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v4_bf16, "red.relaxed.cta.global.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v4_bf16, "red.relaxed.gpu.global.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v4_bf16, "red.relaxed.sys.global.min.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v4_bf16, "red.release.cluster.global.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v4_bf16, "red.release.cta.global.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v4_bf16, "red.release.gpu.global.add.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_bf16, "red.release.sys.global.add.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v4_bf16, "red.release.cluster.global.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v4_bf16, "red.release.cta.global.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v4_bf16, "red.release.gpu.global.max.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v4_bf16, "red.release.sys.global.max.noftz.v4.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v4_bf16, "red.release.cluster.global.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v4_bf16, "red.release.cta.global.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v4_bf16, "red.release.gpu.global.min.noftz.v4.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v4_bf16, "red.release.sys.global.min.noftz.v4.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16x2 *addr, nvptx_bf16x2_x4 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v4_bf16x2, "red.global.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v4_bf16x2, "red.relaxed.cluster.global.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v4_bf16x2, "red.relaxed.cta.global.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v4_bf16x2, "red.relaxed.gpu.global.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v4_bf16x2, "red.relaxed.sys.global.add.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v4_bf16x2, "red.global.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v4_bf16x2, "red.relaxed.cluster.global.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v4_bf16x2, "red.relaxed.cta.global.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v4_bf16x2, "red.relaxed.gpu.global.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v4_bf16x2, "red.relaxed.sys.global.max.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v4_bf16x2, "red.global.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v4_bf16x2, "red.relaxed.cluster.global.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v4_bf16x2, "red.relaxed.cta.global.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v4_bf16x2, "red.relaxed.gpu.global.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v4_bf16x2, "red.relaxed.sys.global.min.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v4_bf16x2, "red.release.cluster.global.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v4_bf16x2, "red.release.cta.global.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v4_bf16x2, "red.release.gpu.global.add.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_bf16x2, "red.release.sys.global.add.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v4_bf16x2, "red.release.cluster.global.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v4_bf16x2, "red.release.cta.global.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v4_bf16x2, "red.release.gpu.global.max.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v4_bf16x2, "red.release.sys.global.max.noftz.v4.bf16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v4_bf16x2, "red.release.cluster.global.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v4_bf16x2, "red.release.cta.global.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v4_bf16x2, "red.release.gpu.global.min.noftz.v4.bf16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v4_bf16x2, "red.release.sys.global.min.noftz.v4.bf16x2")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x4 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v4_f16, "red.global.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v4_f16, "red.relaxed.cluster.global.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v4_f16, "red.relaxed.cta.global.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v4_f16, "red.relaxed.gpu.global.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v4_f16, "red.relaxed.sys.global.add.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v4_f16, "red.global.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v4_f16, "red.relaxed.cluster.global.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v4_f16, "red.relaxed.cta.global.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v4_f16, "red.relaxed.gpu.global.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v4_f16, "red.relaxed.sys.global.max.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v4_f16, "red.global.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v4_f16, "red.relaxed.cluster.global.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v4_f16, "red.relaxed.cta.global.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v4_f16, "red.relaxed.gpu.global.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v4_f16, "red.relaxed.sys.global.min.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v4_f16, "red.release.cluster.global.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v4_f16, "red.release.cta.global.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v4_f16, "red.release.gpu.global.add.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_f16, "red.release.sys.global.add.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v4_f16, "red.release.cluster.global.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v4_f16, "red.release.cta.global.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v4_f16, "red.release.gpu.global.max.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v4_f16, "red.release.sys.global.max.noftz.v4.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v4_f16, "red.release.cluster.global.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v4_f16, "red.release.cta.global.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v4_f16, "red.release.gpu.global.min.noftz.v4.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v4_f16, "red.release.sys.global.min.noftz.v4.f16")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16x2 *addr, nvptx_f16x2_x4 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0].bits), "r"(value.v[1].bits), "r"(value.v[2].bits), "r"(value.v[3].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v4_f16x2, "red.global.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v4_f16x2, "red.relaxed.cluster.global.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v4_f16x2, "red.relaxed.cta.global.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v4_f16x2, "red.relaxed.gpu.global.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v4_f16x2, "red.relaxed.sys.global.add.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v4_f16x2, "red.global.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v4_f16x2, "red.relaxed.cluster.global.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v4_f16x2, "red.relaxed.cta.global.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v4_f16x2, "red.relaxed.gpu.global.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v4_f16x2, "red.relaxed.sys.global.max.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v4_f16x2, "red.global.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v4_f16x2, "red.relaxed.cluster.global.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v4_f16x2, "red.relaxed.cta.global.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v4_f16x2, "red.relaxed.gpu.global.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v4_f16x2, "red.relaxed.sys.global.min.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v4_f16x2, "red.release.cluster.global.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v4_f16x2, "red.release.cta.global.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v4_f16x2, "red.release.gpu.global.add.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v4_f16x2, "red.release.sys.global.add.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v4_f16x2, "red.release.cluster.global.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v4_f16x2, "red.release.cta.global.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v4_f16x2, "red.release.gpu.global.max.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v4_f16x2, "red.release.sys.global.max.noftz.v4.f16x2")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v4_f16x2, "red.release.cluster.global.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v4_f16x2, "red.release.cta.global.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v4_f16x2, "red.release.gpu.global.min.noftz.v4.f16x2")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v4_f16x2, "red.release.sys.global.min.noftz.v4.f16x2")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_bf16 *addr, nvptx_bf16_x8 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v8_bf16, "red.global.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v8_bf16, "red.relaxed.cluster.global.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v8_bf16, "red.relaxed.cta.global.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v8_bf16, "red.relaxed.gpu.global.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v8_bf16, "red.relaxed.sys.global.add.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v8_bf16, "red.global.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v8_bf16, "red.relaxed.cluster.global.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v8_bf16, "red.relaxed.cta.global.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v8_bf16, "red.relaxed.gpu.global.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v8_bf16, "red.relaxed.sys.global.max.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v8_bf16, "red.global.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v8_bf16, "red.relaxed.cluster.global.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v8_bf16, "red.relaxed.cta.global.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v8_bf16, "red.relaxed.gpu.global.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v8_bf16, "red.relaxed.sys.global.min.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v8_bf16, "red.release.cluster.global.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v8_bf16, "red.release.cta.global.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v8_bf16, "red.release.gpu.global.add.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v8_bf16, "red.release.sys.global.add.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v8_bf16, "red.release.cluster.global.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v8_bf16, "red.release.cta.global.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v8_bf16, "red.release.gpu.global.max.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v8_bf16, "red.release.sys.global.max.noftz.v8.bf16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v8_bf16, "red.release.cluster.global.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v8_bf16, "red.release.cta.global.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v8_bf16, "red.release.gpu.global.min.noftz.v8.bf16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v8_bf16, "red.release.sys.global.min.noftz.v8.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_f16_x8 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GLOBAL(addr), "h"(value.v[0].bits), "h"(value.v[1].bits), "h"(value.v[2].bits), "h"(value.v[3].bits), "h"(value.v[4].bits), "h"(value.v[5].bits), "h"(value.v[6].bits), "h"(value.v[7].bits) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_noftz_v8_f16, "red.global.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_noftz_v8_f16, "red.relaxed.cluster.global.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_noftz_v8_f16, "red.relaxed.cta.global.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_noftz_v8_f16, "red.relaxed.gpu.global.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_noftz_v8_f16, "red.relaxed.sys.global.add.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_max_noftz_v8_f16, "red.global.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_max_noftz_v8_f16, "red.relaxed.cluster.global.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_max_noftz_v8_f16, "red.relaxed.cta.global.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_max_noftz_v8_f16, "red.relaxed.gpu.global.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_max_noftz_v8_f16, "red.relaxed.sys.global.max.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_min_noftz_v8_f16, "red.global.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_min_noftz_v8_f16, "red.relaxed.cluster.global.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_min_noftz_v8_f16, "red.relaxed.cta.global.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_min_noftz_v8_f16, "red.relaxed.gpu.global.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_min_noftz_v8_f16, "red.relaxed.sys.global.min.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_noftz_v8_f16, "red.release.cluster.global.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_noftz_v8_f16, "red.release.cta.global.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_noftz_v8_f16, "red.release.gpu.global.add.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_noftz_v8_f16, "red.release.sys.global.add.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_max_noftz_v8_f16, "red.release.cluster.global.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_max_noftz_v8_f16, "red.release.cta.global.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_max_noftz_v8_f16, "red.release.gpu.global.max.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_max_noftz_v8_f16, "red.release.sys.global.max.noftz.v8.f16")
-/// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_min_noftz_v8_f16, "red.release.cluster.global.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_min_noftz_v8_f16, "red.release.cta.global.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_min_noftz_v8_f16, "red.release.gpu.global.min.noftz.v8.f16")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v8_f16, "red.release.sys.global.min.noftz.v8.f16")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM60_PTX50, ptx_red_global_add_f64, "red.global.add.f64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_f64, "red.relaxed.cluster.global.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_f64, "red.relaxed.cta.global.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_f64, "red.relaxed.gpu.global.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_f64, "red.relaxed.sys.global.add.f64")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_f64, "red.release.cluster.global.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_f64, "red.release.cta.global.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_add_f64, "red.release.gpu.global.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_f64, "red.release.sys.global.add.f64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
@@ -1456,264 +1608,39 @@ NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_min_noftz_v8_f16, "red.release
   NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_global_add_s32, "red.global.add.s32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_s32, "red.relaxed.cluster.global.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_s32, "red.relaxed.cta.global.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_s32, "red.relaxed.gpu.global.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_s32, "red.relaxed.sys.global.add.s32")
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(ANY, ptx_red_global_max_s32, "red.global.max.s32")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_max_s32, "red.relaxed.cluster.global.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_max_s32, "red.relaxed.cta.global.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_max_s32, "red.relaxed.gpu.global.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_max_s32, "red.relaxed.sys.global.max.s32")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_global_min_s32, "red.global.min.s32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_min_s32, "red.relaxed.cluster.global.min.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_min_s32, "red.relaxed.cta.global.min.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_min_s32, "red.relaxed.gpu.global.min.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_min_s32, "red.relaxed.sys.global.min.s32")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_s32, "red.release.cluster.global.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_s32, "red.release.cta.global.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_add_s32, "red.release.gpu.global.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_s32, "red.release.sys.global.add.s32")
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_max_s32, "red.release.cluster.global.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_max_s32, "red.release.cta.global.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_max_s32, "red.release.gpu.global.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_max_s32, "red.release.sys.global.max.s32")
 /// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(ANY, ptx_red_global_min_s32, "red.global.min.s32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_min_s32, "red.relaxed.cluster.global.min.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_min_s32, "red.relaxed.cta.global.min.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_min_s32, "red.relaxed.gpu.global.min.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_min_s32, "red.relaxed.sys.global.min.s32")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_min_s32, "red.release.cluster.global.min.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_min_s32, "red.release.cta.global.min.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_min_s32, "red.release.gpu.global.min.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_min_s32, "red.release.sys.global.min.s32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
-  })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_global_add_u32, "red.global.add.u32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_u32, "red.relaxed.cluster.global.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_u32, "red.relaxed.cta.global.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_u32, "red.relaxed.gpu.global.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_u32, "red.relaxed.sys.global.add.u32")
-/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-NVPTX_WRAP(ANY, ptx_red_global_dec_u32, "red.global.dec.u32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_dec_u32, "red.relaxed.cluster.global.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_dec_u32, "red.relaxed.cta.global.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_dec_u32, "red.relaxed.gpu.global.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_dec_u32, "red.relaxed.sys.global.dec.u32")
-/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
-NVPTX_WRAP(ANY, ptx_red_global_inc_u32, "red.global.inc.u32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_inc_u32, "red.relaxed.cluster.global.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_inc_u32, "red.relaxed.cta.global.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_inc_u32, "red.relaxed.gpu.global.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_inc_u32, "red.relaxed.sys.global.inc.u32")
-/// Atomically replaces `*addr` with the maximum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_global_max_u32, "red.global.max.u32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_max_u32, "red.relaxed.cluster.global.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_max_u32, "red.relaxed.cta.global.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_max_u32, "red.relaxed.gpu.global.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_max_u32, "red.relaxed.sys.global.max.u32")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_global_min_u32, "red.global.min.u32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_min_u32, "red.relaxed.cluster.global.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_min_u32, "red.relaxed.cta.global.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_min_u32, "red.relaxed.gpu.global.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_min_u32, "red.relaxed.sys.global.min.u32")
+NVPTX_WRAP(ANY, ptx_red_global_add_s32, "red.global.add.s32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_s32, "red.relaxed.cluster.global.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_s32, "red.relaxed.cta.global.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_s32, "red.relaxed.gpu.global.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_s32, "red.relaxed.sys.global.add.s32")
 /// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_u32, "red.release.cluster.global.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_u32, "red.release.cta.global.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_add_u32, "red.release.gpu.global.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_u32, "red.release.sys.global.add.u32")
-/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_dec_u32, "red.release.cluster.global.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_dec_u32, "red.release.cta.global.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_dec_u32, "red.release.gpu.global.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_dec_u32, "red.release.sys.global.dec.u32")
-/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_inc_u32, "red.release.cluster.global.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_inc_u32, "red.release.cta.global.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_inc_u32, "red.release.gpu.global.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_inc_u32, "red.release.sys.global.inc.u32")
-/// Atomically replaces `*addr` with the maximum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_max_u32, "red.release.cluster.global.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_max_u32, "red.release.cta.global.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_max_u32, "red.release.gpu.global.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_max_u32, "red.release.sys.global.max.u32")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_min_u32, "red.release.cluster.global.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_min_u32, "red.release.cta.global.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_min_u32, "red.release.gpu.global.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_min_u32, "red.release.sys.global.min.u32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
-  })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_global_add_u64, "red.global.add.u64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_u64, "red.relaxed.cluster.global.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_u64, "red.relaxed.cta.global.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_u64, "red.relaxed.gpu.global.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_u64, "red.relaxed.sys.global.add.u64")
-/// Atomically replaces `*addr` with the maximum of itself and `value`.
-NVPTX_WRAP(SM32, ptx_red_global_max_u64, "red.global.max.u64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_max_u64, "red.relaxed.cluster.global.max.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_max_u64, "red.relaxed.cta.global.max.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_max_u64, "red.relaxed.gpu.global.max.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_max_u64, "red.relaxed.sys.global.max.u64")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(SM32, ptx_red_global_min_u64, "red.global.min.u64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_min_u64, "red.relaxed.cluster.global.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_min_u64, "red.relaxed.cta.global.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_min_u64, "red.relaxed.gpu.global.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_min_u64, "red.relaxed.sys.global.min.u64")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_u64, "red.release.cluster.global.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_u64, "red.release.cta.global.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_add_u64, "red.release.gpu.global.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_u64, "red.release.sys.global.add.u64")
-/// Atomically replaces `*addr` with the maximum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_max_u64, "red.release.cluster.global.max.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_max_u64, "red.release.cta.global.max.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_max_u64, "red.release.gpu.global.max.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_max_u64, "red.release.sys.global.max.u64")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_min_u64, "red.release.cluster.global.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_min_u64, "red.release.cta.global.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_min_u64, "red.release.gpu.global.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_min_u64, "red.release.sys.global.min.u64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GLOBAL(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_v2_f32, "red.global.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_v2_f32, "red.relaxed.cluster.global.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_v2_f32, "red.relaxed.cta.global.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_v2_f32, "red.relaxed.gpu.global.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_v2_f32, "red.relaxed.sys.global.add.v2.f32")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_v2_f32, "red.release.cluster.global.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_v2_f32, "red.release.cta.global.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_v2_f32, "red.release.gpu.global.add.v2.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_v2_f32, "red.release.sys.global.add.v2.f32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-// `addr` must point into global memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x4 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory"); \
-  })
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_global_add_v4_f32, "red.global.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cluster_global_add_v4_f32, "red.relaxed.cluster.global.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_cta_global_add_v4_f32, "red.relaxed.cta.global.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_gpu_global_add_v4_f32, "red.relaxed.gpu.global.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_relaxed_sys_global_add_v4_f32, "red.relaxed.sys.global.add.v4.f32")
-/// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`. Each element is
-/// updated atomically, the vector as a whole is not.
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cluster_global_add_v4_f32, "red.release.cluster.global.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_cta_global_add_v4_f32, "red.release.cta.global.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_gpu_global_add_v4_f32, "red.release.gpu.global.add.v4.f32")
-NVPTX_WRAP(SM90_PTX81, ptx_red_release_sys_global_add_v4_f32, "red.release.sys.global.add.v4.f32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
-  })
-/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_global_and_b32, "red.global.and.b32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_and_b32, "red.relaxed.cluster.global.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_and_b32, "red.relaxed.cta.global.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_and_b32, "red.relaxed.gpu.global.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_and_b32, "red.relaxed.sys.global.and.b32")
-/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_global_or_b32, "red.global.or.b32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_or_b32, "red.relaxed.cluster.global.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_or_b32, "red.relaxed.cta.global.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_or_b32, "red.relaxed.gpu.global.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_or_b32, "red.relaxed.sys.global.or.b32")
-/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(ANY, ptx_red_global_xor_b32, "red.global.xor.b32")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_xor_b32, "red.relaxed.cluster.global.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_xor_b32, "red.relaxed.cta.global.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_xor_b32, "red.relaxed.gpu.global.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_xor_b32, "red.relaxed.sys.global.xor.b32")
-/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_and_b32, "red.release.cluster.global.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_and_b32, "red.release.cta.global.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_and_b32, "red.release.gpu.global.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_and_b32, "red.release.sys.global.and.b32")
-/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_or_b32, "red.release.cluster.global.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_or_b32, "red.release.cta.global.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_or_b32, "red.release.gpu.global.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_or_b32, "red.release.sys.global.or.b32")
-/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_xor_b32, "red.release.cluster.global.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_xor_b32, "red.release.cta.global.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_xor_b32, "red.release.gpu.global.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_xor_b32, "red.release.sys.global.xor.b32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
-  })
-/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM32, ptx_red_global_and_b64, "red.global.and.b64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_and_b64, "red.relaxed.cluster.global.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_and_b64, "red.relaxed.cta.global.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_and_b64, "red.relaxed.gpu.global.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_and_b64, "red.relaxed.sys.global.and.b64")
-/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM32, ptx_red_global_or_b64, "red.global.or.b64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_or_b64, "red.relaxed.cluster.global.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_or_b64, "red.relaxed.cta.global.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_or_b64, "red.relaxed.gpu.global.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_or_b64, "red.relaxed.sys.global.or.b64")
-/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM32, ptx_red_global_xor_b64, "red.global.xor.b64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_xor_b64, "red.relaxed.cluster.global.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_xor_b64, "red.relaxed.cta.global.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_xor_b64, "red.relaxed.gpu.global.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_xor_b64, "red.relaxed.sys.global.xor.b64")
-/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_and_b64, "red.release.cluster.global.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_and_b64, "red.release.cta.global.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_and_b64, "red.release.gpu.global.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_and_b64, "red.release.sys.global.and.b64")
-/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_or_b64, "red.release.cluster.global.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_or_b64, "red.release.cta.global.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_or_b64, "red.release.gpu.global.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_or_b64, "red.release.sys.global.or.b64")
-/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_xor_b64, "red.release.cluster.global.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_xor_b64, "red.release.cta.global.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_xor_b64, "red.release.gpu.global.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_xor_b64, "red.release.sys.global.xor.b64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_s32, "red.release.cluster.global.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_s32, "red.release.cta.global.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_add_s32, "red.release.gpu.global.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_s32, "red.release.sys.global.add.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
@@ -1727,17 +1654,17 @@ NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_max_s64, "red.relaxed.clus
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_max_s64, "red.relaxed.cta.global.max.s64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_max_s64, "red.relaxed.gpu.global.max.s64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_max_s64, "red.relaxed.sys.global.max.s64")
+/// Atomically replaces `*addr` with the maximum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_max_s64, "red.release.cluster.global.max.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_max_s64, "red.release.cta.global.max.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_max_s64, "red.release.gpu.global.max.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_max_s64, "red.release.sys.global.max.s64")
 /// Atomically replaces `*addr` with the minimum of itself and `value`.
 NVPTX_WRAP(SM32, ptx_red_global_min_s64, "red.global.min.s64")
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_min_s64, "red.relaxed.cluster.global.min.s64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_min_s64, "red.relaxed.cta.global.min.s64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_min_s64, "red.relaxed.gpu.global.min.s64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_min_s64, "red.relaxed.sys.global.min.s64")
-/// Atomically replaces `*addr` with the maximum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_max_s64, "red.release.cluster.global.max.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_max_s64, "red.release.cta.global.max.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_max_s64, "red.release.gpu.global.max.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_max_s64, "red.release.sys.global.max.s64")
 /// Atomically replaces `*addr` with the minimum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_min_s64, "red.release.cluster.global.min.s64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_min_s64, "red.release.cta.global.min.s64")
@@ -1747,67 +1674,184 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_min_s64, "red.release.sys.glob
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int64_t *addr, int64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
   })
+/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
+NVPTX_WRAP(ANY, ptx_red_global_dec_u32, "red.global.dec.u32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_dec_u32, "red.relaxed.cluster.global.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_dec_u32, "red.relaxed.cta.global.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_dec_u32, "red.relaxed.gpu.global.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_dec_u32, "red.relaxed.sys.global.dec.u32")
+/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_dec_u32, "red.release.cluster.global.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_dec_u32, "red.release.cta.global.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_dec_u32, "red.release.gpu.global.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_dec_u32, "red.release.sys.global.dec.u32")
+/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+NVPTX_WRAP(ANY, ptx_red_global_inc_u32, "red.global.inc.u32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_inc_u32, "red.relaxed.cluster.global.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_inc_u32, "red.relaxed.cta.global.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_inc_u32, "red.relaxed.gpu.global.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_inc_u32, "red.relaxed.sys.global.inc.u32")
+/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_inc_u32, "red.release.cluster.global.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_inc_u32, "red.release.cta.global.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_inc_u32, "red.release.gpu.global.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_inc_u32, "red.release.sys.global.inc.u32")
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
-NVPTX_WRAP(SM32, ptx_red_max_s64, "red.max.s64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_max_s64, "red.relaxed.cluster.max.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_max_s64, "red.relaxed.cta.max.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_max_s64, "red.relaxed.gpu.max.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_max_s64, "red.relaxed.sys.max.s64")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(SM32, ptx_red_min_s64, "red.min.s64")
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_min_s64, "red.relaxed.cluster.min.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_min_s64, "red.relaxed.cta.min.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_min_s64, "red.relaxed.gpu.min.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_min_s64, "red.relaxed.sys.min.s64")
+NVPTX_WRAP(ANY, ptx_red_global_max_u32, "red.global.max.u32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_max_u32, "red.relaxed.cluster.global.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_max_u32, "red.relaxed.cta.global.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_max_u32, "red.relaxed.gpu.global.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_max_u32, "red.relaxed.sys.global.max.u32")
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_max_s64, "red.release.cluster.max.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_max_s64, "red.release.cta.max.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_max_s64, "red.release.gpu.max.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_max_s64, "red.release.sys.max.s64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_max_u32, "red.release.cluster.global.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_max_u32, "red.release.cta.global.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_max_u32, "red.release.gpu.global.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_max_u32, "red.release.sys.global.max.u32")
 /// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_min_s64, "red.release.cluster.min.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_min_s64, "red.release.cta.min.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_min_s64, "red.release.gpu.min.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_min_s64, "red.release.sys.min.s64")
+NVPTX_WRAP(ANY, ptx_red_global_min_u32, "red.global.min.u32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_min_u32, "red.relaxed.cluster.global.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_min_u32, "red.relaxed.cta.global.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_min_u32, "red.relaxed.gpu.global.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_min_u32, "red.relaxed.sys.global.min.u32")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_min_u32, "red.release.cluster.global.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_min_u32, "red.release.cta.global.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_min_u32, "red.release.gpu.global.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_min_u32, "red.release.sys.global.min.u32")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(ANY, ptx_red_global_add_u32, "red.global.add.u32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_u32, "red.relaxed.cluster.global.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_u32, "red.relaxed.cta.global.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_u32, "red.relaxed.gpu.global.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_u32, "red.relaxed.sys.global.add.u32")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_u32, "red.release.cluster.global.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_u32, "red.release.cta.global.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_add_u32, "red.release.gpu.global.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_u32, "red.release.sys.global.add.u32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "f"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
   })
+/// Atomically replaces `*addr` with the maximum of itself and `value`.
+NVPTX_WRAP(SM32, ptx_red_global_max_u64, "red.global.max.u64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_max_u64, "red.relaxed.cluster.global.max.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_max_u64, "red.relaxed.cta.global.max.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_max_u64, "red.relaxed.gpu.global.max.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_max_u64, "red.relaxed.sys.global.max.u64")
+/// Atomically replaces `*addr` with the maximum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_max_u64, "red.release.cluster.global.max.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_max_u64, "red.release.cta.global.max.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_max_u64, "red.release.gpu.global.max.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_max_u64, "red.release.sys.global.max.u64")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(SM32, ptx_red_global_min_u64, "red.global.min.u64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_min_u64, "red.relaxed.cluster.global.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_min_u64, "red.relaxed.cta.global.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_min_u64, "red.relaxed.gpu.global.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_min_u64, "red.relaxed.sys.global.min.u64")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_min_u64, "red.release.cluster.global.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_min_u64, "red.release.cta.global.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_min_u64, "red.release.gpu.global.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_min_u64, "red.release.sys.global.min.u64")
 /// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_f32, "red.relaxed.cluster.shared.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_add_f32, "red.relaxed.cta.shared.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_add_f32, "red.relaxed.gpu.shared.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_add_f32, "red.relaxed.sys.shared.add.f32")
-NVPTX_WRAP(ANY, ptx_red_shared_add_f32, "red.shared.add.f32")
+NVPTX_WRAP(ANY, ptx_red_global_add_u64, "red.global.add.u64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_global_add_u64, "red.relaxed.cluster.global.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_global_add_u64, "red.relaxed.cta.global.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_global_add_u64, "red.relaxed.gpu.global.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_global_add_u64, "red.relaxed.sys.global.add.u64")
 /// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_add_f32, "red.release.cluster.shared.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_add_f32, "red.release.cta.shared.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_add_f32, "red.release.gpu.shared.add.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_f32, "red.release.sys.shared.add.f32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_global_add_u64, "red.release.cluster.global.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_global_add_u64, "red.release.cta.global.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_global_add_u64, "red.release.gpu.global.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_global_add_u64, "red.release.sys.global.add.u64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "d"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_f64, "red.relaxed.cluster.shared.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_add_f64, "red.relaxed.cta.shared.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_add_f64, "red.relaxed.gpu.shared.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_add_f64, "red.relaxed.sys.shared.add.f64")
-NVPTX_WRAP(SM60_PTX50, ptx_red_shared_add_f64, "red.shared.add.f64")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_add_f64, "red.release.cluster.shared.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_add_f64, "red.release.cta.shared.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_add_f64, "red.release.gpu.shared.add.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_f64, "red.release.sys.shared.add.f64")
+/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_and_b32, "red.relaxed.cluster.shared.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_and_b32, "red.relaxed.cta.shared.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_and_b32, "red.relaxed.gpu.shared.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_and_b32, "red.relaxed.sys.shared.and.b32")
+NVPTX_WRAP(ANY, ptx_red_shared_and_b32, "red.shared.and.b32")
+/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_and_b32, "red.release.cluster.shared.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_and_b32, "red.release.cta.shared.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_and_b32, "red.release.gpu.shared.and.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_and_b32, "red.release.sys.shared.and.b32")
+/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_xor_b32, "red.relaxed.cluster.shared.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_xor_b32, "red.relaxed.cta.shared.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_xor_b32, "red.relaxed.gpu.shared.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_xor_b32, "red.relaxed.sys.shared.xor.b32")
+NVPTX_WRAP(ANY, ptx_red_shared_xor_b32, "red.shared.xor.b32")
+/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_xor_b32, "red.release.cluster.shared.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_xor_b32, "red.release.cta.shared.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_xor_b32, "red.release.gpu.shared.xor.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_xor_b32, "red.release.sys.shared.xor.b32")
+/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_or_b32, "red.relaxed.cluster.shared.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_or_b32, "red.relaxed.cta.shared.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_or_b32, "red.relaxed.gpu.shared.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_or_b32, "red.relaxed.sys.shared.or.b32")
+NVPTX_WRAP(ANY, ptx_red_shared_or_b32, "red.shared.or.b32")
+/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_or_b32, "red.release.cluster.shared.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_or_b32, "red.release.cta.shared.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_or_b32, "red.release.gpu.shared.or.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_or_b32, "red.release.sys.shared.or.b32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+  })
+/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_and_b64, "red.relaxed.cluster.shared.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_and_b64, "red.relaxed.cta.shared.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_and_b64, "red.relaxed.gpu.shared.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_and_b64, "red.relaxed.sys.shared.and.b64")
+NVPTX_WRAP(SM32, ptx_red_shared_and_b64, "red.shared.and.b64")
+/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_and_b64, "red.release.cluster.shared.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_and_b64, "red.release.cta.shared.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_and_b64, "red.release.gpu.shared.and.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_and_b64, "red.release.sys.shared.and.b64")
+/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_xor_b64, "red.relaxed.cluster.shared.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_xor_b64, "red.relaxed.cta.shared.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_xor_b64, "red.relaxed.gpu.shared.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_xor_b64, "red.relaxed.sys.shared.xor.b64")
+NVPTX_WRAP(SM32, ptx_red_shared_xor_b64, "red.shared.xor.b64")
+/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_xor_b64, "red.release.cluster.shared.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_xor_b64, "red.release.cta.shared.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_xor_b64, "red.release.gpu.shared.xor.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_xor_b64, "red.release.sys.shared.xor.b64")
+/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_or_b64, "red.relaxed.cluster.shared.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_or_b64, "red.relaxed.cta.shared.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_or_b64, "red.relaxed.gpu.shared.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_or_b64, "red.relaxed.sys.shared.or.b64")
+NVPTX_WRAP(SM32, ptx_red_shared_or_b64, "red.shared.or.b64")
+/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_or_b64, "red.release.cluster.shared.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_or_b64, "red.release.cta.shared.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_or_b64, "red.release.gpu.shared.or.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_or_b64, "red.release.sys.shared.or.b64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
@@ -1884,224 +1928,78 @@ NVPTX_WRAP(SM70_PTX62, ptx_red_release_sys_shared_add_noftz_f16x2, "red.release.
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "f"(value) : "memory"); \
+  })
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_f32, "red.relaxed.cluster.shared.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_add_f32, "red.relaxed.cta.shared.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_add_f32, "red.relaxed.gpu.shared.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_add_f32, "red.relaxed.sys.shared.add.f32")
+NVPTX_WRAP(ANY, ptx_red_shared_add_f32, "red.shared.add.f32")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_add_f32, "red.release.cluster.shared.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_add_f32, "red.release.cta.shared.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_add_f32, "red.release.gpu.shared.add.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_f32, "red.release.sys.shared.add.f32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "d"(value) : "memory"); \
+  })
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_f64, "red.relaxed.cluster.shared.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_add_f64, "red.relaxed.cta.shared.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_add_f64, "red.relaxed.gpu.shared.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_add_f64, "red.relaxed.sys.shared.add.f64")
+NVPTX_WRAP(SM60_PTX50, ptx_red_shared_add_f64, "red.shared.add.f64")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_add_f64, "red.release.cluster.shared.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_add_f64, "red.release.cta.shared.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_add_f64, "red.release.gpu.shared.add.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_f64, "red.release.sys.shared.add.f64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
     NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
   })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_s32, "red.relaxed.cluster.shared.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_add_s32, "red.relaxed.cta.shared.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_add_s32, "red.relaxed.gpu.shared.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_add_s32, "red.relaxed.sys.shared.add.s32")
-NVPTX_WRAP(ANY, ptx_red_shared_add_s32, "red.shared.add.s32")
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_max_s32, "red.relaxed.cluster.shared.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_max_s32, "red.relaxed.cta.shared.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_max_s32, "red.relaxed.gpu.shared.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_max_s32, "red.relaxed.sys.shared.max.s32")
 NVPTX_WRAP(ANY, ptx_red_shared_max_s32, "red.shared.max.s32")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_min_s32, "red.relaxed.cluster.shared.min.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_min_s32, "red.relaxed.cta.shared.min.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_min_s32, "red.relaxed.gpu.shared.min.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_min_s32, "red.relaxed.sys.shared.min.s32")
-NVPTX_WRAP(ANY, ptx_red_shared_min_s32, "red.shared.min.s32")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_add_s32, "red.release.cluster.shared.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_add_s32, "red.release.cta.shared.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_add_s32, "red.release.gpu.shared.add.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_s32, "red.release.sys.shared.add.s32")
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_max_s32, "red.release.cluster.shared.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_max_s32, "red.release.cta.shared.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_max_s32, "red.release.gpu.shared.max.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_max_s32, "red.release.sys.shared.max.s32")
 /// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_min_s32, "red.relaxed.cluster.shared.min.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_min_s32, "red.relaxed.cta.shared.min.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_min_s32, "red.relaxed.gpu.shared.min.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_min_s32, "red.relaxed.sys.shared.min.s32")
+NVPTX_WRAP(ANY, ptx_red_shared_min_s32, "red.shared.min.s32")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_min_s32, "red.release.cluster.shared.min.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_min_s32, "red.release.cta.shared.min.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_min_s32, "red.release.gpu.shared.min.s32")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_min_s32, "red.release.sys.shared.min.s32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
-  })
 /// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_u32, "red.relaxed.cluster.shared.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_add_u32, "red.relaxed.cta.shared.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_add_u32, "red.relaxed.gpu.shared.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_add_u32, "red.relaxed.sys.shared.add.u32")
-NVPTX_WRAP(ANY, ptx_red_shared_add_u32, "red.shared.add.u32")
-/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_dec_u32, "red.relaxed.cluster.shared.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_dec_u32, "red.relaxed.cta.shared.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_dec_u32, "red.relaxed.gpu.shared.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_dec_u32, "red.relaxed.sys.shared.dec.u32")
-NVPTX_WRAP(ANY, ptx_red_shared_dec_u32, "red.shared.dec.u32")
-/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_inc_u32, "red.relaxed.cluster.shared.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_inc_u32, "red.relaxed.cta.shared.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_inc_u32, "red.relaxed.gpu.shared.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_inc_u32, "red.relaxed.sys.shared.inc.u32")
-NVPTX_WRAP(ANY, ptx_red_shared_inc_u32, "red.shared.inc.u32")
-/// Atomically replaces `*addr` with the maximum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_max_u32, "red.relaxed.cluster.shared.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_max_u32, "red.relaxed.cta.shared.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_max_u32, "red.relaxed.gpu.shared.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_max_u32, "red.relaxed.sys.shared.max.u32")
-NVPTX_WRAP(ANY, ptx_red_shared_max_u32, "red.shared.max.u32")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_min_u32, "red.relaxed.cluster.shared.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_min_u32, "red.relaxed.cta.shared.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_min_u32, "red.relaxed.gpu.shared.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_min_u32, "red.relaxed.sys.shared.min.u32")
-NVPTX_WRAP(ANY, ptx_red_shared_min_u32, "red.shared.min.u32")
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_s32, "red.relaxed.cluster.shared.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_add_s32, "red.relaxed.cta.shared.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_add_s32, "red.relaxed.gpu.shared.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_add_s32, "red.relaxed.sys.shared.add.s32")
+NVPTX_WRAP(ANY, ptx_red_shared_add_s32, "red.shared.add.s32")
 /// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_add_u32, "red.release.cluster.shared.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_add_u32, "red.release.cta.shared.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_add_u32, "red.release.gpu.shared.add.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_u32, "red.release.sys.shared.add.u32")
-/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_dec_u32, "red.release.cluster.shared.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_dec_u32, "red.release.cta.shared.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_dec_u32, "red.release.gpu.shared.dec.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_dec_u32, "red.release.sys.shared.dec.u32")
-/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_inc_u32, "red.release.cluster.shared.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_inc_u32, "red.release.cta.shared.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_inc_u32, "red.release.gpu.shared.inc.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_inc_u32, "red.release.sys.shared.inc.u32")
-/// Atomically replaces `*addr` with the maximum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_max_u32, "red.release.cluster.shared.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_max_u32, "red.release.cta.shared.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_max_u32, "red.release.gpu.shared.max.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_max_u32, "red.release.sys.shared.max.u32")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_min_u32, "red.release.cluster.shared.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_min_u32, "red.release.cta.shared.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_min_u32, "red.release.gpu.shared.min.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_min_u32, "red.release.sys.shared.min.u32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
-  })
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_u64, "red.relaxed.cluster.shared.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_add_u64, "red.relaxed.cta.shared.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_add_u64, "red.relaxed.gpu.shared.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_add_u64, "red.relaxed.sys.shared.add.u64")
-NVPTX_WRAP(ANY, ptx_red_shared_add_u64, "red.shared.add.u64")
-/// Atomically replaces `*addr` with the maximum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_max_u64, "red.relaxed.cluster.shared.max.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_max_u64, "red.relaxed.cta.shared.max.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_max_u64, "red.relaxed.gpu.shared.max.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_max_u64, "red.relaxed.sys.shared.max.u64")
-NVPTX_WRAP(SM32, ptx_red_shared_max_u64, "red.shared.max.u64")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_min_u64, "red.relaxed.cluster.shared.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_min_u64, "red.relaxed.cta.shared.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_min_u64, "red.relaxed.gpu.shared.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_min_u64, "red.relaxed.sys.shared.min.u64")
-NVPTX_WRAP(SM32, ptx_red_shared_min_u64, "red.shared.min.u64")
-/// Atomically replaces `*addr` with the sum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_add_u64, "red.release.cluster.shared.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_add_u64, "red.release.cta.shared.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_add_u64, "red.release.gpu.shared.add.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_u64, "red.release.sys.shared.add.u64")
-/// Atomically replaces `*addr` with the maximum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_max_u64, "red.release.cluster.shared.max.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_max_u64, "red.release.cta.shared.max.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_max_u64, "red.release.gpu.shared.max.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_max_u64, "red.release.sys.shared.max.u64")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_min_u64, "red.release.cluster.shared.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_min_u64, "red.release.cta.shared.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_min_u64, "red.release.gpu.shared.min.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_min_u64, "red.release.sys.shared.min.u64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
-  })
-/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_and_b32, "red.relaxed.cluster.shared.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_and_b32, "red.relaxed.cta.shared.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_and_b32, "red.relaxed.gpu.shared.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_and_b32, "red.relaxed.sys.shared.and.b32")
-NVPTX_WRAP(ANY, ptx_red_shared_and_b32, "red.shared.and.b32")
-/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_or_b32, "red.relaxed.cluster.shared.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_or_b32, "red.relaxed.cta.shared.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_or_b32, "red.relaxed.gpu.shared.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_or_b32, "red.relaxed.sys.shared.or.b32")
-NVPTX_WRAP(ANY, ptx_red_shared_or_b32, "red.shared.or.b32")
-/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_xor_b32, "red.relaxed.cluster.shared.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_xor_b32, "red.relaxed.cta.shared.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_xor_b32, "red.relaxed.gpu.shared.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_xor_b32, "red.relaxed.sys.shared.xor.b32")
-NVPTX_WRAP(ANY, ptx_red_shared_xor_b32, "red.shared.xor.b32")
-/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_and_b32, "red.release.cluster.shared.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_and_b32, "red.release.cta.shared.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_and_b32, "red.release.gpu.shared.and.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_and_b32, "red.release.sys.shared.and.b32")
-/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_or_b32, "red.release.cluster.shared.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_or_b32, "red.release.cta.shared.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_or_b32, "red.release.gpu.shared.or.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_or_b32, "red.release.sys.shared.or.b32")
-/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_xor_b32, "red.release.cluster.shared.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_xor_b32, "red.release.cta.shared.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_xor_b32, "red.release.gpu.shared.xor.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_xor_b32, "red.release.sys.shared.xor.b32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
-  })
-/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_and_b64, "red.relaxed.cluster.shared.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_and_b64, "red.relaxed.cta.shared.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_and_b64, "red.relaxed.gpu.shared.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_and_b64, "red.relaxed.sys.shared.and.b64")
-NVPTX_WRAP(SM32, ptx_red_shared_and_b64, "red.shared.and.b64")
-/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_or_b64, "red.relaxed.cluster.shared.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_or_b64, "red.relaxed.cta.shared.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_or_b64, "red.relaxed.gpu.shared.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_or_b64, "red.relaxed.sys.shared.or.b64")
-NVPTX_WRAP(SM32, ptx_red_shared_or_b64, "red.shared.or.b64")
-/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_xor_b64, "red.relaxed.cluster.shared.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_xor_b64, "red.relaxed.cta.shared.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_xor_b64, "red.relaxed.gpu.shared.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_xor_b64, "red.relaxed.sys.shared.xor.b64")
-NVPTX_WRAP(SM32, ptx_red_shared_xor_b64, "red.shared.xor.b64")
-/// Atomically replaces `*addr` with the bitwise and of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_and_b64, "red.release.cluster.shared.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_and_b64, "red.release.cta.shared.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_and_b64, "red.release.gpu.shared.and.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_and_b64, "red.release.sys.shared.and.b64")
-/// Atomically replaces `*addr` with the bitwise or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_or_b64, "red.release.cluster.shared.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_or_b64, "red.release.cta.shared.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_or_b64, "red.release.gpu.shared.or.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_or_b64, "red.release.sys.shared.or.b64")
-/// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_xor_b64, "red.release.cluster.shared.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_xor_b64, "red.release.cta.shared.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_xor_b64, "red.release.gpu.shared.xor.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_xor_b64, "red.release.sys.shared.xor.b64")
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_add_s32, "red.release.cluster.shared.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_add_s32, "red.release.cta.shared.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_add_s32, "red.release.gpu.shared.add.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_s32, "red.release.sys.shared.add.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
@@ -2115,22 +2013,124 @@ NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_max_s64, "red.relaxed.cta.shar
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_max_s64, "red.relaxed.gpu.shared.max.s64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_max_s64, "red.relaxed.sys.shared.max.s64")
 NVPTX_WRAP(SM32, ptx_red_shared_max_s64, "red.shared.max.s64")
-/// Atomically replaces `*addr` with the minimum of itself and `value`.
-NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_min_s64, "red.relaxed.cluster.shared.min.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_min_s64, "red.relaxed.cta.shared.min.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_min_s64, "red.relaxed.gpu.shared.min.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_min_s64, "red.relaxed.sys.shared.min.s64")
-NVPTX_WRAP(SM32, ptx_red_shared_min_s64, "red.shared.min.s64")
 /// Atomically replaces `*addr` with the maximum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_max_s64, "red.release.cluster.shared.max.s64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_max_s64, "red.release.cta.shared.max.s64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_max_s64, "red.release.gpu.shared.max.s64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_max_s64, "red.release.sys.shared.max.s64")
 /// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_min_s64, "red.relaxed.cluster.shared.min.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_min_s64, "red.relaxed.cta.shared.min.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_min_s64, "red.relaxed.gpu.shared.min.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_min_s64, "red.relaxed.sys.shared.min.s64")
+NVPTX_WRAP(SM32, ptx_red_shared_min_s64, "red.shared.min.s64")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
 NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_min_s64, "red.release.cluster.shared.min.s64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_min_s64, "red.release.cta.shared.min.s64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_min_s64, "red.release.gpu.shared.min.s64")
 NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_min_s64, "red.release.sys.shared.min.s64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+  })
+/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_dec_u32, "red.relaxed.cluster.shared.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_dec_u32, "red.relaxed.cta.shared.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_dec_u32, "red.relaxed.gpu.shared.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_dec_u32, "red.relaxed.sys.shared.dec.u32")
+NVPTX_WRAP(ANY, ptx_red_shared_dec_u32, "red.shared.dec.u32")
+/// Atomically replaces `*addr` with its wrapping decrement with the limit `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_dec_u32, "red.release.cluster.shared.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_dec_u32, "red.release.cta.shared.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_dec_u32, "red.release.gpu.shared.dec.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_dec_u32, "red.release.sys.shared.dec.u32")
+/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_inc_u32, "red.relaxed.cluster.shared.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_inc_u32, "red.relaxed.cta.shared.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_inc_u32, "red.relaxed.gpu.shared.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_inc_u32, "red.relaxed.sys.shared.inc.u32")
+NVPTX_WRAP(ANY, ptx_red_shared_inc_u32, "red.shared.inc.u32")
+/// Atomically replaces `*addr` with its wrapping increment with the limit `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_inc_u32, "red.release.cluster.shared.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_inc_u32, "red.release.cta.shared.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_inc_u32, "red.release.gpu.shared.inc.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_inc_u32, "red.release.sys.shared.inc.u32")
+/// Atomically replaces `*addr` with the maximum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_max_u32, "red.relaxed.cluster.shared.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_max_u32, "red.relaxed.cta.shared.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_max_u32, "red.relaxed.gpu.shared.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_max_u32, "red.relaxed.sys.shared.max.u32")
+NVPTX_WRAP(ANY, ptx_red_shared_max_u32, "red.shared.max.u32")
+/// Atomically replaces `*addr` with the maximum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_max_u32, "red.release.cluster.shared.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_max_u32, "red.release.cta.shared.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_max_u32, "red.release.gpu.shared.max.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_max_u32, "red.release.sys.shared.max.u32")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_min_u32, "red.relaxed.cluster.shared.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_min_u32, "red.relaxed.cta.shared.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_min_u32, "red.relaxed.gpu.shared.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_min_u32, "red.relaxed.sys.shared.min.u32")
+NVPTX_WRAP(ANY, ptx_red_shared_min_u32, "red.shared.min.u32")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_min_u32, "red.release.cluster.shared.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_min_u32, "red.release.cta.shared.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_min_u32, "red.release.gpu.shared.min.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_min_u32, "red.release.sys.shared.min.u32")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_u32, "red.relaxed.cluster.shared.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_add_u32, "red.relaxed.cta.shared.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_add_u32, "red.relaxed.gpu.shared.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_add_u32, "red.relaxed.sys.shared.add.u32")
+NVPTX_WRAP(ANY, ptx_red_shared_add_u32, "red.shared.add.u32")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_add_u32, "red.release.cluster.shared.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_add_u32, "red.release.cta.shared.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_add_u32, "red.release.gpu.shared.add.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_u32, "red.release.sys.shared.add.u32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+  })
+/// Atomically replaces `*addr` with the maximum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_max_u64, "red.relaxed.cluster.shared.max.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_max_u64, "red.relaxed.cta.shared.max.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_max_u64, "red.relaxed.gpu.shared.max.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_max_u64, "red.relaxed.sys.shared.max.u64")
+NVPTX_WRAP(SM32, ptx_red_shared_max_u64, "red.shared.max.u64")
+/// Atomically replaces `*addr` with the maximum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_max_u64, "red.release.cluster.shared.max.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_max_u64, "red.release.cta.shared.max.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_max_u64, "red.release.gpu.shared.max.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_max_u64, "red.release.sys.shared.max.u64")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_min_u64, "red.relaxed.cluster.shared.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_min_u64, "red.relaxed.cta.shared.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_min_u64, "red.relaxed.gpu.shared.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_min_u64, "red.relaxed.sys.shared.min.u64")
+NVPTX_WRAP(SM32, ptx_red_shared_min_u64, "red.shared.min.u64")
+/// Atomically replaces `*addr` with the minimum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_min_u64, "red.release.cluster.shared.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_min_u64, "red.release.cta.shared.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_min_u64, "red.release.gpu.shared.min.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_min_u64, "red.release.sys.shared.min.u64")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_relaxed_cluster_shared_add_u64, "red.relaxed.cluster.shared.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_cta_shared_add_u64, "red.relaxed.cta.shared.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_gpu_shared_add_u64, "red.relaxed.gpu.shared.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_relaxed_sys_shared_add_u64, "red.relaxed.sys.shared.add.u64")
+NVPTX_WRAP(ANY, ptx_red_shared_add_u64, "red.shared.add.u64")
+/// Atomically replaces `*addr` with the sum of itself and `value`.
+NVPTX_WRAP(SM90_PTX78, ptx_red_release_cluster_shared_add_u64, "red.release.cluster.shared.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_cta_shared_add_u64, "red.release.cta.shared.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_gpu_shared_add_u64, "red.release.gpu.shared.add.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_red_release_sys_shared_add_u64, "red.release.sys.shared.add.u64")
 #undef NVPTX_WRAP
 
 #endif

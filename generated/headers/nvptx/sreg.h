@@ -17,19 +17,19 @@ NVPTX_FOR_SM90_PTX81(NVPTX_PURE uint32_t ptx_sreg_aggr_smem_size(void), {
   return value;
 })
 
-/// Returns the low half of the multiprocessor's cycle count.
-///     mov.u32 value, %clock;
-NVPTX_FOR_ANY(uint32_t ptx_sreg_clock(void), {
-  uint32_t value;
-  NVPTX_ASM volatile("mov.u32 %0, %%clock;" : "=r"(value));
-  return value;
-})
-
 /// Returns the multiprocessor's cycle count.
 ///     mov.u64 value, %clock64;
 NVPTX_FOR_ANY(uint64_t ptx_sreg_clock64(void), {
   uint64_t value;
   NVPTX_ASM volatile("mov.u64 %0, %%clock64;" : "=l"(value));
+  return value;
+})
+
+/// Returns the low half of the multiprocessor's cycle count.
+///     mov.u32 value, %clock;
+NVPTX_FOR_ANY(uint32_t ptx_sreg_clock(void), {
+  uint32_t value;
+  NVPTX_ASM volatile("mov.u32 %0, %%clock;" : "=r"(value));
   return value;
 })
 
@@ -226,14 +226,6 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg0(void), {
 })
 
 /// Returns a register that the driver fills before the launch.
-///     mov.b32 value, %envreg1;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg1(void), {
-  uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg1;" : "=r"(value));
-  return value;
-})
-
-/// Returns a register that the driver fills before the launch.
 ///     mov.b32 value, %envreg10;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg10(void), {
   uint32_t value;
@@ -314,10 +306,10 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg19(void), {
 })
 
 /// Returns a register that the driver fills before the launch.
-///     mov.b32 value, %envreg2;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg2(void), {
+///     mov.b32 value, %envreg1;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg1(void), {
   uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg2;" : "=r"(value));
+  NVPTX_ASM("mov.b32 %0, %%envreg1;" : "=r"(value));
   return value;
 })
 
@@ -402,10 +394,10 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg29(void), {
 })
 
 /// Returns a register that the driver fills before the launch.
-///     mov.b32 value, %envreg3;
-NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg3(void), {
+///     mov.b32 value, %envreg2;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg2(void), {
   uint32_t value;
-  NVPTX_ASM("mov.b32 %0, %%envreg3;" : "=r"(value));
+  NVPTX_ASM("mov.b32 %0, %%envreg2;" : "=r"(value));
   return value;
 })
 
@@ -422,6 +414,14 @@ NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg30(void), {
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg31(void), {
   uint32_t value;
   NVPTX_ASM("mov.b32 %0, %%envreg31;" : "=r"(value));
+  return value;
+})
+
+/// Returns a register that the driver fills before the launch.
+///     mov.b32 value, %envreg3;
+NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_envreg3(void), {
+  uint32_t value;
+  NVPTX_ASM("mov.b32 %0, %%envreg3;" : "=r"(value));
   return value;
 })
 
@@ -497,19 +497,19 @@ NVPTX_FOR_SM30(uint32_t ptx_sreg_globaltimer_lo(void), {
   return value;
 })
 
-/// Returns the number of this launch within its context.
-///     mov.u64 value, %gridid;
-NVPTX_FOR_SM30(NVPTX_PURE uint64_t ptx_sreg_gridid(void), {
-  uint64_t value;
-  NVPTX_ASM("mov.u64 %0, %%gridid;" : "=l"(value));
-  return value;
-})
-
 /// Returns the low half of the number of this launch.
 ///     mov.u32 value, %gridid;
 NVPTX_FOR_ANY(NVPTX_PURE uint32_t ptx_sreg_gridid_lo(void), {
   uint32_t value;
   NVPTX_ASM("mov.u32 %0, %%gridid;" : "=r"(value));
+  return value;
+})
+
+/// Returns the number of this launch within its context.
+///     mov.u64 value, %gridid;
+NVPTX_FOR_SM30(NVPTX_PURE uint64_t ptx_sreg_gridid(void), {
+  uint64_t value;
+  NVPTX_ASM("mov.u64 %0, %%gridid;" : "=l"(value));
   return value;
 })
 

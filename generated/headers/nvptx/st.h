@@ -9,122 +9,6 @@
 
 #if NVPTX_ON_GPU
 
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint16_t *addr, uint16_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "h"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_b16, "st.b16")
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_b16, "st.cg.b16")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_b16, "st.cs.b16")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_b16, "st.relaxed.cluster.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_b16, "st.relaxed.cta.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_b16, "st.relaxed.gpu.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_b16, "st.relaxed.sys.b16")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_b16, "st.release.cluster.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_b16, "st.release.cta.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_b16, "st.release.gpu.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_b16, "st.release.sys.b16")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_b16, "st.volatile.b16")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_b16, "st.wb.b16")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_b16, "st.wt.b16")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_b32, "st.b32")
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_b32, "st.cg.b32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_b32, "st.cs.b32")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_b32, "st.relaxed.cluster.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_b32, "st.relaxed.cta.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_b32, "st.relaxed.gpu.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_b32, "st.relaxed.sys.b32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_b32, "st.release.cluster.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_b32, "st.release.cta.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_b32, "st.release.gpu.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_b32, "st.release.sys.b32")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_b32, "st.volatile.b32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_b32, "st.wb.b32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_b32, "st.wt.b32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_b64, "st.b64")
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_b64, "st.cg.b64")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_b64, "st.cs.b64")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_b64, "st.relaxed.cluster.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_b64, "st.relaxed.cta.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_b64, "st.relaxed.gpu.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_b64, "st.relaxed.sys.b64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_b64, "st.release.cluster.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_b64, "st.release.cta.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_b64, "st.release.gpu.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_b64, "st.release.sys.b64")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_b64, "st.volatile.b64")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_b64, "st.wb.b64")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_b64, "st.wt.b64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint8_t *addr, uint8_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "h"((uint16_t)value) : "memory"); \
-  })
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_b8, "st.b8")
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_b8, "st.cg.b8")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_b8, "st.cs.b8")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_b8, "st.relaxed.cluster.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_b8, "st.relaxed.cta.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_b8, "st.relaxed.gpu.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_b8, "st.relaxed.sys.b8")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_b8, "st.release.cluster.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_b8, "st.release.cta.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_b8, "st.release.gpu.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_b8, "st.release.sys.b8")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_b8, "st.volatile.b8")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_b8, "st.wb.b8")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_b8, "st.wt.b8")
-#undef NVPTX_WRAP
-
 /// Sets `size` bytes of the block's shared memory at `addr` to zero. `size` is a multiple of 8. `addr` must point
 /// into shared memory.
 ///     st.bulk.weak [addr], size, 0;
@@ -138,722 +22,30 @@ NVPTX_FOR_SM100_PTX86(void ptx_st_bulk_weak_shared_cta(void *addr, uint64_t size
   NVPTX_ASM volatile("st.bulk.weak.shared::cta [%0], %1, 0;" : : NVPTX_IN_SHARED(addr), "l"(size) : "memory");
 })
 
-// <opcode> [addr], value;
+// <opcode> [addr], value, policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_b128 *addr, nvptx_b128 value), { \
-    NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; " Opcode " [%0], value_; }" \
-      : : NVPTX_IN_GENERIC(addr), "l"(value.lo), "l"(value.hi) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, nvptx_b32x4 value, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, %5;" \
+      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0]), "r"(value.v[1]), "r"(value.v[2]), "r"(value.v[3]), "l"(policy) : "memory"); \
   })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(SM70_PTX83, ptx_st_cg_b128, "st.cg.b128")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(SM70_PTX83, ptx_st_cs_b128, "st.cs.b128")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX83, ptx_st_relaxed_cluster_b128, "st.relaxed.cluster.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_relaxed_cta_b128, "st.relaxed.cta.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_relaxed_gpu_b128, "st.relaxed.gpu.b128")
-NVPTX_WRAP(SM70_PTX84, ptx_st_relaxed_sys_b128, "st.relaxed.sys.b128")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX83, ptx_st_release_cluster_b128, "st.release.cluster.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_release_cta_b128, "st.release.cta.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_release_gpu_b128, "st.release.gpu.b128")
-NVPTX_WRAP(SM70_PTX84, ptx_st_release_sys_b128, "st.release.sys.b128")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM70_PTX83, ptx_st_volatile_b128, "st.volatile.b128")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(SM70_PTX83, ptx_st_wb_b128, "st.wb.b128")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(SM70_PTX83, ptx_st_wt_b128, "st.wt.b128")
+/// Stores `value` at `addr`, with the opcode's eviction hints. `policy` steers L2 eviction.
+NVPTX_WRAP(SM80_PTX74, ptx_st_global_l1_evict_first_l2_cache_hint_v4_b32, "st.global.L1::evict_first.L2::cache_hint.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_st_global_l1_evict_last_l2_cache_hint_v4_b32, "st.global.L1::evict_last.L2::cache_hint.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_st_global_l1_no_allocate_l2_cache_hint_v4_b32, "st.global.L1::no_allocate.L2::cache_hint.v4.b32")
+NVPTX_WRAP(SM80_PTX74, ptx_st_global_l2_cache_hint_v4_b32, "st.global.L2::cache_hint.v4.b32")
 #undef NVPTX_WRAP
 
-// <opcode> [addr], value;
+// <opcode> [addr], value, policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "f"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, nvptx_b64x4 value, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, %5;" \
+      : : NVPTX_IN_GLOBAL(addr), "l"(value.v[0]), "l"(value.v[1]), "l"(value.v[2]), "l"(value.v[3]), "l"(policy) : "memory"); \
   })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_f32, "st.cg.f32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_f32, "st.cs.f32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_f32, "st.f32")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_f32, "st.relaxed.cluster.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_f32, "st.relaxed.cta.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_f32, "st.relaxed.gpu.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_f32, "st.relaxed.sys.f32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_f32, "st.release.cluster.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_f32, "st.release.cta.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_f32, "st.release.gpu.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_f32, "st.release.sys.f32")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_f32, "st.volatile.f32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_f32, "st.wb.f32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_f32, "st.wt.f32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "d"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_f64, "st.cg.f64")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_f64, "st.cs.f64")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_f64, "st.relaxed.cluster.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_f64, "st.relaxed.cta.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_f64, "st.relaxed.gpu.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_f64, "st.relaxed.sys.f64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_f64, "st.release.cluster.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_f64, "st.release.cta.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_f64, "st.release.gpu.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_f64, "st.release.sys.f64")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_f64, "st.volatile.f64")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_f64, "st.wb.f64")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_f64, "st.wt.f64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_s32, "st.cg.s32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_s32, "st.cs.s32")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_s32, "st.relaxed.cluster.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_s32, "st.relaxed.cta.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_s32, "st.relaxed.gpu.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_s32, "st.relaxed.sys.s32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_s32, "st.release.cluster.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_s32, "st.release.cta.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_s32, "st.release.gpu.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_s32, "st.release.sys.s32")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_s32, "st.volatile.s32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_s32, "st.wb.s32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_s32, "st.wt.s32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int64_t *addr, int64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_s64, "st.cg.s64")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_s64, "st.cs.s64")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_s64, "st.relaxed.cluster.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_s64, "st.relaxed.cta.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_s64, "st.relaxed.gpu.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_s64, "st.relaxed.sys.s64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_s64, "st.release.cluster.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_s64, "st.release.cta.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_s64, "st.release.gpu.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_s64, "st.release.sys.s64")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_s64, "st.volatile.s64")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_s64, "st.wb.s64")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_s64, "st.wt.s64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_u32, "st.cg.u32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_u32, "st.cs.u32")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_u32, "st.relaxed.cluster.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_u32, "st.relaxed.cta.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_u32, "st.relaxed.gpu.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_u32, "st.relaxed.sys.u32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_u32, "st.release.cluster.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_u32, "st.release.cta.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_u32, "st.release.gpu.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_u32, "st.release.sys.u32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_u32, "st.u32")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_u32, "st.volatile.u32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_u32, "st.wb.u32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_u32, "st.wt.u32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_u64, "st.cg.u64")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_u64, "st.cs.u64")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_u64, "st.relaxed.cluster.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_u64, "st.relaxed.cta.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_u64, "st.relaxed.gpu.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_u64, "st.relaxed.sys.u64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_u64, "st.release.cluster.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_u64, "st.release.cta.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_u64, "st.release.gpu.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_u64, "st.release.sys.u64")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_u64, "st.volatile.u64")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_u64, "st.wb.u64")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_u64, "st.wt.u64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, nvptx_b32x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GENERIC(addr), "r"(value.v[0]), "r"(value.v[1]) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_v2_b32, "st.cg.v2.b32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_v2_b32, "st.cs.v2.b32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_v2_b32, "st.v2.b32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_v2_b32, "st.wb.v2.b32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_v2_b32, "st.wt.v2.b32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, nvptx_b64x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GENERIC(addr), "l"(value.v[0]), "l"(value.v[1]) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_v2_b64, "st.cg.v2.b64")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_v2_b64, "st.cs.v2.b64")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_v2_b64, "st.wb.v2.b64")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_v2_b64, "st.wt.v2.b64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GENERIC(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_v2_f32, "st.cg.v2.f32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_v2_f32, "st.cs.v2.f32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_v2_f32, "st.v2.f32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_v2_f32, "st.wb.v2.f32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_v2_f32, "st.wt.v2.f32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GENERIC(addr), "d"(value.v[0]), "d"(value.v[1]) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_v2_f64, "st.cg.v2.f64")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_v2_f64, "st.cs.v2.f64")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_v2_f64, "st.wb.v2.f64")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_v2_f64, "st.wt.v2.f64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, nvptx_b32x4 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0]), "r"(value.v[1]), "r"(value.v[2]), "r"(value.v[3]) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_v4_b32, "st.cg.v4.b32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_v4_b32, "st.cs.v4.b32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_v4_b32, "st.v4.b32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_v4_b32, "st.wb.v4.b32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_v4_b32, "st.wt.v4.b32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x4 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_cg_v4_f32, "st.cg.v4.f32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_cs_v4_f32, "st.cs.v4.f32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_v4_f32, "st.v4.f32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_wb_v4_f32, "st.wb.v4.f32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_wt_v4_f32, "st.wt.v4.f32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_b128 *addr, nvptx_b128 value), { \
-    NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; " Opcode " [%0], value_; }" \
-      : : NVPTX_IN_GLOBAL(addr), "l"(value.lo), "l"(value.hi) : "memory"); \
-  })
-/// Stores `value` at `addr`, with the opcode's eviction hints.
-NVPTX_WRAP(SM70_PTX83, ptx_st_global_b128, "st.global.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_global_l1_evict_first_b128, "st.global.L1::evict_first.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_global_l1_evict_last_b128, "st.global.L1::evict_last.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_global_l1_no_allocate_b128, "st.global.L1::no_allocate.b128")
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(SM70_PTX83, ptx_st_global_cg_b128, "st.global.cg.b128")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(SM70_PTX83, ptx_st_global_cs_b128, "st.global.cs.b128")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(SM70_PTX83, ptx_st_global_wb_b128, "st.global.wb.b128")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(SM70_PTX83, ptx_st_global_wt_b128, "st.global.wt.b128")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX83, ptx_st_relaxed_cluster_global_b128, "st.relaxed.cluster.global.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_relaxed_cta_global_b128, "st.relaxed.cta.global.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_relaxed_gpu_global_b128, "st.relaxed.gpu.global.b128")
-NVPTX_WRAP(SM70_PTX84, ptx_st_relaxed_sys_global_b128, "st.relaxed.sys.global.b128")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX83, ptx_st_release_cluster_global_b128, "st.release.cluster.global.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_release_cta_global_b128, "st.release.cta.global.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_release_gpu_global_b128, "st.release.gpu.global.b128")
-NVPTX_WRAP(SM70_PTX84, ptx_st_release_sys_global_b128, "st.release.sys.global.b128")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM70_PTX83, ptx_st_volatile_global_b128, "st.volatile.global.b128")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint16_t *addr, uint16_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "h"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, with the opcode's eviction hints.
-NVPTX_WRAP(ANY, ptx_st_global_b16, "st.global.b16")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_first_b16, "st.global.L1::evict_first.b16")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_last_b16, "st.global.L1::evict_last.b16")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_no_allocate_b16, "st.global.L1::no_allocate.b16")
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_b16, "st.global.cg.b16")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_b16, "st.global.cs.b16")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_b16, "st.global.wb.b16")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_b16, "st.global.wt.b16")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_b16, "st.relaxed.cluster.global.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_b16, "st.relaxed.cta.global.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_b16, "st.relaxed.gpu.global.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_b16, "st.relaxed.sys.global.b16")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_b16, "st.release.cluster.global.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_b16, "st.release.cta.global.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_b16, "st.release.gpu.global.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_b16, "st.release.sys.global.b16")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_global_b16, "st.volatile.global.b16")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, with the opcode's eviction hints.
-NVPTX_WRAP(ANY, ptx_st_global_b32, "st.global.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_first_b32, "st.global.L1::evict_first.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_last_b32, "st.global.L1::evict_last.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_no_allocate_b32, "st.global.L1::no_allocate.b32")
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_b32, "st.global.cg.b32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_b32, "st.global.cs.b32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_b32, "st.global.wb.b32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_b32, "st.global.wt.b32")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_b32, "st.relaxed.cluster.global.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_b32, "st.relaxed.cta.global.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_b32, "st.relaxed.gpu.global.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_b32, "st.relaxed.sys.global.b32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_b32, "st.release.cluster.global.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_b32, "st.release.cta.global.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_b32, "st.release.gpu.global.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_b32, "st.release.sys.global.b32")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_global_b32, "st.volatile.global.b32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, with the opcode's eviction hints.
-NVPTX_WRAP(ANY, ptx_st_global_b64, "st.global.b64")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_first_b64, "st.global.L1::evict_first.b64")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_last_b64, "st.global.L1::evict_last.b64")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_no_allocate_b64, "st.global.L1::no_allocate.b64")
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_b64, "st.global.cg.b64")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_b64, "st.global.cs.b64")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_b64, "st.global.wb.b64")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_b64, "st.global.wt.b64")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_b64, "st.relaxed.cluster.global.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_b64, "st.relaxed.cta.global.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_b64, "st.relaxed.gpu.global.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_b64, "st.relaxed.sys.global.b64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_b64, "st.release.cluster.global.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_b64, "st.release.cta.global.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_b64, "st.release.gpu.global.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_b64, "st.release.sys.global.b64")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_global_b64, "st.volatile.global.b64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint8_t *addr, uint8_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "h"((uint16_t)value) : "memory"); \
-  })
-/// Stores `value` at `addr`, with the opcode's eviction hints.
-NVPTX_WRAP(ANY, ptx_st_global_b8, "st.global.b8")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_first_b8, "st.global.L1::evict_first.b8")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_last_b8, "st.global.L1::evict_last.b8")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_no_allocate_b8, "st.global.L1::no_allocate.b8")
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_b8, "st.global.cg.b8")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_b8, "st.global.cs.b8")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_b8, "st.global.wb.b8")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_b8, "st.global.wt.b8")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_b8, "st.relaxed.cluster.global.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_b8, "st.relaxed.cta.global.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_b8, "st.relaxed.gpu.global.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_b8, "st.relaxed.sys.global.b8")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_b8, "st.release.cluster.global.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_b8, "st.release.cta.global.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_b8, "st.release.gpu.global.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_b8, "st.release.sys.global.b8")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_global_b8, "st.volatile.global.b8")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "f"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_f32, "st.global.cg.f32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_f32, "st.global.cs.f32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_global_f32, "st.global.f32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_f32, "st.global.wb.f32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_f32, "st.global.wt.f32")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_f32, "st.relaxed.cluster.global.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_f32, "st.relaxed.cta.global.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_f32, "st.relaxed.gpu.global.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_f32, "st.relaxed.sys.global.f32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_f32, "st.release.cluster.global.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_f32, "st.release.cta.global.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_f32, "st.release.gpu.global.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_f32, "st.release.sys.global.f32")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_global_f32, "st.volatile.global.f32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "d"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_f64, "st.global.cg.f64")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_f64, "st.global.cs.f64")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_f64, "st.global.wb.f64")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_f64, "st.global.wt.f64")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_f64, "st.relaxed.cluster.global.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_f64, "st.relaxed.cta.global.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_f64, "st.relaxed.gpu.global.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_f64, "st.relaxed.sys.global.f64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_f64, "st.release.cluster.global.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_f64, "st.release.cta.global.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_f64, "st.release.gpu.global.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_f64, "st.release.sys.global.f64")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_global_f64, "st.volatile.global.f64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_s32, "st.global.cg.s32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_s32, "st.global.cs.s32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_s32, "st.global.wb.s32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_s32, "st.global.wt.s32")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_s32, "st.relaxed.cluster.global.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_s32, "st.relaxed.cta.global.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_s32, "st.relaxed.gpu.global.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_s32, "st.relaxed.sys.global.s32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_s32, "st.release.cluster.global.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_s32, "st.release.cta.global.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_s32, "st.release.gpu.global.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_s32, "st.release.sys.global.s32")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_global_s32, "st.volatile.global.s32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int64_t *addr, int64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_s64, "st.global.cg.s64")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_s64, "st.global.cs.s64")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_s64, "st.global.wb.s64")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_s64, "st.global.wt.s64")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_s64, "st.relaxed.cluster.global.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_s64, "st.relaxed.cta.global.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_s64, "st.relaxed.gpu.global.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_s64, "st.relaxed.sys.global.s64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_s64, "st.release.cluster.global.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_s64, "st.release.cta.global.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_s64, "st.release.gpu.global.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_s64, "st.release.sys.global.s64")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_global_s64, "st.volatile.global.s64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_u32, "st.global.cg.u32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_u32, "st.global.cs.u32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_global_u32, "st.global.u32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_u32, "st.global.wb.u32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_u32, "st.global.wt.u32")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_u32, "st.relaxed.cluster.global.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_u32, "st.relaxed.cta.global.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_u32, "st.relaxed.gpu.global.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_u32, "st.relaxed.sys.global.u32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_u32, "st.release.cluster.global.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_u32, "st.release.cta.global.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_u32, "st.release.gpu.global.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_u32, "st.release.sys.global.u32")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_global_u32, "st.volatile.global.u32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_u64, "st.global.cg.u64")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_u64, "st.global.cs.u64")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_u64, "st.global.wb.u64")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_u64, "st.global.wt.u64")
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_u64, "st.relaxed.cluster.global.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_u64, "st.relaxed.cta.global.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_u64, "st.relaxed.gpu.global.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_u64, "st.relaxed.sys.global.u64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_u64, "st.release.cluster.global.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_u64, "st.release.cta.global.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_u64, "st.release.gpu.global.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_u64, "st.release.sys.global.u64")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_global_u64, "st.volatile.global.u64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, nvptx_b32x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0]), "r"(value.v[1]) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_v2_b32, "st.global.cg.v2.b32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_v2_b32, "st.global.cs.v2.b32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_v2_b32, "st.global.wb.v2.b32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_v2_b32, "st.global.wt.v2.b32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, nvptx_b64x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GLOBAL(addr), "l"(value.v[0]), "l"(value.v[1]) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_v2_b64, "st.global.cg.v2.b64")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_v2_b64, "st.global.cs.v2.b64")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_v2_b64, "st.global.wb.v2.b64")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_v2_b64, "st.global.wt.v2.b64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GLOBAL(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_v2_f32, "st.global.cg.v2.f32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_v2_f32, "st.global.cs.v2.f32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_v2_f32, "st.global.wb.v2.f32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_v2_f32, "st.global.wt.v2.f32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GLOBAL(addr), "d"(value.v[0]), "d"(value.v[1]) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_v2_f64, "st.global.cg.v2.f64")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_v2_f64, "st.global.cs.v2.f64")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_v2_f64, "st.global.wb.v2.f64")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_v2_f64, "st.global.wt.v2.f64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, nvptx_b32x4 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0]), "r"(value.v[1]), "r"(value.v[2]), "r"(value.v[3]) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_v4_b32, "st.global.cg.v4.b32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_v4_b32, "st.global.cs.v4.b32")
-/// Stores `value` at `addr`, with the opcode's eviction hints.
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_first_v4_b32, "st.global.L1::evict_first.v4.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_last_v4_b32, "st.global.L1::evict_last.v4.b32")
-NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_no_allocate_v4_b32, "st.global.L1::no_allocate.v4.b32")
-NVPTX_WRAP(ANY, ptx_st_global_v4_b32, "st.global.v4.b32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_v4_b32, "st.global.wb.v4.b32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_v4_b32, "st.global.wt.v4.b32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x4 value), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory"); \
-  })
-/// Stores `value` at `addr`, caching in L2 but not in L1.
-NVPTX_WRAP(ANY, ptx_st_global_cg_v4_f32, "st.global.cg.v4.f32")
-/// Stores `value` at `addr`, as streaming data that is evicted first.
-NVPTX_WRAP(ANY, ptx_st_global_cs_v4_f32, "st.global.cs.v4.f32")
-/// Stores `value` at `addr`, to be written back later.
-NVPTX_WRAP(ANY, ptx_st_global_wb_v4_f32, "st.global.wb.v4.f32")
-/// Stores `value` at `addr`, writing through L2 to system memory.
-NVPTX_WRAP(ANY, ptx_st_global_wt_v4_f32, "st.global.wt.v4.f32")
+/// Stores `value` at `addr`, with the opcode's eviction hints. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100_PTX88, ptx_st_global_l1_evict_first_l2_cache_hint_v4_b64, "st.global.L1::evict_first.L2::cache_hint.v4.b64")
+NVPTX_WRAP(SM100_PTX88, ptx_st_global_l1_evict_last_l2_cache_hint_v4_b64, "st.global.L1::evict_last.L2::cache_hint.v4.b64")
+NVPTX_WRAP(SM100_PTX88, ptx_st_global_l1_no_allocate_l2_cache_hint_v4_b64, "st.global.L1::no_allocate.L2::cache_hint.v4.b64")
+NVPTX_WRAP(SM100_PTX88, ptx_st_global_l2_cache_hint_v4_b64, "st.global.L2::cache_hint.v4.b64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value, policy;
@@ -917,30 +109,465 @@ NVPTX_WRAP(SM80_PTX74, ptx_st_global_l1_no_allocate_l2_cache_hint_b8, "st.global
 NVPTX_WRAP(SM80_PTX74, ptx_st_global_l2_cache_hint_b8, "st.global.L2::cache_hint.b8")
 #undef NVPTX_WRAP
 
-// <opcode> [addr], value, policy;
+// <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, nvptx_b32x4 value, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, %5;" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0]), "r"(value.v[1]), "r"(value.v[2]), "r"(value.v[3]), "l"(policy) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, nvptx_b32x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GENERIC(addr), "r"(value.v[0]), "r"(value.v[1]) : "memory"); \
   })
-/// Stores `value` at `addr`, with the opcode's eviction hints. `policy` steers L2 eviction.
-NVPTX_WRAP(SM80_PTX74, ptx_st_global_l1_evict_first_l2_cache_hint_v4_b32, "st.global.L1::evict_first.L2::cache_hint.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_st_global_l1_evict_last_l2_cache_hint_v4_b32, "st.global.L1::evict_last.L2::cache_hint.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_st_global_l1_no_allocate_l2_cache_hint_v4_b32, "st.global.L1::no_allocate.L2::cache_hint.v4.b32")
-NVPTX_WRAP(SM80_PTX74, ptx_st_global_l2_cache_hint_v4_b32, "st.global.L2::cache_hint.v4.b32")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_v2_b32, "st.cs.v2.b32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_v2_b32, "st.cg.v2.b32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_v2_b32, "st.wb.v2.b32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_v2_b32, "st.wt.v2.b32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_v2_b32, "st.v2.b32")
 #undef NVPTX_WRAP
 
-// <opcode> [addr], value, policy;
+// <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, nvptx_b64x4 value, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4}, %5;" \
-      : : NVPTX_IN_GLOBAL(addr), "l"(value.v[0]), "l"(value.v[1]), "l"(value.v[2]), "l"(value.v[3]), "l"(policy) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, nvptx_b32x4 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GENERIC(addr), "r"(value.v[0]), "r"(value.v[1]), "r"(value.v[2]), "r"(value.v[3]) : "memory"); \
   })
-/// Stores `value` at `addr`, with the opcode's eviction hints. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100_PTX88, ptx_st_global_l1_evict_first_l2_cache_hint_v4_b64, "st.global.L1::evict_first.L2::cache_hint.v4.b64")
-NVPTX_WRAP(SM100_PTX88, ptx_st_global_l1_evict_last_l2_cache_hint_v4_b64, "st.global.L1::evict_last.L2::cache_hint.v4.b64")
-NVPTX_WRAP(SM100_PTX88, ptx_st_global_l1_no_allocate_l2_cache_hint_v4_b64, "st.global.L1::no_allocate.L2::cache_hint.v4.b64")
-NVPTX_WRAP(SM100_PTX88, ptx_st_global_l2_cache_hint_v4_b64, "st.global.L2::cache_hint.v4.b64")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_v4_b32, "st.cs.v4.b32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_v4_b32, "st.cg.v4.b32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_v4_b32, "st.wb.v4.b32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_v4_b32, "st.wt.v4.b32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_v4_b32, "st.v4.b32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, nvptx_b64x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GENERIC(addr), "l"(value.v[0]), "l"(value.v[1]) : "memory"); \
+  })
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_v2_b64, "st.cs.v2.b64")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_v2_b64, "st.cg.v2.b64")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_v2_b64, "st.wb.v2.b64")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_v2_b64, "st.wt.v2.b64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GENERIC(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory"); \
+  })
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_v2_f32, "st.cs.v2.f32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_v2_f32, "st.cg.v2.f32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_v2_f32, "st.wb.v2.f32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_v2_f32, "st.wt.v2.f32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_v2_f32, "st.v2.f32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x4 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GENERIC(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory"); \
+  })
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_v4_f32, "st.cs.v4.f32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_v4_f32, "st.cg.v4.f32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_v4_f32, "st.wb.v4.f32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_v4_f32, "st.wt.v4.f32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_v4_f32, "st.v4.f32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GENERIC(addr), "d"(value.v[0]), "d"(value.v[1]) : "memory"); \
+  })
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_v2_f64, "st.cs.v2.f64")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_v2_f64, "st.cg.v2.f64")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_v2_f64, "st.wb.v2.f64")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_v2_f64, "st.wt.v2.f64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_b128 *addr, nvptx_b128 value), { \
+    NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; " Opcode " [%0], value_; }" \
+      : : NVPTX_IN_GENERIC(addr), "l"(value.lo), "l"(value.hi) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(SM70_PTX83, ptx_st_volatile_b128, "st.volatile.b128")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX83, ptx_st_release_cluster_b128, "st.release.cluster.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_release_cta_b128, "st.release.cta.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_release_gpu_b128, "st.release.gpu.b128")
+NVPTX_WRAP(SM70_PTX84, ptx_st_release_sys_b128, "st.release.sys.b128")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX83, ptx_st_relaxed_cluster_b128, "st.relaxed.cluster.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_relaxed_cta_b128, "st.relaxed.cta.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_relaxed_gpu_b128, "st.relaxed.gpu.b128")
+NVPTX_WRAP(SM70_PTX84, ptx_st_relaxed_sys_b128, "st.relaxed.sys.b128")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(SM70_PTX83, ptx_st_cs_b128, "st.cs.b128")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(SM70_PTX83, ptx_st_cg_b128, "st.cg.b128")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(SM70_PTX83, ptx_st_wb_b128, "st.wb.b128")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(SM70_PTX83, ptx_st_wt_b128, "st.wt.b128")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint16_t *addr, uint16_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "h"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_b16, "st.volatile.b16")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_b16, "st.release.cluster.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_b16, "st.release.cta.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_b16, "st.release.gpu.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_b16, "st.release.sys.b16")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_b16, "st.relaxed.cluster.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_b16, "st.relaxed.cta.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_b16, "st.relaxed.gpu.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_b16, "st.relaxed.sys.b16")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_b16, "st.cs.b16")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_b16, "st.cg.b16")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_b16, "st.wb.b16")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_b16, "st.wt.b16")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_b16, "st.b16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_b32, "st.volatile.b32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_b32, "st.release.cluster.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_b32, "st.release.cta.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_b32, "st.release.gpu.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_b32, "st.release.sys.b32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_b32, "st.relaxed.cluster.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_b32, "st.relaxed.cta.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_b32, "st.relaxed.gpu.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_b32, "st.relaxed.sys.b32")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_b32, "st.cs.b32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_b32, "st.cg.b32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_b32, "st.wb.b32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_b32, "st.wt.b32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_b32, "st.b32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_b64, "st.volatile.b64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_b64, "st.release.cluster.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_b64, "st.release.cta.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_b64, "st.release.gpu.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_b64, "st.release.sys.b64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_b64, "st.relaxed.cluster.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_b64, "st.relaxed.cta.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_b64, "st.relaxed.gpu.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_b64, "st.relaxed.sys.b64")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_b64, "st.cs.b64")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_b64, "st.cg.b64")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_b64, "st.wb.b64")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_b64, "st.wt.b64")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_b64, "st.b64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint8_t *addr, uint8_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "h"((uint16_t)value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_b8, "st.volatile.b8")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_b8, "st.release.cluster.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_b8, "st.release.cta.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_b8, "st.release.gpu.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_b8, "st.release.sys.b8")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_b8, "st.relaxed.cluster.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_b8, "st.relaxed.cta.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_b8, "st.relaxed.gpu.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_b8, "st.relaxed.sys.b8")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_b8, "st.cs.b8")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_b8, "st.cg.b8")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_b8, "st.wb.b8")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_b8, "st.wt.b8")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_b8, "st.b8")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "f"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_f32, "st.volatile.f32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_f32, "st.release.cluster.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_f32, "st.release.cta.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_f32, "st.release.gpu.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_f32, "st.release.sys.f32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_f32, "st.relaxed.cluster.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_f32, "st.relaxed.cta.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_f32, "st.relaxed.gpu.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_f32, "st.relaxed.sys.f32")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_f32, "st.cs.f32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_f32, "st.cg.f32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_f32, "st.wb.f32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_f32, "st.wt.f32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_f32, "st.f32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "d"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_f64, "st.volatile.f64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_f64, "st.release.cluster.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_f64, "st.release.cta.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_f64, "st.release.gpu.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_f64, "st.release.sys.f64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_f64, "st.relaxed.cluster.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_f64, "st.relaxed.cta.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_f64, "st.relaxed.gpu.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_f64, "st.relaxed.sys.f64")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_f64, "st.cs.f64")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_f64, "st.cg.f64")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_f64, "st.wb.f64")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_f64, "st.wt.f64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_s32, "st.volatile.s32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_s32, "st.release.cluster.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_s32, "st.release.cta.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_s32, "st.release.gpu.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_s32, "st.release.sys.s32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_s32, "st.relaxed.cluster.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_s32, "st.relaxed.cta.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_s32, "st.relaxed.gpu.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_s32, "st.relaxed.sys.s32")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_s32, "st.cs.s32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_s32, "st.cg.s32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_s32, "st.wb.s32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_s32, "st.wt.s32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int64_t *addr, int64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_s64, "st.volatile.s64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_s64, "st.release.cluster.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_s64, "st.release.cta.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_s64, "st.release.gpu.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_s64, "st.release.sys.s64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_s64, "st.relaxed.cluster.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_s64, "st.relaxed.cta.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_s64, "st.relaxed.gpu.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_s64, "st.relaxed.sys.s64")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_s64, "st.cs.s64")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_s64, "st.cg.s64")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_s64, "st.wb.s64")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_s64, "st.wt.s64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "r"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_u32, "st.volatile.u32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_u32, "st.release.cluster.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_u32, "st.release.cta.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_u32, "st.release.gpu.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_u32, "st.release.sys.u32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_u32, "st.relaxed.cluster.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_u32, "st.relaxed.cta.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_u32, "st.relaxed.gpu.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_u32, "st.relaxed.sys.u32")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_u32, "st.cs.u32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_u32, "st.cg.u32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_u32, "st.wb.u32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_u32, "st.wt.u32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_u32, "st.u32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(addr), "l"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_u64, "st.volatile.u64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_u64, "st.release.cluster.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_u64, "st.release.cta.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_u64, "st.release.gpu.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_u64, "st.release.sys.u64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_u64, "st.relaxed.cluster.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_u64, "st.relaxed.cta.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_u64, "st.relaxed.gpu.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_u64, "st.relaxed.sys.u64")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_cs_u64, "st.cs.u64")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_cg_u64, "st.cg.u64")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_wb_u64, "st.wb.u64")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_wt_u64, "st.wt.u64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, nvptx_b32x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0]), "r"(value.v[1]) : "memory"); \
+  })
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_v2_b32, "st.global.cs.v2.b32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_v2_b32, "st.global.cg.v2.b32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_v2_b32, "st.global.wb.v2.b32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_v2_b32, "st.global.wt.v2.b32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, nvptx_b32x4 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GLOBAL(addr), "r"(value.v[0]), "r"(value.v[1]), "r"(value.v[2]), "r"(value.v[3]) : "memory"); \
+  })
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_v4_b32, "st.global.cs.v4.b32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_v4_b32, "st.global.cg.v4.b32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_v4_b32, "st.global.wb.v4.b32")
+/// Stores `value` at `addr`, with the opcode's eviction hints.
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_first_v4_b32, "st.global.L1::evict_first.v4.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_last_v4_b32, "st.global.L1::evict_last.v4.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_no_allocate_v4_b32, "st.global.L1::no_allocate.v4.b32")
+NVPTX_WRAP(ANY, ptx_st_global_v4_b32, "st.global.v4.b32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_v4_b32, "st.global.wt.v4.b32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, nvptx_b64x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GLOBAL(addr), "l"(value.v[0]), "l"(value.v[1]) : "memory"); \
+  })
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_v2_b64, "st.global.cs.v2.b64")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_v2_b64, "st.global.cg.v2.b64")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_v2_b64, "st.global.wb.v2.b64")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_v2_b64, "st.global.wt.v2.b64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
@@ -958,422 +585,382 @@ NVPTX_WRAP(SM100_PTX88, ptx_st_global_v4_b64, "st.global.v4.b64")
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_b128 *addr, nvptx_b128 value), { \
-    NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; " Opcode " [%0], value_; }" \
-      : : NVPTX_IN_SHARED(addr), "l"(value.lo), "l"(value.hi) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GLOBAL(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX83, ptx_st_relaxed_cluster_shared_b128, "st.relaxed.cluster.shared.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_relaxed_cta_shared_b128, "st.relaxed.cta.shared.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_relaxed_gpu_shared_b128, "st.relaxed.gpu.shared.b128")
-NVPTX_WRAP(SM70_PTX84, ptx_st_relaxed_sys_shared_b128, "st.relaxed.sys.shared.b128")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX83, ptx_st_release_cluster_shared_b128, "st.release.cluster.shared.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_release_cta_shared_b128, "st.release.cta.shared.b128")
-NVPTX_WRAP(SM70_PTX83, ptx_st_release_gpu_shared_b128, "st.release.gpu.shared.b128")
-NVPTX_WRAP(SM70_PTX84, ptx_st_release_sys_shared_b128, "st.release.sys.shared.b128")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM70_PTX83, ptx_st_volatile_shared_b128, "st.volatile.shared.b128")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_v2_f32, "st.global.cs.v2.f32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_v2_f32, "st.global.cg.v2.f32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_v2_f32, "st.global.wb.v2.f32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_v2_f32, "st.global.wt.v2.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint16_t *addr, uint16_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "h"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x4 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GLOBAL(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_b16, "st.relaxed.cluster.shared.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_b16, "st.relaxed.cta.shared.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_b16, "st.relaxed.gpu.shared.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_b16, "st.relaxed.sys.shared.b16")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_b16, "st.release.cluster.shared.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_b16, "st.release.cta.shared.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_b16, "st.release.gpu.shared.b16")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_b16, "st.release.sys.shared.b16")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_shared_b16, "st.shared.b16")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_shared_b16, "st.volatile.shared.b16")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_v4_f32, "st.global.cs.v4.f32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_v4_f32, "st.global.cg.v4.f32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_v4_f32, "st.global.wb.v4.f32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_v4_f32, "st.global.wt.v4.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 value), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" : : NVPTX_IN_GLOBAL(addr), "d"(value.v[0]), "d"(value.v[1]) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_b32, "st.relaxed.cluster.shared.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_b32, "st.relaxed.cta.shared.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_b32, "st.relaxed.gpu.shared.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_b32, "st.relaxed.sys.shared.b32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_b32, "st.release.cluster.shared.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_b32, "st.release.cta.shared.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_b32, "st.release.gpu.shared.b32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_b32, "st.release.sys.shared.b32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_shared_b32, "st.shared.b32")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_shared_b32, "st.volatile.shared.b32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
-  })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_b64, "st.relaxed.cluster.shared.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_b64, "st.relaxed.cta.shared.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_b64, "st.relaxed.gpu.shared.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_b64, "st.relaxed.sys.shared.b64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_b64, "st.release.cluster.shared.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_b64, "st.release.cta.shared.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_b64, "st.release.gpu.shared.b64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_b64, "st.release.sys.shared.b64")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_shared_b64, "st.shared.b64")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_shared_b64, "st.volatile.shared.b64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint8_t *addr, uint8_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "h"((uint16_t)value) : "memory"); \
-  })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_b8, "st.relaxed.cluster.shared.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_b8, "st.relaxed.cta.shared.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_b8, "st.relaxed.gpu.shared.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_b8, "st.relaxed.sys.shared.b8")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_b8, "st.release.cluster.shared.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_b8, "st.release.cta.shared.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_b8, "st.release.gpu.shared.b8")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_b8, "st.release.sys.shared.b8")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_shared_b8, "st.shared.b8")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_shared_b8, "st.volatile.shared.b8")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_v2_f64, "st.global.cs.v2.f64")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_v2_f64, "st.global.cg.v2.f64")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_v2_f64, "st.global.wb.v2.f64")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_v2_f64, "st.global.wt.v2.f64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(nvptx_b128 *addr, nvptx_b128 value), { \
     NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; " Opcode " [%0], value_; }" \
-      : : NVPTX_IN_SHARED(addr), "l"(value.lo), "l"(value.hi) : "memory"); \
+      : : NVPTX_IN_GLOBAL(addr), "l"(value.lo), "l"(value.hi) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX83, ptx_st_relaxed_cluster_shared_cluster_b128, "st.relaxed.cluster.shared::cluster.b128")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX83, ptx_st_release_cluster_shared_cluster_b128, "st.release.cluster.shared::cluster.b128")
 /// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX83, ptx_st_volatile_shared_cluster_b128, "st.volatile.shared::cluster.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_volatile_global_b128, "st.volatile.global.b128")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX83, ptx_st_release_cluster_global_b128, "st.release.cluster.global.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_release_cta_global_b128, "st.release.cta.global.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_release_gpu_global_b128, "st.release.gpu.global.b128")
+NVPTX_WRAP(SM70_PTX84, ptx_st_release_sys_global_b128, "st.release.sys.global.b128")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX83, ptx_st_relaxed_cluster_global_b128, "st.relaxed.cluster.global.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_relaxed_cta_global_b128, "st.relaxed.cta.global.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_relaxed_gpu_global_b128, "st.relaxed.gpu.global.b128")
+NVPTX_WRAP(SM70_PTX84, ptx_st_relaxed_sys_global_b128, "st.relaxed.sys.global.b128")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(SM70_PTX83, ptx_st_global_cs_b128, "st.global.cs.b128")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(SM70_PTX83, ptx_st_global_cg_b128, "st.global.cg.b128")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(SM70_PTX83, ptx_st_global_wb_b128, "st.global.wb.b128")
+/// Stores `value` at `addr`, with the opcode's eviction hints.
+NVPTX_WRAP(SM70_PTX83, ptx_st_global_b128, "st.global.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_global_l1_evict_first_b128, "st.global.L1::evict_first.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_global_l1_evict_last_b128, "st.global.L1::evict_last.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_global_l1_no_allocate_b128, "st.global.L1::no_allocate.b128")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(SM70_PTX83, ptx_st_global_wt_b128, "st.global.wt.b128")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(uint16_t *addr, uint16_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "h"(value) : "memory"); \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "h"(value) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_b16, "st.relaxed.cluster.shared::cluster.b16")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_b16, "st.release.cluster.shared::cluster.b16")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(SM90_PTX78, ptx_st_shared_cluster_b16, "st.shared::cluster.b16")
 /// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_b16, "st.volatile.shared::cluster.b16")
+NVPTX_WRAP(ANY, ptx_st_volatile_global_b16, "st.volatile.global.b16")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_b16, "st.release.cluster.global.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_b16, "st.release.cta.global.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_b16, "st.release.gpu.global.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_b16, "st.release.sys.global.b16")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_b16, "st.relaxed.cluster.global.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_b16, "st.relaxed.cta.global.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_b16, "st.relaxed.gpu.global.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_b16, "st.relaxed.sys.global.b16")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_b16, "st.global.cs.b16")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_b16, "st.global.cg.b16")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_b16, "st.global.wb.b16")
+/// Stores `value` at `addr`, with the opcode's eviction hints.
+NVPTX_WRAP(ANY, ptx_st_global_b16, "st.global.b16")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_first_b16, "st.global.L1::evict_first.b16")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_last_b16, "st.global.L1::evict_last.b16")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_no_allocate_b16, "st.global.L1::no_allocate.b16")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_b16, "st.global.wt.b16")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_b32, "st.relaxed.cluster.shared::cluster.b32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_b32, "st.release.cluster.shared::cluster.b32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(SM90_PTX78, ptx_st_shared_cluster_b32, "st.shared::cluster.b32")
 /// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_b32, "st.volatile.shared::cluster.b32")
+NVPTX_WRAP(ANY, ptx_st_volatile_global_b32, "st.volatile.global.b32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_b32, "st.release.cluster.global.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_b32, "st.release.cta.global.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_b32, "st.release.gpu.global.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_b32, "st.release.sys.global.b32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_b32, "st.relaxed.cluster.global.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_b32, "st.relaxed.cta.global.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_b32, "st.relaxed.gpu.global.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_b32, "st.relaxed.sys.global.b32")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_b32, "st.global.cs.b32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_b32, "st.global.cg.b32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_b32, "st.global.wb.b32")
+/// Stores `value` at `addr`, with the opcode's eviction hints.
+NVPTX_WRAP(ANY, ptx_st_global_b32, "st.global.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_first_b32, "st.global.L1::evict_first.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_last_b32, "st.global.L1::evict_last.b32")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_no_allocate_b32, "st.global.L1::no_allocate.b32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_b32, "st.global.wt.b32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_b64, "st.relaxed.cluster.shared::cluster.b64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_b64, "st.release.cluster.shared::cluster.b64")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(SM90_PTX78, ptx_st_shared_cluster_b64, "st.shared::cluster.b64")
 /// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_b64, "st.volatile.shared::cluster.b64")
+NVPTX_WRAP(ANY, ptx_st_volatile_global_b64, "st.volatile.global.b64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_b64, "st.release.cluster.global.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_b64, "st.release.cta.global.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_b64, "st.release.gpu.global.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_b64, "st.release.sys.global.b64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_b64, "st.relaxed.cluster.global.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_b64, "st.relaxed.cta.global.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_b64, "st.relaxed.gpu.global.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_b64, "st.relaxed.sys.global.b64")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_b64, "st.global.cs.b64")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_b64, "st.global.cg.b64")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_b64, "st.global.wb.b64")
+/// Stores `value` at `addr`, with the opcode's eviction hints.
+NVPTX_WRAP(ANY, ptx_st_global_b64, "st.global.b64")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_first_b64, "st.global.L1::evict_first.b64")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_last_b64, "st.global.L1::evict_last.b64")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_no_allocate_b64, "st.global.L1::no_allocate.b64")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_b64, "st.global.wt.b64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(uint8_t *addr, uint8_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "h"((uint16_t)value) : "memory"); \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "h"((uint16_t)value) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_b8, "st.relaxed.cluster.shared::cluster.b8")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_b8, "st.release.cluster.shared::cluster.b8")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(SM90_PTX78, ptx_st_shared_cluster_b8, "st.shared::cluster.b8")
 /// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_b8, "st.volatile.shared::cluster.b8")
+NVPTX_WRAP(ANY, ptx_st_volatile_global_b8, "st.volatile.global.b8")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_b8, "st.release.cluster.global.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_b8, "st.release.cta.global.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_b8, "st.release.gpu.global.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_b8, "st.release.sys.global.b8")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_b8, "st.relaxed.cluster.global.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_b8, "st.relaxed.cta.global.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_b8, "st.relaxed.gpu.global.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_b8, "st.relaxed.sys.global.b8")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_b8, "st.global.cs.b8")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_b8, "st.global.cg.b8")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_b8, "st.global.wb.b8")
+/// Stores `value` at `addr`, with the opcode's eviction hints.
+NVPTX_WRAP(ANY, ptx_st_global_b8, "st.global.b8")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_first_b8, "st.global.L1::evict_first.b8")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_evict_last_b8, "st.global.L1::evict_last.b8")
+NVPTX_WRAP(SM70_PTX74, ptx_st_global_l1_no_allocate_b8, "st.global.L1::no_allocate.b8")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_b8, "st.global.wt.b8")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "f"(value) : "memory"); \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "f"(value) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_f32, "st.relaxed.cluster.shared::cluster.f32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_f32, "st.release.cluster.shared::cluster.f32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(SM90_PTX78, ptx_st_shared_cluster_f32, "st.shared::cluster.f32")
 /// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_f32, "st.volatile.shared::cluster.f32")
+NVPTX_WRAP(ANY, ptx_st_volatile_global_f32, "st.volatile.global.f32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_f32, "st.release.cluster.global.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_f32, "st.release.cta.global.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_f32, "st.release.gpu.global.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_f32, "st.release.sys.global.f32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_f32, "st.relaxed.cluster.global.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_f32, "st.relaxed.cta.global.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_f32, "st.relaxed.gpu.global.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_f32, "st.relaxed.sys.global.f32")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_f32, "st.global.cs.f32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_f32, "st.global.cg.f32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_f32, "st.global.wb.f32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_f32, "st.global.wt.f32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_global_f32, "st.global.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "d"(value) : "memory"); \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "d"(value) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_f64, "st.relaxed.cluster.shared::cluster.f64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_f64, "st.release.cluster.shared::cluster.f64")
 /// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_f64, "st.volatile.shared::cluster.f64")
+NVPTX_WRAP(ANY, ptx_st_volatile_global_f64, "st.volatile.global.f64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_f64, "st.release.cluster.global.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_f64, "st.release.cta.global.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_f64, "st.release.gpu.global.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_f64, "st.release.sys.global.f64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_f64, "st.relaxed.cluster.global.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_f64, "st.relaxed.cta.global.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_f64, "st.relaxed.gpu.global.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_f64, "st.relaxed.sys.global.f64")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_f64, "st.global.cs.f64")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_f64, "st.global.cg.f64")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_f64, "st.global.wb.f64")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_f64, "st.global.wt.f64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_s32, "st.relaxed.cluster.shared::cluster.s32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_s32, "st.release.cluster.shared::cluster.s32")
 /// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_s32, "st.volatile.shared::cluster.s32")
+NVPTX_WRAP(ANY, ptx_st_volatile_global_s32, "st.volatile.global.s32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_s32, "st.release.cluster.global.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_s32, "st.release.cta.global.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_s32, "st.release.gpu.global.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_s32, "st.release.sys.global.s32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_s32, "st.relaxed.cluster.global.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_s32, "st.relaxed.cta.global.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_s32, "st.relaxed.gpu.global.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_s32, "st.relaxed.sys.global.s32")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_s32, "st.global.cs.s32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_s32, "st.global.cg.s32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_s32, "st.global.wb.s32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_s32, "st.global.wt.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(int64_t *addr, int64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_s64, "st.relaxed.cluster.shared::cluster.s64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_s64, "st.release.cluster.shared::cluster.s64")
 /// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_s64, "st.volatile.shared::cluster.s64")
+NVPTX_WRAP(ANY, ptx_st_volatile_global_s64, "st.volatile.global.s64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_s64, "st.release.cluster.global.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_s64, "st.release.cta.global.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_s64, "st.release.gpu.global.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_s64, "st.release.sys.global.s64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_s64, "st.relaxed.cluster.global.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_s64, "st.relaxed.cta.global.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_s64, "st.relaxed.gpu.global.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_s64, "st.relaxed.sys.global.s64")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_s64, "st.global.cs.s64")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_s64, "st.global.cg.s64")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_s64, "st.global.wb.s64")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_s64, "st.global.wt.s64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "r"(value) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_u32, "st.relaxed.cluster.shared::cluster.u32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_u32, "st.release.cluster.shared::cluster.u32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(SM90_PTX78, ptx_st_shared_cluster_u32, "st.shared::cluster.u32")
 /// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_u32, "st.volatile.shared::cluster.u32")
+NVPTX_WRAP(ANY, ptx_st_volatile_global_u32, "st.volatile.global.u32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_u32, "st.release.cluster.global.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_u32, "st.release.cta.global.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_u32, "st.release.gpu.global.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_u32, "st.release.sys.global.u32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_u32, "st.relaxed.cluster.global.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_u32, "st.relaxed.cta.global.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_u32, "st.relaxed.gpu.global.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_u32, "st.relaxed.sys.global.u32")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_u32, "st.global.cs.u32")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_u32, "st.global.cg.u32")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_u32, "st.global.wb.u32")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_u32, "st.global.wt.u32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_global_u32, "st.global.u32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], value;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(addr), "l"(value) : "memory"); \
   })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_u64, "st.relaxed.cluster.shared::cluster.u64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_u64, "st.release.cluster.shared::cluster.u64")
 /// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_u64, "st.volatile.shared::cluster.u64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "f"(value) : "memory"); \
-  })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_f32, "st.relaxed.cluster.shared.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_f32, "st.relaxed.cta.shared.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_f32, "st.relaxed.gpu.shared.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_f32, "st.relaxed.sys.shared.f32")
+NVPTX_WRAP(ANY, ptx_st_volatile_global_u64, "st.volatile.global.u64")
 /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_f32, "st.release.cluster.shared.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_f32, "st.release.cta.shared.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_f32, "st.release.gpu.shared.f32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_f32, "st.release.sys.shared.f32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_shared_f32, "st.shared.f32")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_shared_f32, "st.volatile.shared.f32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "d"(value) : "memory"); \
-  })
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_global_u64, "st.release.cluster.global.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_global_u64, "st.release.cta.global.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_global_u64, "st.release.gpu.global.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_global_u64, "st.release.sys.global.u64")
 /// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_f64, "st.relaxed.cluster.shared.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_f64, "st.relaxed.cta.shared.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_f64, "st.relaxed.gpu.shared.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_f64, "st.relaxed.sys.shared.f64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_f64, "st.release.cluster.shared.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_f64, "st.release.cta.shared.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_f64, "st.release.gpu.shared.f64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_f64, "st.release.sys.shared.f64")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_shared_f64, "st.volatile.shared.f64")
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_global_u64, "st.relaxed.cluster.global.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_global_u64, "st.relaxed.cta.global.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_global_u64, "st.relaxed.gpu.global.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_global_u64, "st.relaxed.sys.global.u64")
+/// Stores `value` at `addr`, as streaming data that is evicted first.
+NVPTX_WRAP(ANY, ptx_st_global_cs_u64, "st.global.cs.u64")
+/// Stores `value` at `addr`, caching in L2 but not in L1.
+NVPTX_WRAP(ANY, ptx_st_global_cg_u64, "st.global.cg.u64")
+/// Stores `value` at `addr`, to be written back later.
+NVPTX_WRAP(ANY, ptx_st_global_wb_u64, "st.global.wb.u64")
+/// Stores `value` at `addr`, writing through L2 to system memory.
+NVPTX_WRAP(ANY, ptx_st_global_wt_u64, "st.global.wt.u64")
 #undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
-  })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_s32, "st.relaxed.cluster.shared.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_s32, "st.relaxed.cta.shared.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_s32, "st.relaxed.gpu.shared.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_s32, "st.relaxed.sys.shared.s32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_s32, "st.release.cluster.shared.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_s32, "st.release.cta.shared.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_s32, "st.release.gpu.shared.s32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_s32, "st.release.sys.shared.s32")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_shared_s32, "st.volatile.shared.s32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int64_t *addr, int64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
-  })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_s64, "st.relaxed.cluster.shared.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_s64, "st.relaxed.cta.shared.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_s64, "st.relaxed.gpu.shared.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_s64, "st.relaxed.sys.shared.s64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_s64, "st.release.cluster.shared.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_s64, "st.release.cta.shared.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_s64, "st.release.gpu.shared.s64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_s64, "st.release.sys.shared.s64")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_shared_s64, "st.volatile.shared.s64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
-  })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_u32, "st.relaxed.cluster.shared.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_u32, "st.relaxed.cta.shared.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_u32, "st.relaxed.gpu.shared.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_u32, "st.relaxed.sys.shared.u32")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_u32, "st.release.cluster.shared.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_u32, "st.release.cta.shared.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_u32, "st.release.gpu.shared.u32")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_u32, "st.release.sys.shared.u32")
-/// Stores `value` at `addr`.
-NVPTX_WRAP(ANY, ptx_st_shared_u32, "st.shared.u32")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_shared_u32, "st.volatile.shared.u32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], value;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
-  })
-/// Stores `value` at `addr` atomically within the scope.
-NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_u64, "st.relaxed.cluster.shared.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_u64, "st.relaxed.cta.shared.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_u64, "st.relaxed.gpu.shared.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_u64, "st.relaxed.sys.shared.u64")
-/// Stores `value` at `addr` atomically within the scope, after every earlier access.
-NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_u64, "st.release.cluster.shared.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_u64, "st.release.cta.shared.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_u64, "st.release.gpu.shared.u64")
-NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_u64, "st.release.sys.shared.u64")
-/// Stores `value` at `addr` as a volatile access.
-NVPTX_WRAP(ANY, ptx_st_volatile_shared_u64, "st.volatile.shared.u64")
-#undef NVPTX_WRAP
-
-/// Stores `value` at `addr`.
-///     st.shared::cluster.v2.b32 [addr], value;
-NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v2_b32(uint32_t *addr, nvptx_b32x2 value), {
-  NVPTX_ASM volatile("st.shared::cluster.v2.b32 [%0], {%1, %2};"
-    : : NVPTX_IN_SHARED(addr), "r"(value.v[0]), "r"(value.v[1]) : "memory");
-})
-
-/// Stores `value` at `addr`.
-///     st.shared::cluster.v2.f32 [addr], value;
-NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v2_f32(float *addr, nvptx_f32x2 value), {
-  NVPTX_ASM volatile("st.shared::cluster.v2.f32 [%0], {%1, %2};"
-    : : NVPTX_IN_SHARED(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory");
-})
-
-/// Stores `value` at `addr`.
-///     st.shared::cluster.v4.b32 [addr], value;
-NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v4_b32(uint32_t *addr, nvptx_b32x4 value), {
-  NVPTX_ASM volatile("st.shared::cluster.v4.b32 [%0], {%1, %2, %3, %4};"
-    : : NVPTX_IN_SHARED(addr), "r"(value.v[0]), "r"(value.v[1]), "r"(value.v[2]), "r"(value.v[3]) : "memory");
-})
-
-/// Stores `value` at `addr`.
-///     st.shared::cluster.v4.f32 [addr], value;
-NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v4_f32(float *addr, nvptx_f32x4 value), {
-  NVPTX_ASM volatile("st.shared::cluster.v4.f32 [%0], {%1, %2, %3, %4};"
-    : : NVPTX_IN_SHARED(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory");
-})
 
 /// Stores `value` at `addr`.
 ///     st.shared.v2.b32 [addr], value;
 NVPTX_FOR_ANY(void ptx_st_shared_v2_b32(uint32_t *addr, nvptx_b32x2 value), {
   NVPTX_ASM volatile("st.shared.v2.b32 [%0], {%1, %2};"
     : : NVPTX_IN_SHARED(addr), "r"(value.v[0]), "r"(value.v[1]) : "memory");
-})
-
-/// Stores `value` at `addr`.
-///     st.shared.v2.f32 [addr], value;
-NVPTX_FOR_ANY(void ptx_st_shared_v2_f32(float *addr, nvptx_f32x2 value), {
-  NVPTX_ASM volatile("st.shared.v2.f32 [%0], {%1, %2};"
-    : : NVPTX_IN_SHARED(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory");
 })
 
 /// Stores `value` at `addr`.
@@ -1384,11 +971,424 @@ NVPTX_FOR_ANY(void ptx_st_shared_v4_b32(uint32_t *addr, nvptx_b32x4 value), {
 })
 
 /// Stores `value` at `addr`.
+///     st.shared.v2.f32 [addr], value;
+NVPTX_FOR_ANY(void ptx_st_shared_v2_f32(float *addr, nvptx_f32x2 value), {
+  NVPTX_ASM volatile("st.shared.v2.f32 [%0], {%1, %2};"
+    : : NVPTX_IN_SHARED(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory");
+})
+
+/// Stores `value` at `addr`.
 ///     st.shared.v4.f32 [addr], value;
 NVPTX_FOR_ANY(void ptx_st_shared_v4_f32(float *addr, nvptx_f32x4 value), {
   NVPTX_ASM volatile("st.shared.v4.f32 [%0], {%1, %2, %3, %4};"
     : : NVPTX_IN_SHARED(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory");
 })
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_b128 *addr, nvptx_b128 value), { \
+    NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; " Opcode " [%0], value_; }" \
+      : : NVPTX_IN_SHARED(addr), "l"(value.lo), "l"(value.hi) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(SM70_PTX83, ptx_st_volatile_shared_b128, "st.volatile.shared.b128")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX83, ptx_st_release_cluster_shared_b128, "st.release.cluster.shared.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_release_cta_shared_b128, "st.release.cta.shared.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_release_gpu_shared_b128, "st.release.gpu.shared.b128")
+NVPTX_WRAP(SM70_PTX84, ptx_st_release_sys_shared_b128, "st.release.sys.shared.b128")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX83, ptx_st_relaxed_cluster_shared_b128, "st.relaxed.cluster.shared.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_relaxed_cta_shared_b128, "st.relaxed.cta.shared.b128")
+NVPTX_WRAP(SM70_PTX83, ptx_st_relaxed_gpu_shared_b128, "st.relaxed.gpu.shared.b128")
+NVPTX_WRAP(SM70_PTX84, ptx_st_relaxed_sys_shared_b128, "st.relaxed.sys.shared.b128")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint16_t *addr, uint16_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "h"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_shared_b16, "st.volatile.shared.b16")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_b16, "st.release.cluster.shared.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_b16, "st.release.cta.shared.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_b16, "st.release.gpu.shared.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_b16, "st.release.sys.shared.b16")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_b16, "st.relaxed.cluster.shared.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_b16, "st.relaxed.cta.shared.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_b16, "st.relaxed.gpu.shared.b16")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_b16, "st.relaxed.sys.shared.b16")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_shared_b16, "st.shared.b16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_shared_b32, "st.volatile.shared.b32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_b32, "st.release.cluster.shared.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_b32, "st.release.cta.shared.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_b32, "st.release.gpu.shared.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_b32, "st.release.sys.shared.b32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_b32, "st.relaxed.cluster.shared.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_b32, "st.relaxed.cta.shared.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_b32, "st.relaxed.gpu.shared.b32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_b32, "st.relaxed.sys.shared.b32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_shared_b32, "st.shared.b32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_shared_b64, "st.volatile.shared.b64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_b64, "st.release.cluster.shared.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_b64, "st.release.cta.shared.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_b64, "st.release.gpu.shared.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_b64, "st.release.sys.shared.b64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_b64, "st.relaxed.cluster.shared.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_b64, "st.relaxed.cta.shared.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_b64, "st.relaxed.gpu.shared.b64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_b64, "st.relaxed.sys.shared.b64")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_shared_b64, "st.shared.b64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint8_t *addr, uint8_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "h"((uint16_t)value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_shared_b8, "st.volatile.shared.b8")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_b8, "st.release.cluster.shared.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_b8, "st.release.cta.shared.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_b8, "st.release.gpu.shared.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_b8, "st.release.sys.shared.b8")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_b8, "st.relaxed.cluster.shared.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_b8, "st.relaxed.cta.shared.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_b8, "st.relaxed.gpu.shared.b8")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_b8, "st.relaxed.sys.shared.b8")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_shared_b8, "st.shared.b8")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "f"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_shared_f32, "st.volatile.shared.f32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_f32, "st.release.cluster.shared.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_f32, "st.release.cta.shared.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_f32, "st.release.gpu.shared.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_f32, "st.release.sys.shared.f32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_f32, "st.relaxed.cluster.shared.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_f32, "st.relaxed.cta.shared.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_f32, "st.relaxed.gpu.shared.f32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_f32, "st.relaxed.sys.shared.f32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_shared_f32, "st.shared.f32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "d"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_shared_f64, "st.volatile.shared.f64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_f64, "st.release.cluster.shared.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_f64, "st.release.cta.shared.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_f64, "st.release.gpu.shared.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_f64, "st.release.sys.shared.f64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_f64, "st.relaxed.cluster.shared.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_f64, "st.relaxed.cta.shared.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_f64, "st.relaxed.gpu.shared.f64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_f64, "st.relaxed.sys.shared.f64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_shared_s32, "st.volatile.shared.s32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_s32, "st.release.cluster.shared.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_s32, "st.release.cta.shared.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_s32, "st.release.gpu.shared.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_s32, "st.release.sys.shared.s32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_s32, "st.relaxed.cluster.shared.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_s32, "st.relaxed.cta.shared.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_s32, "st.relaxed.gpu.shared.s32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_s32, "st.relaxed.sys.shared.s32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int64_t *addr, int64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_shared_s64, "st.volatile.shared.s64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_s64, "st.release.cluster.shared.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_s64, "st.release.cta.shared.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_s64, "st.release.gpu.shared.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_s64, "st.release.sys.shared.s64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_s64, "st.relaxed.cluster.shared.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_s64, "st.relaxed.cta.shared.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_s64, "st.relaxed.gpu.shared.s64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_s64, "st.relaxed.sys.shared.s64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_shared_u32, "st.volatile.shared.u32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_u32, "st.release.cluster.shared.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_u32, "st.release.cta.shared.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_u32, "st.release.gpu.shared.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_u32, "st.release.sys.shared.u32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_u32, "st.relaxed.cluster.shared.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_u32, "st.relaxed.cta.shared.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_u32, "st.relaxed.gpu.shared.u32")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_u32, "st.relaxed.sys.shared.u32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(ANY, ptx_st_shared_u32, "st.shared.u32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(ANY, ptx_st_volatile_shared_u64, "st.volatile.shared.u64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_u64, "st.release.cluster.shared.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_cta_shared_u64, "st.release.cta.shared.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_gpu_shared_u64, "st.release.gpu.shared.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_release_sys_shared_u64, "st.release.sys.shared.u64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_u64, "st.relaxed.cluster.shared.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_cta_shared_u64, "st.relaxed.cta.shared.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_gpu_shared_u64, "st.relaxed.gpu.shared.u64")
+NVPTX_WRAP(SM70_PTX60, ptx_st_relaxed_sys_shared_u64, "st.relaxed.sys.shared.u64")
+#undef NVPTX_WRAP
+
+/// Stores `value` at `addr`.
+///     st.shared::cluster.v2.b32 [addr], value;
+NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v2_b32(uint32_t *addr, nvptx_b32x2 value), {
+  NVPTX_ASM volatile("st.shared::cluster.v2.b32 [%0], {%1, %2};"
+    : : NVPTX_IN_SHARED(addr), "r"(value.v[0]), "r"(value.v[1]) : "memory");
+})
+
+/// Stores `value` at `addr`.
+///     st.shared::cluster.v4.b32 [addr], value;
+NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v4_b32(uint32_t *addr, nvptx_b32x4 value), {
+  NVPTX_ASM volatile("st.shared::cluster.v4.b32 [%0], {%1, %2, %3, %4};"
+    : : NVPTX_IN_SHARED(addr), "r"(value.v[0]), "r"(value.v[1]), "r"(value.v[2]), "r"(value.v[3]) : "memory");
+})
+
+/// Stores `value` at `addr`.
+///     st.shared::cluster.v2.f32 [addr], value;
+NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v2_f32(float *addr, nvptx_f32x2 value), {
+  NVPTX_ASM volatile("st.shared::cluster.v2.f32 [%0], {%1, %2};"
+    : : NVPTX_IN_SHARED(addr), "f"(value.v[0]), "f"(value.v[1]) : "memory");
+})
+
+/// Stores `value` at `addr`.
+///     st.shared::cluster.v4.f32 [addr], value;
+NVPTX_FOR_SM90_PTX78(void ptx_st_shared_cluster_v4_f32(float *addr, nvptx_f32x4 value), {
+  NVPTX_ASM volatile("st.shared::cluster.v4.f32 [%0], {%1, %2, %3, %4};"
+    : : NVPTX_IN_SHARED(addr), "f"(value.v[0]), "f"(value.v[1]), "f"(value.v[2]), "f"(value.v[3]) : "memory");
+})
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_b128 *addr, nvptx_b128 value), { \
+    NVPTX_ASM volatile("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; " Opcode " [%0], value_; }" \
+      : : NVPTX_IN_SHARED(addr), "l"(value.lo), "l"(value.hi) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX83, ptx_st_volatile_shared_cluster_b128, "st.volatile.shared::cluster.b128")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX83, ptx_st_release_cluster_shared_cluster_b128, "st.release.cluster.shared::cluster.b128")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX83, ptx_st_relaxed_cluster_shared_cluster_b128, "st.relaxed.cluster.shared::cluster.b128")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint16_t *addr, uint16_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "h"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_b16, "st.volatile.shared::cluster.b16")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_b16, "st.release.cluster.shared::cluster.b16")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_b16, "st.relaxed.cluster.shared::cluster.b16")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(SM90_PTX78, ptx_st_shared_cluster_b16, "st.shared::cluster.b16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_b32, "st.volatile.shared::cluster.b32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_b32, "st.release.cluster.shared::cluster.b32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_b32, "st.relaxed.cluster.shared::cluster.b32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(SM90_PTX78, ptx_st_shared_cluster_b32, "st.shared::cluster.b32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_b64, "st.volatile.shared::cluster.b64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_b64, "st.release.cluster.shared::cluster.b64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_b64, "st.relaxed.cluster.shared::cluster.b64")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(SM90_PTX78, ptx_st_shared_cluster_b64, "st.shared::cluster.b64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint8_t *addr, uint8_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "h"((uint16_t)value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_b8, "st.volatile.shared::cluster.b8")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_b8, "st.release.cluster.shared::cluster.b8")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_b8, "st.relaxed.cluster.shared::cluster.b8")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(SM90_PTX78, ptx_st_shared_cluster_b8, "st.shared::cluster.b8")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(float *addr, float value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "f"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_f32, "st.volatile.shared::cluster.f32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_f32, "st.release.cluster.shared::cluster.f32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_f32, "st.relaxed.cluster.shared::cluster.f32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(SM90_PTX78, ptx_st_shared_cluster_f32, "st.shared::cluster.f32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(double *addr, double value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "d"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_f64, "st.volatile.shared::cluster.f64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_f64, "st.release.cluster.shared::cluster.f64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_f64, "st.relaxed.cluster.shared::cluster.f64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int32_t *addr, int32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_s32, "st.volatile.shared::cluster.s32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_s32, "st.release.cluster.shared::cluster.s32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_s32, "st.relaxed.cluster.shared::cluster.s32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int64_t *addr, int64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_s64, "st.volatile.shared::cluster.s64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_s64, "st.release.cluster.shared::cluster.s64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_s64, "st.relaxed.cluster.shared::cluster.s64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *addr, uint32_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "r"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_u32, "st.volatile.shared::cluster.u32")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_u32, "st.release.cluster.shared::cluster.u32")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_u32, "st.relaxed.cluster.shared::cluster.u32")
+/// Stores `value` at `addr`.
+NVPTX_WRAP(SM90_PTX78, ptx_st_shared_cluster_u32, "st.shared::cluster.u32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], value;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *addr, uint64_t value), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(addr), "l"(value) : "memory"); \
+  })
+/// Stores `value` at `addr` as a volatile access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_volatile_shared_cluster_u64, "st.volatile.shared::cluster.u64")
+/// Stores `value` at `addr` atomically within the scope, after every earlier access.
+NVPTX_WRAP(SM90_PTX78, ptx_st_release_cluster_shared_cluster_u64, "st.release.cluster.shared::cluster.u64")
+/// Stores `value` at `addr` atomically within the scope.
+NVPTX_WRAP(SM90_PTX78, ptx_st_relaxed_cluster_shared_cluster_u64, "st.relaxed.cluster.shared::cluster.u64")
+#undef NVPTX_WRAP
 
 #endif
 #endif

@@ -11,554 +11,117 @@
 
 #if NVPTX_ON_GPU
 
-// <opcode> data, [surface, {x}];
+// <opcode> data, [surface, {layer, x, y, y}];
 // `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(uint64_t surface, int32_t x), { \
-    uint16_t data; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2}];" : "=h"(data) : "l"(surface), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_b16_clamp, "suld.b.1d.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_1d_b16_zero, "suld.b.1d.b16.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_b16_trap, "suld.b.1d.b16.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface, int32_t x), { \
-    uint32_t data; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2}];" : "=r"(data) : "l"(surface), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_b32_clamp, "suld.b.1d.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_1d_b32_zero, "suld.b.1d.b32.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_b32_trap, "suld.b.1d.b32.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t surface, int32_t x), { \
-    uint64_t data; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2}];" : "=l"(data) : "l"(surface), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_b64_clamp, "suld.b.1d.b64.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_1d_b64_zero, "suld.b.1d.b64.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_b64_trap, "suld.b.1d.b64.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(uint64_t surface, int32_t x), { \
-    uint8_t data; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2}];" : "=h"(nvptx_0) : "l"(surface), "r"(x) : "memory"); \
-    data = (uint8_t)nvptx_0; \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_b8_clamp, "suld.b.1d.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_1d_b8_zero, "suld.b.1d.b8.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_b8_trap, "suld.b.1d.b8.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface, int32_t x), { \
-    nvptx_b16x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3}];" \
-      : "=h"(data.v[0]), "=h"(data.v[1]) : "l"(surface), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b16_clamp, "suld.b.1d.v2.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b16_zero, "suld.b.1d.v2.b16.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b16_trap, "suld.b.1d.v2.b16.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface, int32_t x), { \
-    nvptx_b32x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3}];" \
-      : "=r"(data.v[0]), "=r"(data.v[1]) : "l"(surface), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b32_clamp, "suld.b.1d.v2.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b32_zero, "suld.b.1d.v2.b32.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b32_trap, "suld.b.1d.v2.b32.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface, int32_t x), { \
-    nvptx_b64x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3}];" \
-      : "=l"(data.v[0]), "=l"(data.v[1]) : "l"(surface), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b64_clamp, "suld.b.1d.v2.b64.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b64_zero, "suld.b.1d.v2.b64.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b64_trap, "suld.b.1d.v2.b64.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface, int32_t x), { \
-    nvptx_b8x2 data; \
-    uint16_t nvptx_0; \
-    uint16_t nvptx_1; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3}];" : "=h"(nvptx_0), "=h"(nvptx_1) : "l"(surface), "r"(x) : "memory"); \
-    data.v[0] = (uint8_t)nvptx_0; \
-    data.v[1] = (uint8_t)nvptx_1; \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b8_clamp, "suld.b.1d.v2.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b8_zero, "suld.b.1d.v2.b8.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b8_trap, "suld.b.1d.v2.b8.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface, int32_t x), { \
-    nvptx_b16x4 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5}];" \
-      : "=h"(data.v[0]), "=h"(data.v[1]), "=h"(data.v[2]), "=h"(data.v[3]) : "l"(surface), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b16_clamp, "suld.b.1d.v4.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b16_zero, "suld.b.1d.v4.b16.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b16_trap, "suld.b.1d.v4.b16.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface, int32_t x), { \
-    nvptx_b32x4 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5}];" \
-      : "=r"(data.v[0]), "=r"(data.v[1]), "=r"(data.v[2]), "=r"(data.v[3]) : "l"(surface), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b32_clamp, "suld.b.1d.v4.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b32_zero, "suld.b.1d.v4.b32.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b32_trap, "suld.b.1d.v4.b32.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface, int32_t x), { \
-    nvptx_b8x4 data; \
-    uint16_t nvptx_0; \
-    uint16_t nvptx_1; \
-    uint16_t nvptx_2; \
-    uint16_t nvptx_3; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5}];" \
-      : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : "l"(surface), "r"(x) : "memory"); \
-    data.v[0] = (uint8_t)nvptx_0; \
-    data.v[1] = (uint8_t)nvptx_1; \
-    data.v[2] = (uint8_t)nvptx_2; \
-    data.v[3] = (uint8_t)nvptx_3; \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b8_clamp, "suld.b.1d.v4.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b8_zero, "suld.b.1d.v4.b8.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b8_trap, "suld.b.1d.v4.b8.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(uint64_t surface, int32_t x, int32_t y), { \
-    uint16_t data; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=h"(data) : "l"(surface), "r"(x), "r"(y) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_b16_clamp, "suld.b.2d.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_2d_b16_zero, "suld.b.2d.b16.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_b16_trap, "suld.b.2d.b16.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface, int32_t x, int32_t y), { \
-    uint32_t data; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=r"(data) : "l"(surface), "r"(x), "r"(y) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_b32_clamp, "suld.b.2d.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_2d_b32_zero, "suld.b.2d.b32.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_b32_trap, "suld.b.2d.b32.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t surface, int32_t x, int32_t y), { \
-    uint64_t data; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=l"(data) : "l"(surface), "r"(x), "r"(y) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_b64_clamp, "suld.b.2d.b64.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_2d_b64_zero, "suld.b.2d.b64.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_b64_trap, "suld.b.2d.b64.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(uint64_t surface, int32_t x, int32_t y), { \
-    uint8_t data; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=h"(nvptx_0) : "l"(surface), "r"(x), "r"(y) : "memory"); \
-    data = (uint8_t)nvptx_0; \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_b8_clamp, "suld.b.2d.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_2d_b8_zero, "suld.b.2d.b8.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_b8_trap, "suld.b.2d.b8.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface, int32_t x, int32_t y), { \
-    nvptx_b16x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
-      : "=h"(data.v[0]), "=h"(data.v[1]) : "l"(surface), "r"(x), "r"(y) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b16_clamp, "suld.b.2d.v2.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b16_zero, "suld.b.2d.v2.b16.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b16_trap, "suld.b.2d.v2.b16.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface, int32_t x, int32_t y), { \
-    nvptx_b32x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
-      : "=r"(data.v[0]), "=r"(data.v[1]) : "l"(surface), "r"(x), "r"(y) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b32_clamp, "suld.b.2d.v2.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b32_zero, "suld.b.2d.v2.b32.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b32_trap, "suld.b.2d.v2.b32.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface, int32_t x, int32_t y), { \
-    nvptx_b64x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
-      : "=l"(data.v[0]), "=l"(data.v[1]) : "l"(surface), "r"(x), "r"(y) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b64_clamp, "suld.b.2d.v2.b64.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b64_zero, "suld.b.2d.v2.b64.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b64_trap, "suld.b.2d.v2.b64.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface, int32_t x, int32_t y), { \
-    nvptx_b8x2 data; \
-    uint16_t nvptx_0; \
-    uint16_t nvptx_1; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
-      : "=h"(nvptx_0), "=h"(nvptx_1) : "l"(surface), "r"(x), "r"(y) : "memory"); \
-    data.v[0] = (uint8_t)nvptx_0; \
-    data.v[1] = (uint8_t)nvptx_1; \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b8_clamp, "suld.b.2d.v2.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b8_zero, "suld.b.2d.v2.b8.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b8_trap, "suld.b.2d.v2.b8.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface, int32_t x, int32_t y), { \
-    nvptx_b16x4 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
-      : "=h"(data.v[0]), "=h"(data.v[1]), "=h"(data.v[2]), "=h"(data.v[3]) : "l"(surface), "r"(x), "r"(y) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b16_clamp, "suld.b.2d.v4.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b16_zero, "suld.b.2d.v4.b16.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b16_trap, "suld.b.2d.v4.b16.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface, int32_t x, int32_t y), { \
-    nvptx_b32x4 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
-      : "=r"(data.v[0]), "=r"(data.v[1]), "=r"(data.v[2]), "=r"(data.v[3]) : "l"(surface), "r"(x), "r"(y) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b32_clamp, "suld.b.2d.v4.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b32_zero, "suld.b.2d.v4.b32.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b32_trap, "suld.b.2d.v4.b32.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface, int32_t x, int32_t y), { \
-    nvptx_b8x4 data; \
-    uint16_t nvptx_0; \
-    uint16_t nvptx_1; \
-    uint16_t nvptx_2; \
-    uint16_t nvptx_3; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
-      : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : "l"(surface), "r"(x), "r"(y) : "memory"); \
-    data.v[0] = (uint8_t)nvptx_0; \
-    data.v[1] = (uint8_t)nvptx_1; \
-    data.v[2] = (uint8_t)nvptx_2; \
-    data.v[3] = (uint8_t)nvptx_3; \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b8_clamp, "suld.b.2d.v4.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b8_zero, "suld.b.2d.v4.b8.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b8_trap, "suld.b.2d.v4.b8.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y, z, z}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
-    uint16_t data; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
-      : "=h"(data) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_b16_clamp, "suld.b.3d.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_3d_b16_zero, "suld.b.3d.b16.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_b16_trap, "suld.b.3d.b16.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y, z, z}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
-    uint32_t data; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
-      : "=r"(data) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_b32_clamp, "suld.b.3d.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_3d_b32_zero, "suld.b.3d.b32.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_b32_trap, "suld.b.3d.b32.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y, z, z}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
-    uint64_t data; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
-      : "=l"(data) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_b64_clamp, "suld.b.3d.b64.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_3d_b64_zero, "suld.b.3d.b64.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_b64_trap, "suld.b.3d.b64.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y, z, z}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
-    uint8_t data; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
-      : "=h"(nvptx_0) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
-    data = (uint8_t)nvptx_0; \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_b8_clamp, "suld.b.3d.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_3d_b8_zero, "suld.b.3d.b8.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_b8_trap, "suld.b.3d.b8.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y, z, z}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
     nvptx_b16x2 data; \
     NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
-      : "=h"(data.v[0]), "=h"(data.v[1]) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+      : "=h"(data.v[0]), "=h"(data.v[1]) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
     return data; \
   })
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b16_clamp, "suld.b.3d.v2.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b16_zero, "suld.b.3d.v2.b16.zero")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b16_clamp, "suld.b.a2d.v2.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b16_zero, "suld.b.a2d.v2.b16.zero")
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b16_trap, "suld.b.3d.v2.b16.trap")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b16_trap, "suld.b.a2d.v2.b16.trap")
 #undef NVPTX_WRAP
 
-// <opcode> data, [surface, {x, y, z, z}];
+// <opcode> data, [surface, {layer, x, y, y}];
 // `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
-    nvptx_b32x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
-      : "=r"(data.v[0]), "=r"(data.v[1]) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b32_clamp, "suld.b.3d.v2.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b32_zero, "suld.b.3d.v2.b32.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b32_trap, "suld.b.3d.v2.b32.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y, z, z}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
-    nvptx_b64x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
-      : "=l"(data.v[0]), "=l"(data.v[1]) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b64_clamp, "suld.b.3d.v2.b64.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b64_zero, "suld.b.3d.v2.b64.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b64_trap, "suld.b.3d.v2.b64.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y, z, z}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
-    nvptx_b8x2 data; \
-    uint16_t nvptx_0; \
-    uint16_t nvptx_1; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
-      : "=h"(nvptx_0), "=h"(nvptx_1) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
-    data.v[0] = (uint8_t)nvptx_0; \
-    data.v[1] = (uint8_t)nvptx_1; \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b8_clamp, "suld.b.3d.v2.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b8_zero, "suld.b.3d.v2.b8.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b8_trap, "suld.b.3d.v2.b8.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {x, y, z, z}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
     nvptx_b16x4 data; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
-      : "=h"(data.v[0]), "=h"(data.v[1]), "=h"(data.v[2]), "=h"(data.v[3]) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+      : "=h"(data.v[0]), "=h"(data.v[1]), "=h"(data.v[2]), "=h"(data.v[3]) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
     return data; \
   })
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b16_clamp, "suld.b.3d.v4.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b16_zero, "suld.b.3d.v4.b16.zero")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b16_clamp, "suld.b.a2d.v4.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b16_zero, "suld.b.a2d.v4.b16.zero")
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b16_trap, "suld.b.3d.v4.b16.trap")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b16_trap, "suld.b.a2d.v4.b16.trap")
 #undef NVPTX_WRAP
 
-// <opcode> data, [surface, {x, y, z, z}];
+// <opcode> data, [surface, {layer, x, y, y}];
 // `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
+    nvptx_b32x2 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
+      : "=r"(data.v[0]), "=r"(data.v[1]) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b32_clamp, "suld.b.a2d.v2.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b32_zero, "suld.b.a2d.v2.b32.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b32_trap, "suld.b.a2d.v2.b32.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {layer, x, y, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
     nvptx_b32x4 data; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
-      : "=r"(data.v[0]), "=r"(data.v[1]), "=r"(data.v[2]), "=r"(data.v[3]) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+      : "=r"(data.v[0]), "=r"(data.v[1]), "=r"(data.v[2]), "=r"(data.v[3]) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
     return data; \
   })
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b32_clamp, "suld.b.3d.v4.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b32_zero, "suld.b.3d.v4.b32.zero")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b32_clamp, "suld.b.a2d.v4.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b32_zero, "suld.b.a2d.v4.b32.zero")
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b32_trap, "suld.b.3d.v4.b32.trap")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b32_trap, "suld.b.a2d.v4.b32.trap")
 #undef NVPTX_WRAP
 
-// <opcode> data, [surface, {x, y, z, z}];
+// <opcode> data, [surface, {layer, x, y, y}];
 // `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
+    nvptx_b64x2 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
+      : "=l"(data.v[0]), "=l"(data.v[1]) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b64_clamp, "suld.b.a2d.v2.b64.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b64_zero, "suld.b.a2d.v2.b64.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b64_trap, "suld.b.a2d.v2.b64.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {layer, x, y, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
+    nvptx_b8x2 data; \
+    uint16_t nvptx_0; \
+    uint16_t nvptx_1; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
+      : "=h"(nvptx_0), "=h"(nvptx_1) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
+    data.v[0] = (uint8_t)nvptx_0; \
+    data.v[1] = (uint8_t)nvptx_1; \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b8_clamp, "suld.b.a2d.v2.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b8_zero, "suld.b.a2d.v2.b8.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b8_trap, "suld.b.a2d.v2.b8.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {layer, x, y, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
     nvptx_b8x4 data; \
     uint16_t nvptx_0; \
     uint16_t nvptx_1; \
     uint16_t nvptx_2; \
     uint16_t nvptx_3; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
-      : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+      : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
     data.v[0] = (uint8_t)nvptx_0; \
     data.v[1] = (uint8_t)nvptx_1; \
     data.v[2] = (uint8_t)nvptx_2; \
@@ -566,196 +129,10 @@ NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b32_trap, "suld.b.3d.v4.b32.trap")
     return data; \
   })
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b8_clamp, "suld.b.3d.v4.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b8_zero, "suld.b.3d.v4.b8.zero")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b8_clamp, "suld.b.a2d.v4.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b8_zero, "suld.b.a2d.v4.b8.zero")
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b8_trap, "suld.b.3d.v4.b8.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {layer, x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint16_t Name(uint64_t surface, uint32_t layer, int32_t x), { \
-    uint16_t data; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=h"(data) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_b16_clamp, "suld.b.a1d.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_b16_zero, "suld.b.a1d.b16.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_b16_trap, "suld.b.a1d.b16.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {layer, x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface, uint32_t layer, int32_t x), { \
-    uint32_t data; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=r"(data) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_b32_clamp, "suld.b.a1d.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_b32_zero, "suld.b.a1d.b32.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_b32_trap, "suld.b.a1d.b32.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {layer, x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint64_t Name(uint64_t surface, uint32_t layer, int32_t x), { \
-    uint64_t data; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=l"(data) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_b64_clamp, "suld.b.a1d.b64.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_b64_zero, "suld.b.a1d.b64.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_b64_trap, "suld.b.a1d.b64.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {layer, x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint8_t Name(uint64_t surface, uint32_t layer, int32_t x), { \
-    uint8_t data; \
-    uint16_t nvptx_0; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=h"(nvptx_0) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
-    data = (uint8_t)nvptx_0; \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_b8_clamp, "suld.b.a1d.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_b8_zero, "suld.b.a1d.b8.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_b8_trap, "suld.b.a1d.b8.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {layer, x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface, uint32_t layer, int32_t x), { \
-    nvptx_b16x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
-      : "=h"(data.v[0]), "=h"(data.v[1]) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b16_clamp, "suld.b.a1d.v2.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b16_zero, "suld.b.a1d.v2.b16.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b16_trap, "suld.b.a1d.v2.b16.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {layer, x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface, uint32_t layer, int32_t x), { \
-    nvptx_b32x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
-      : "=r"(data.v[0]), "=r"(data.v[1]) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b32_clamp, "suld.b.a1d.v2.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b32_zero, "suld.b.a1d.v2.b32.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b32_trap, "suld.b.a1d.v2.b32.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {layer, x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface, uint32_t layer, int32_t x), { \
-    nvptx_b64x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
-      : "=l"(data.v[0]), "=l"(data.v[1]) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b64_clamp, "suld.b.a1d.v2.b64.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b64_zero, "suld.b.a1d.v2.b64.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b64_trap, "suld.b.a1d.v2.b64.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {layer, x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface, uint32_t layer, int32_t x), { \
-    nvptx_b8x2 data; \
-    uint16_t nvptx_0; \
-    uint16_t nvptx_1; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
-      : "=h"(nvptx_0), "=h"(nvptx_1) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
-    data.v[0] = (uint8_t)nvptx_0; \
-    data.v[1] = (uint8_t)nvptx_1; \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b8_clamp, "suld.b.a1d.v2.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b8_zero, "suld.b.a1d.v2.b8.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b8_trap, "suld.b.a1d.v2.b8.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {layer, x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface, uint32_t layer, int32_t x), { \
-    nvptx_b16x4 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
-      : "=h"(data.v[0]), "=h"(data.v[1]), "=h"(data.v[2]), "=h"(data.v[3]) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b16_clamp, "suld.b.a1d.v4.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b16_zero, "suld.b.a1d.v4.b16.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b16_trap, "suld.b.a1d.v4.b16.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {layer, x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface, uint32_t layer, int32_t x), { \
-    nvptx_b32x4 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
-      : "=r"(data.v[0]), "=r"(data.v[1]), "=r"(data.v[2]), "=r"(data.v[3]) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b32_clamp, "suld.b.a1d.v4.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b32_zero, "suld.b.a1d.v4.b32.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b32_trap, "suld.b.a1d.v4.b32.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {layer, x}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface, uint32_t layer, int32_t x), { \
-    nvptx_b8x4 data; \
-    uint16_t nvptx_0; \
-    uint16_t nvptx_1; \
-    uint16_t nvptx_2; \
-    uint16_t nvptx_3; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
-      : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
-    data.v[0] = (uint8_t)nvptx_0; \
-    data.v[1] = (uint8_t)nvptx_1; \
-    data.v[2] = (uint8_t)nvptx_2; \
-    data.v[3] = (uint8_t)nvptx_3; \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b8_clamp, "suld.b.a1d.v4.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b8_zero, "suld.b.a1d.v4.b8.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b8_trap, "suld.b.a1d.v4.b8.trap")
+NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b8_trap, "suld.b.a2d.v4.b8.trap")
 #undef NVPTX_WRAP
 
 // <opcode> data, [surface, {layer, x, y, y}];
@@ -824,117 +201,117 @@ NVPTX_WRAP(SM30, ptx_suld_b_a2d_b8_zero, "suld.b.a2d.b8.zero")
 NVPTX_WRAP(SM30, ptx_suld_b_a2d_b8_trap, "suld.b.a2d.b8.trap")
 #undef NVPTX_WRAP
 
-// <opcode> data, [surface, {layer, x, y, y}];
+// <opcode> data, [surface, {layer, x}];
 // `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
+  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface, uint32_t layer, int32_t x), { \
     nvptx_b16x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
-      : "=h"(data.v[0]), "=h"(data.v[1]) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
+      : "=h"(data.v[0]), "=h"(data.v[1]) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
     return data; \
   })
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b16_clamp, "suld.b.a2d.v2.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b16_zero, "suld.b.a2d.v2.b16.zero")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b16_clamp, "suld.b.a1d.v2.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b16_zero, "suld.b.a1d.v2.b16.zero")
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b16_trap, "suld.b.a2d.v2.b16.trap")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b16_trap, "suld.b.a1d.v2.b16.trap")
 #undef NVPTX_WRAP
 
-// <opcode> data, [surface, {layer, x, y, y}];
+// <opcode> data, [surface, {layer, x}];
 // `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
+  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface, uint32_t layer, int32_t x), { \
+    nvptx_b16x4 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
+      : "=h"(data.v[0]), "=h"(data.v[1]), "=h"(data.v[2]), "=h"(data.v[3]) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b16_clamp, "suld.b.a1d.v4.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b16_zero, "suld.b.a1d.v4.b16.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b16_trap, "suld.b.a1d.v4.b16.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {layer, x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface, uint32_t layer, int32_t x), { \
     nvptx_b32x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
-      : "=r"(data.v[0]), "=r"(data.v[1]) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
+      : "=r"(data.v[0]), "=r"(data.v[1]) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
     return data; \
   })
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b32_clamp, "suld.b.a2d.v2.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b32_zero, "suld.b.a2d.v2.b32.zero")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b32_clamp, "suld.b.a1d.v2.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b32_zero, "suld.b.a1d.v2.b32.zero")
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b32_trap, "suld.b.a2d.v2.b32.trap")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b32_trap, "suld.b.a1d.v2.b32.trap")
 #undef NVPTX_WRAP
 
-// <opcode> data, [surface, {layer, x, y, y}];
+// <opcode> data, [surface, {layer, x}];
 // `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface, uint32_t layer, int32_t x), { \
+    nvptx_b32x4 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
+      : "=r"(data.v[0]), "=r"(data.v[1]), "=r"(data.v[2]), "=r"(data.v[3]) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b32_clamp, "suld.b.a1d.v4.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b32_zero, "suld.b.a1d.v4.b32.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b32_trap, "suld.b.a1d.v4.b32.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {layer, x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface, uint32_t layer, int32_t x), { \
     nvptx_b64x2 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
-      : "=l"(data.v[0]), "=l"(data.v[1]) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
+      : "=l"(data.v[0]), "=l"(data.v[1]) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
     return data; \
   })
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b64_clamp, "suld.b.a2d.v2.b64.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b64_zero, "suld.b.a2d.v2.b64.zero")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b64_clamp, "suld.b.a1d.v2.b64.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b64_zero, "suld.b.a1d.v2.b64.zero")
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b64_trap, "suld.b.a2d.v2.b64.trap")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b64_trap, "suld.b.a1d.v2.b64.trap")
 #undef NVPTX_WRAP
 
-// <opcode> data, [surface, {layer, x, y, y}];
+// <opcode> data, [surface, {layer, x}];
 // `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
+  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface, uint32_t layer, int32_t x), { \
     nvptx_b8x2 data; \
     uint16_t nvptx_0; \
     uint16_t nvptx_1; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
-      : "=h"(nvptx_0), "=h"(nvptx_1) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
+      : "=h"(nvptx_0), "=h"(nvptx_1) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
     data.v[0] = (uint8_t)nvptx_0; \
     data.v[1] = (uint8_t)nvptx_1; \
     return data; \
   })
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b8_clamp, "suld.b.a2d.v2.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b8_zero, "suld.b.a2d.v2.b8.zero")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b8_clamp, "suld.b.a1d.v2.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b8_zero, "suld.b.a1d.v2.b8.zero")
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v2_b8_trap, "suld.b.a2d.v2.b8.trap")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v2_b8_trap, "suld.b.a1d.v2.b8.trap")
 #undef NVPTX_WRAP
 
-// <opcode> data, [surface, {layer, x, y, y}];
+// <opcode> data, [surface, {layer, x}];
 // `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
-    nvptx_b16x4 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
-      : "=h"(data.v[0]), "=h"(data.v[1]), "=h"(data.v[2]), "=h"(data.v[3]) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b16_clamp, "suld.b.a2d.v4.b16.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b16_zero, "suld.b.a2d.v4.b16.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b16_trap, "suld.b.a2d.v4.b16.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {layer, x, y, y}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
-    nvptx_b32x4 data; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
-      : "=r"(data.v[0]), "=r"(data.v[1]), "=r"(data.v[2]), "=r"(data.v[3]) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
-    return data; \
-  })
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b32_clamp, "suld.b.a2d.v4.b32.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b32_zero, "suld.b.a2d.v4.b32.zero")
-/// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b32_trap, "suld.b.a2d.v4.b32.trap")
-#undef NVPTX_WRAP
-
-// <opcode> data, [surface, {layer, x, y, y}];
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y), { \
+  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface, uint32_t layer, int32_t x), { \
     nvptx_b8x4 data; \
     uint16_t nvptx_0; \
     uint16_t nvptx_1; \
     uint16_t nvptx_2; \
     uint16_t nvptx_3; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
-      : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : "l"(surface), "r"(layer), "r"(x), "r"(y) : "memory"); \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
+      : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
     data.v[0] = (uint8_t)nvptx_0; \
     data.v[1] = (uint8_t)nvptx_1; \
     data.v[2] = (uint8_t)nvptx_2; \
@@ -942,10 +319,633 @@ NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b32_trap, "suld.b.a2d.v4.b32.trap")
     return data; \
   })
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b8_clamp, "suld.b.a2d.v4.b8.clamp")
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b8_zero, "suld.b.a2d.v4.b8.zero")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b8_clamp, "suld.b.a1d.v4.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b8_zero, "suld.b.a1d.v4.b8.zero")
 /// Loads the raw data of `surface` at the coordinates.
-NVPTX_WRAP(SM30, ptx_suld_b_a2d_v4_b8_trap, "suld.b.a2d.v4.b8.trap")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_v4_b8_trap, "suld.b.a1d.v4.b8.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {layer, x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint16_t Name(uint64_t surface, uint32_t layer, int32_t x), { \
+    uint16_t data; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=h"(data) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_b16_clamp, "suld.b.a1d.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_b16_zero, "suld.b.a1d.b16.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_b16_trap, "suld.b.a1d.b16.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {layer, x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface, uint32_t layer, int32_t x), { \
+    uint32_t data; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=r"(data) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_b32_clamp, "suld.b.a1d.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_b32_zero, "suld.b.a1d.b32.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_b32_trap, "suld.b.a1d.b32.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {layer, x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(uint64_t surface, uint32_t layer, int32_t x), { \
+    uint64_t data; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=l"(data) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_b64_clamp, "suld.b.a1d.b64.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_b64_zero, "suld.b.a1d.b64.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_b64_trap, "suld.b.a1d.b64.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {layer, x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint8_t Name(uint64_t surface, uint32_t layer, int32_t x), { \
+    uint8_t data; \
+    uint16_t nvptx_0; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=h"(nvptx_0) : "l"(surface), "r"(layer), "r"(x) : "memory"); \
+    data = (uint8_t)nvptx_0; \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_b8_clamp, "suld.b.a1d.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_b8_zero, "suld.b.a1d.b8.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_a1d_b8_trap, "suld.b.a1d.b8.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y, z, z}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+    nvptx_b16x2 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
+      : "=h"(data.v[0]), "=h"(data.v[1]) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b16_clamp, "suld.b.3d.v2.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b16_zero, "suld.b.3d.v2.b16.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b16_trap, "suld.b.3d.v2.b16.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y, z, z}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+    nvptx_b16x4 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
+      : "=h"(data.v[0]), "=h"(data.v[1]), "=h"(data.v[2]), "=h"(data.v[3]) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b16_clamp, "suld.b.3d.v4.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b16_zero, "suld.b.3d.v4.b16.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b16_trap, "suld.b.3d.v4.b16.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y, z, z}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+    nvptx_b32x2 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
+      : "=r"(data.v[0]), "=r"(data.v[1]) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b32_clamp, "suld.b.3d.v2.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b32_zero, "suld.b.3d.v2.b32.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b32_trap, "suld.b.3d.v2.b32.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y, z, z}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+    nvptx_b32x4 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
+      : "=r"(data.v[0]), "=r"(data.v[1]), "=r"(data.v[2]), "=r"(data.v[3]) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b32_clamp, "suld.b.3d.v4.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b32_zero, "suld.b.3d.v4.b32.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b32_trap, "suld.b.3d.v4.b32.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y, z, z}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+    nvptx_b64x2 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
+      : "=l"(data.v[0]), "=l"(data.v[1]) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b64_clamp, "suld.b.3d.v2.b64.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b64_zero, "suld.b.3d.v2.b64.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b64_trap, "suld.b.3d.v2.b64.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y, z, z}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+    nvptx_b8x2 data; \
+    uint16_t nvptx_0; \
+    uint16_t nvptx_1; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4, %5, %5}];" \
+      : "=h"(nvptx_0), "=h"(nvptx_1) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+    data.v[0] = (uint8_t)nvptx_0; \
+    data.v[1] = (uint8_t)nvptx_1; \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b8_clamp, "suld.b.3d.v2.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b8_zero, "suld.b.3d.v2.b8.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v2_b8_trap, "suld.b.3d.v2.b8.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y, z, z}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+    nvptx_b8x4 data; \
+    uint16_t nvptx_0; \
+    uint16_t nvptx_1; \
+    uint16_t nvptx_2; \
+    uint16_t nvptx_3; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];" \
+      : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+    data.v[0] = (uint8_t)nvptx_0; \
+    data.v[1] = (uint8_t)nvptx_1; \
+    data.v[2] = (uint8_t)nvptx_2; \
+    data.v[3] = (uint8_t)nvptx_3; \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b8_clamp, "suld.b.3d.v4.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b8_zero, "suld.b.3d.v4.b8.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_v4_b8_trap, "suld.b.3d.v4.b8.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y, z, z}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint16_t Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+    uint16_t data; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
+      : "=h"(data) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_b16_clamp, "suld.b.3d.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_3d_b16_zero, "suld.b.3d.b16.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_b16_trap, "suld.b.3d.b16.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y, z, z}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+    uint32_t data; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
+      : "=r"(data) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_b32_clamp, "suld.b.3d.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_3d_b32_zero, "suld.b.3d.b32.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_b32_trap, "suld.b.3d.b32.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y, z, z}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+    uint64_t data; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
+      : "=l"(data) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_b64_clamp, "suld.b.3d.b64.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_3d_b64_zero, "suld.b.3d.b64.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_b64_trap, "suld.b.3d.b64.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y, z, z}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint8_t Name(uint64_t surface, int32_t x, int32_t y, int32_t z), { \
+    uint8_t data; \
+    uint16_t nvptx_0; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3, %4, %4}];" \
+      : "=h"(nvptx_0) : "l"(surface), "r"(x), "r"(y), "r"(z) : "memory"); \
+    data = (uint8_t)nvptx_0; \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_b8_clamp, "suld.b.3d.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_3d_b8_zero, "suld.b.3d.b8.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_3d_b8_trap, "suld.b.3d.b8.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface, int32_t x, int32_t y), { \
+    nvptx_b16x2 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
+      : "=h"(data.v[0]), "=h"(data.v[1]) : "l"(surface), "r"(x), "r"(y) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b16_clamp, "suld.b.2d.v2.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b16_zero, "suld.b.2d.v2.b16.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b16_trap, "suld.b.2d.v2.b16.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface, int32_t x, int32_t y), { \
+    nvptx_b16x4 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
+      : "=h"(data.v[0]), "=h"(data.v[1]), "=h"(data.v[2]), "=h"(data.v[3]) : "l"(surface), "r"(x), "r"(y) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b16_clamp, "suld.b.2d.v4.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b16_zero, "suld.b.2d.v4.b16.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b16_trap, "suld.b.2d.v4.b16.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface, int32_t x, int32_t y), { \
+    nvptx_b32x2 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
+      : "=r"(data.v[0]), "=r"(data.v[1]) : "l"(surface), "r"(x), "r"(y) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b32_clamp, "suld.b.2d.v2.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b32_zero, "suld.b.2d.v2.b32.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b32_trap, "suld.b.2d.v2.b32.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface, int32_t x, int32_t y), { \
+    nvptx_b32x4 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
+      : "=r"(data.v[0]), "=r"(data.v[1]), "=r"(data.v[2]), "=r"(data.v[3]) : "l"(surface), "r"(x), "r"(y) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b32_clamp, "suld.b.2d.v4.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b32_zero, "suld.b.2d.v4.b32.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b32_trap, "suld.b.2d.v4.b32.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface, int32_t x, int32_t y), { \
+    nvptx_b64x2 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
+      : "=l"(data.v[0]), "=l"(data.v[1]) : "l"(surface), "r"(x), "r"(y) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b64_clamp, "suld.b.2d.v2.b64.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b64_zero, "suld.b.2d.v2.b64.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b64_trap, "suld.b.2d.v2.b64.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface, int32_t x, int32_t y), { \
+    nvptx_b8x2 data; \
+    uint16_t nvptx_0; \
+    uint16_t nvptx_1; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3, %4}];" \
+      : "=h"(nvptx_0), "=h"(nvptx_1) : "l"(surface), "r"(x), "r"(y) : "memory"); \
+    data.v[0] = (uint8_t)nvptx_0; \
+    data.v[1] = (uint8_t)nvptx_1; \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b8_clamp, "suld.b.2d.v2.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b8_zero, "suld.b.2d.v2.b8.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v2_b8_trap, "suld.b.2d.v2.b8.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface, int32_t x, int32_t y), { \
+    nvptx_b8x4 data; \
+    uint16_t nvptx_0; \
+    uint16_t nvptx_1; \
+    uint16_t nvptx_2; \
+    uint16_t nvptx_3; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6}];" \
+      : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : "l"(surface), "r"(x), "r"(y) : "memory"); \
+    data.v[0] = (uint8_t)nvptx_0; \
+    data.v[1] = (uint8_t)nvptx_1; \
+    data.v[2] = (uint8_t)nvptx_2; \
+    data.v[3] = (uint8_t)nvptx_3; \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b8_clamp, "suld.b.2d.v4.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b8_zero, "suld.b.2d.v4.b8.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_v4_b8_trap, "suld.b.2d.v4.b8.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint16_t Name(uint64_t surface, int32_t x, int32_t y), { \
+    uint16_t data; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=h"(data) : "l"(surface), "r"(x), "r"(y) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_b16_clamp, "suld.b.2d.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_2d_b16_zero, "suld.b.2d.b16.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_b16_trap, "suld.b.2d.b16.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface, int32_t x, int32_t y), { \
+    uint32_t data; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=r"(data) : "l"(surface), "r"(x), "r"(y) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_b32_clamp, "suld.b.2d.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_2d_b32_zero, "suld.b.2d.b32.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_b32_trap, "suld.b.2d.b32.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(uint64_t surface, int32_t x, int32_t y), { \
+    uint64_t data; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=l"(data) : "l"(surface), "r"(x), "r"(y) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_b64_clamp, "suld.b.2d.b64.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_2d_b64_zero, "suld.b.2d.b64.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_b64_trap, "suld.b.2d.b64.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x, y}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint8_t Name(uint64_t surface, int32_t x, int32_t y), { \
+    uint8_t data; \
+    uint16_t nvptx_0; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2, %3}];" : "=h"(nvptx_0) : "l"(surface), "r"(x), "r"(y) : "memory"); \
+    data = (uint8_t)nvptx_0; \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_b8_clamp, "suld.b.2d.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_2d_b8_zero, "suld.b.2d.b8.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_2d_b8_trap, "suld.b.2d.b8.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b16x2 Name(uint64_t surface, int32_t x), { \
+    nvptx_b16x2 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3}];" \
+      : "=h"(data.v[0]), "=h"(data.v[1]) : "l"(surface), "r"(x) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b16_clamp, "suld.b.1d.v2.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b16_zero, "suld.b.1d.v2.b16.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b16_trap, "suld.b.1d.v2.b16.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b16x4 Name(uint64_t surface, int32_t x), { \
+    nvptx_b16x4 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5}];" \
+      : "=h"(data.v[0]), "=h"(data.v[1]), "=h"(data.v[2]), "=h"(data.v[3]) : "l"(surface), "r"(x) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b16_clamp, "suld.b.1d.v4.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b16_zero, "suld.b.1d.v4.b16.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b16_trap, "suld.b.1d.v4.b16.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(uint64_t surface, int32_t x), { \
+    nvptx_b32x2 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3}];" \
+      : "=r"(data.v[0]), "=r"(data.v[1]) : "l"(surface), "r"(x) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b32_clamp, "suld.b.1d.v2.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b32_zero, "suld.b.1d.v2.b32.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b32_trap, "suld.b.1d.v2.b32.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(uint64_t surface, int32_t x), { \
+    nvptx_b32x4 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5}];" \
+      : "=r"(data.v[0]), "=r"(data.v[1]), "=r"(data.v[2]), "=r"(data.v[3]) : "l"(surface), "r"(x) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b32_clamp, "suld.b.1d.v4.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b32_zero, "suld.b.1d.v4.b32.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b32_trap, "suld.b.1d.v4.b32.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b64x2 Name(uint64_t surface, int32_t x), { \
+    nvptx_b64x2 data; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3}];" \
+      : "=l"(data.v[0]), "=l"(data.v[1]) : "l"(surface), "r"(x) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b64_clamp, "suld.b.1d.v2.b64.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b64_zero, "suld.b.1d.v2.b64.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b64_trap, "suld.b.1d.v2.b64.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b8x2 Name(uint64_t surface, int32_t x), { \
+    nvptx_b8x2 data; \
+    uint16_t nvptx_0; \
+    uint16_t nvptx_1; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2, {%3}];" : "=h"(nvptx_0), "=h"(nvptx_1) : "l"(surface), "r"(x) : "memory"); \
+    data.v[0] = (uint8_t)nvptx_0; \
+    data.v[1] = (uint8_t)nvptx_1; \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b8_clamp, "suld.b.1d.v2.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b8_zero, "suld.b.1d.v2.b8.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v2_b8_trap, "suld.b.1d.v2.b8.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b8x4 Name(uint64_t surface, int32_t x), { \
+    nvptx_b8x4 data; \
+    uint16_t nvptx_0; \
+    uint16_t nvptx_1; \
+    uint16_t nvptx_2; \
+    uint16_t nvptx_3; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5}];" \
+      : "=h"(nvptx_0), "=h"(nvptx_1), "=h"(nvptx_2), "=h"(nvptx_3) : "l"(surface), "r"(x) : "memory"); \
+    data.v[0] = (uint8_t)nvptx_0; \
+    data.v[1] = (uint8_t)nvptx_1; \
+    data.v[2] = (uint8_t)nvptx_2; \
+    data.v[3] = (uint8_t)nvptx_3; \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b8_clamp, "suld.b.1d.v4.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b8_zero, "suld.b.1d.v4.b8.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_v4_b8_trap, "suld.b.1d.v4.b8.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint16_t Name(uint64_t surface, int32_t x), { \
+    uint16_t data; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2}];" : "=h"(data) : "l"(surface), "r"(x) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_b16_clamp, "suld.b.1d.b16.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_1d_b16_zero, "suld.b.1d.b16.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_b16_trap, "suld.b.1d.b16.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(uint64_t surface, int32_t x), { \
+    uint32_t data; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2}];" : "=r"(data) : "l"(surface), "r"(x) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_b32_clamp, "suld.b.1d.b32.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_1d_b32_zero, "suld.b.1d.b32.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_b32_trap, "suld.b.1d.b32.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint64_t Name(uint64_t surface, int32_t x), { \
+    uint64_t data; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2}];" : "=l"(data) : "l"(surface), "r"(x) : "memory"); \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_b64_clamp, "suld.b.1d.b64.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_1d_b64_zero, "suld.b.1d.b64.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_b64_trap, "suld.b.1d.b64.trap")
+#undef NVPTX_WRAP
+
+// <opcode> data, [surface, {x}];
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint8_t Name(uint64_t surface, int32_t x), { \
+    uint8_t data; \
+    uint16_t nvptx_0; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1, {%2}];" : "=h"(nvptx_0) : "l"(surface), "r"(x) : "memory"); \
+    data = (uint8_t)nvptx_0; \
+    return data; \
+  })
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_b8_clamp, "suld.b.1d.b8.clamp")
+NVPTX_WRAP(SM30, ptx_suld_b_1d_b8_zero, "suld.b.1d.b8.zero")
+/// Loads the raw data of `surface` at the coordinates.
+NVPTX_WRAP(SM30, ptx_suld_b_1d_b8_trap, "suld.b.1d.b8.trap")
 #undef NVPTX_WRAP
 
 // <opcode> value, [surface];
@@ -964,619 +964,6 @@ NVPTX_WRAP(SM30, ptx_suq_height_b32, "suq.height.b32")
 NVPTX_WRAP(SM30, ptx_suq_width_b32, "suq.width.b32")
 #undef NVPTX_WRAP
 
-// <opcode> [surface, {x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, uint16_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2};" : : "l"(surface), "r"(x), "h"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_1d_b16_clamp, "sust.b.1d.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_b16_trap, "sust.b.1d.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_b16_zero, "sust.b.1d.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, uint32_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2};" : : "l"(surface), "r"(x), "r"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_1d_b32_clamp, "sust.b.1d.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_b32_trap, "sust.b.1d.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_b32_zero, "sust.b.1d.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, uint64_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2};" : : "l"(surface), "r"(x), "l"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_1d_b64_clamp, "sust.b.1d.b64.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_b64_trap, "sust.b.1d.b64.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_b64_zero, "sust.b.1d.b64.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, uint8_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2};" : : "l"(surface), "r"(x), "h"((uint16_t)data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_1d_b8_clamp, "sust.b.1d.b8.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_b8_trap, "sust.b.1d.b8.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_b8_zero, "sust.b.1d.b8.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b16x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3};" \
-      : : "l"(surface), "r"(x), "h"(data.v[0]), "h"(data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b16_clamp, "sust.b.1d.v2.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b16_trap, "sust.b.1d.v2.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b16_zero, "sust.b.1d.v2.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b32x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3};" \
-      : : "l"(surface), "r"(x), "r"(data.v[0]), "r"(data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b32_clamp, "sust.b.1d.v2.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b32_trap, "sust.b.1d.v2.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b32_zero, "sust.b.1d.v2.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b64x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3};" \
-      : : "l"(surface), "r"(x), "l"(data.v[0]), "l"(data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b64_clamp, "sust.b.1d.v2.b64.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b64_trap, "sust.b.1d.v2.b64.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b64_zero, "sust.b.1d.v2.b64.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b8x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3};" \
-      : : "l"(surface), "r"(x), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b8_clamp, "sust.b.1d.v2.b8.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b8_trap, "sust.b.1d.v2.b8.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b8_zero, "sust.b.1d.v2.b8.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b16x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3, %4, %5};" \
-      : : "l"(surface), "r"(x), "h"(data.v[0]), "h"(data.v[1]), "h"(data.v[2]), "h"(data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b16_clamp, "sust.b.1d.v4.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b16_trap, "sust.b.1d.v4.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b16_zero, "sust.b.1d.v4.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b32x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3, %4, %5};" \
-      : : "l"(surface), "r"(x), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b32_clamp, "sust.b.1d.v4.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b32_trap, "sust.b.1d.v4.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b32_zero, "sust.b.1d.v4.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b8x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3, %4, %5};" \
-      : : "l"(surface), "r"(x), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]), "h"((uint16_t)data.v[2]), "h"((uint16_t)data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b8_clamp, "sust.b.1d.v4.b8.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b8_trap, "sust.b.1d.v4.b8.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b8_zero, "sust.b.1d.v4.b8.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, uint16_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(x), "r"(y), "h"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_2d_b16_clamp, "sust.b.2d.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_b16_trap, "sust.b.2d.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_b16_zero, "sust.b.2d.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, uint32_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(x), "r"(y), "r"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_2d_b32_clamp, "sust.b.2d.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_b32_trap, "sust.b.2d.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_b32_zero, "sust.b.2d.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, uint64_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(x), "r"(y), "l"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_2d_b64_clamp, "sust.b.2d.b64.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_b64_trap, "sust.b.2d.b64.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_b64_zero, "sust.b.2d.b64.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, uint8_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(x), "r"(y), "h"((uint16_t)data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_2d_b8_clamp, "sust.b.2d.b8.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_b8_trap, "sust.b.2d.b8.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_b8_zero, "sust.b.2d.b8.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b16x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
-      : : "l"(surface), "r"(x), "r"(y), "h"(data.v[0]), "h"(data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b16_clamp, "sust.b.2d.v2.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b16_trap, "sust.b.2d.v2.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b16_zero, "sust.b.2d.v2.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b32x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
-      : : "l"(surface), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b32_clamp, "sust.b.2d.v2.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b32_trap, "sust.b.2d.v2.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b32_zero, "sust.b.2d.v2.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b64x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
-      : : "l"(surface), "r"(x), "r"(y), "l"(data.v[0]), "l"(data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b64_clamp, "sust.b.2d.v2.b64.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b64_trap, "sust.b.2d.v2.b64.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b64_zero, "sust.b.2d.v2.b64.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b8x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
-      : : "l"(surface), "r"(x), "r"(y), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b8_clamp, "sust.b.2d.v2.b8.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b8_trap, "sust.b.2d.v2.b8.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b8_zero, "sust.b.2d.v2.b8.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b16x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
-      : : "l"(surface), "r"(x), "r"(y), "h"(data.v[0]), "h"(data.v[1]), "h"(data.v[2]), "h"(data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b16_clamp, "sust.b.2d.v4.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b16_trap, "sust.b.2d.v4.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b16_zero, "sust.b.2d.v4.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b32x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
-      : : "l"(surface), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b32_clamp, "sust.b.2d.v4.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b32_trap, "sust.b.2d.v4.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b32_zero, "sust.b.2d.v4.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b8x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
-      : : "l"(surface), "r"(x), "r"(y), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]), "h"((uint16_t)data.v[2]), "h"((uint16_t)data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b8_clamp, "sust.b.2d.v4.b8.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b8_trap, "sust.b.2d.v4.b8.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b8_zero, "sust.b.2d.v4.b8.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y, z, z}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, uint16_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
-      : : "l"(surface), "r"(x), "r"(y), "r"(z), "h"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_3d_b16_clamp, "sust.b.3d.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_b16_trap, "sust.b.3d.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_b16_zero, "sust.b.3d.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y, z, z}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, uint32_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
-      : : "l"(surface), "r"(x), "r"(y), "r"(z), "r"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_3d_b32_clamp, "sust.b.3d.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_b32_trap, "sust.b.3d.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_b32_zero, "sust.b.3d.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y, z, z}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, uint64_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
-      : : "l"(surface), "r"(x), "r"(y), "r"(z), "l"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_3d_b64_clamp, "sust.b.3d.b64.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_b64_trap, "sust.b.3d.b64.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_b64_zero, "sust.b.3d.b64.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y, z, z}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, uint8_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
-      : : "l"(surface), "r"(x), "r"(y), "r"(z), "h"((uint16_t)data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_3d_b8_clamp, "sust.b.3d.b8.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_b8_trap, "sust.b.3d.b8.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_b8_zero, "sust.b.3d.b8.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y, z, z}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b16x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
-      : : "l"(surface), "r"(x), "r"(y), "r"(z), "h"(data.v[0]), "h"(data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b16_clamp, "sust.b.3d.v2.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b16_trap, "sust.b.3d.v2.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b16_zero, "sust.b.3d.v2.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y, z, z}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b32x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
-      : : "l"(surface), "r"(x), "r"(y), "r"(z), "r"(data.v[0]), "r"(data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b32_clamp, "sust.b.3d.v2.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b32_trap, "sust.b.3d.v2.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b32_zero, "sust.b.3d.v2.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y, z, z}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b64x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
-      : : "l"(surface), "r"(x), "r"(y), "r"(z), "l"(data.v[0]), "l"(data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b64_clamp, "sust.b.3d.v2.b64.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b64_trap, "sust.b.3d.v2.b64.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b64_zero, "sust.b.3d.v2.b64.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y, z, z}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b8x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
-      : : "l"(surface), "r"(x), "r"(y), "r"(z), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b8_clamp, "sust.b.3d.v2.b8.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b8_trap, "sust.b.3d.v2.b8.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b8_zero, "sust.b.3d.v2.b8.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y, z, z}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b16x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
-      : : "l"(surface), "r"(x), "r"(y), "r"(z), "h"(data.v[0]), "h"(data.v[1]), "h"(data.v[2]), "h"(data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b16_clamp, "sust.b.3d.v4.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b16_trap, "sust.b.3d.v4.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b16_zero, "sust.b.3d.v4.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y, z, z}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b32x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
-      : : "l"(surface), "r"(x), "r"(y), "r"(z), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b32_clamp, "sust.b.3d.v4.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b32_trap, "sust.b.3d.v4.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b32_zero, "sust.b.3d.v4.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {x, y, z, z}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b8x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
-      : : "l"(surface), "r"(x), "r"(y), "r"(z), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]), "h"((uint16_t)data.v[2]), "h"((uint16_t)data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b8_clamp, "sust.b.3d.v4.b8.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b8_trap, "sust.b.3d.v4.b8.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b8_zero, "sust.b.3d.v4.b8.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, uint16_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(layer), "r"(x), "h"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_b16_clamp, "sust.b.a1d.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_b16_trap, "sust.b.a1d.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_b16_zero, "sust.b.a1d.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, uint32_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(layer), "r"(x), "r"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_b32_clamp, "sust.b.a1d.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_b32_trap, "sust.b.a1d.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_b32_zero, "sust.b.a1d.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, uint64_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(layer), "r"(x), "l"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_b64_clamp, "sust.b.a1d.b64.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_b64_trap, "sust.b.a1d.b64.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_b64_zero, "sust.b.a1d.b64.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, uint8_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" \
-      : : "l"(surface), "r"(layer), "r"(x), "h"((uint16_t)data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_b8_clamp, "sust.b.a1d.b8.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_b8_trap, "sust.b.a1d.b8.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_b8_zero, "sust.b.a1d.b8.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b16x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
-      : : "l"(surface), "r"(layer), "r"(x), "h"(data.v[0]), "h"(data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b16_clamp, "sust.b.a1d.v2.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b16_trap, "sust.b.a1d.v2.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b16_zero, "sust.b.a1d.v2.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b32x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
-      : : "l"(surface), "r"(layer), "r"(x), "r"(data.v[0]), "r"(data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b32_clamp, "sust.b.a1d.v2.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b32_trap, "sust.b.a1d.v2.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b32_zero, "sust.b.a1d.v2.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b64x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
-      : : "l"(surface), "r"(layer), "r"(x), "l"(data.v[0]), "l"(data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b64_clamp, "sust.b.a1d.v2.b64.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b64_trap, "sust.b.a1d.v2.b64.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b64_zero, "sust.b.a1d.v2.b64.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b8x2 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
-      : : "l"(surface), "r"(layer), "r"(x), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b8_clamp, "sust.b.a1d.v2.b8.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b8_trap, "sust.b.a1d.v2.b8.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b8_zero, "sust.b.a1d.v2.b8.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b16x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
-      : : "l"(surface), "r"(layer), "r"(x), "h"(data.v[0]), "h"(data.v[1]), "h"(data.v[2]), "h"(data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b16_clamp, "sust.b.a1d.v4.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b16_trap, "sust.b.a1d.v4.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b16_zero, "sust.b.a1d.v4.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b32x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
-      : : "l"(surface), "r"(layer), "r"(x), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b32_clamp, "sust.b.a1d.v4.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b32_trap, "sust.b.a1d.v4.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b32_zero, "sust.b.a1d.v4.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b8x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
-      : : "l"(surface), "r"(layer), "r"(x), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]), "h"((uint16_t)data.v[2]), "h"((uint16_t)data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b8_clamp, "sust.b.a1d.v4.b8.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b8_trap, "sust.b.a1d.v4.b8.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b8_zero, "sust.b.a1d.v4.b8.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x, y, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, uint16_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
-      : : "l"(surface), "r"(layer), "r"(x), "r"(y), "h"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_b16_clamp, "sust.b.a2d.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_b16_trap, "sust.b.a2d.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_b16_zero, "sust.b.a2d.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x, y, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, uint32_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
-      : : "l"(surface), "r"(layer), "r"(x), "r"(y), "r"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_b32_clamp, "sust.b.a2d.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_b32_trap, "sust.b.a2d.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_b32_zero, "sust.b.a2d.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x, y, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, uint64_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
-      : : "l"(surface), "r"(layer), "r"(x), "r"(y), "l"(data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_b64_clamp, "sust.b.a2d.b64.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_b64_trap, "sust.b.a2d.b64.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_b64_zero, "sust.b.a2d.b64.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x, y, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, uint8_t data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
-      : : "l"(surface), "r"(layer), "r"(x), "r"(y), "h"((uint16_t)data) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_b8_clamp, "sust.b.a2d.b8.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_b8_trap, "sust.b.a2d.b8.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_b8_zero, "sust.b.a2d.b8.zero")
-#undef NVPTX_WRAP
-
 // <opcode> [surface, {layer, x, y, y}], data;
 // `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -1593,6 +980,19 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_v2_b16_zero, "sust.b.a2d.v2.b16.zero")
 // <opcode> [surface, {layer, x, y, y}], data;
 // `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b16x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
+      : : "l"(surface), "r"(layer), "r"(x), "r"(y), "h"(data.v[0]), "h"(data.v[1]), "h"(data.v[2]), "h"(data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b16_clamp, "sust.b.a2d.v4.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b16_trap, "sust.b.a2d.v4.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b16_zero, "sust.b.a2d.v4.b16.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {layer, x, y, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b32x2 data), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
       : : "l"(surface), "r"(layer), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]) : "memory"); \
@@ -1602,6 +1002,35 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_v2_b32_clamp, "sust.b.a2d.v2.b32.clamp")
 NVPTX_WRAP(SM30, ptx_sust_b_a2d_v2_b32_trap, "sust.b.a2d.v2.b32.trap")
 NVPTX_WRAP(SM30, ptx_sust_b_a2d_v2_b32_zero, "sust.b.a2d.v2.b32.zero")
 #undef NVPTX_WRAP
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
+/// surface object of this geometry.
+///     sust.p.a2d.v2.b32.trap [surface, {layer, x, y, y}], data;
+NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_v2_b32_trap(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b32x2 data), {
+  NVPTX_ASM volatile("sust.p.a2d.v2.b32.trap [%0, {%1, %2, %3, %3}], {%4, %5};"
+    : : "l"(surface), "r"(layer), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]) : "memory");
+})
+
+// <opcode> [surface, {layer, x, y, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b32x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
+      : : "l"(surface), "r"(layer), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b32_clamp, "sust.b.a2d.v4.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b32_trap, "sust.b.a2d.v4.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b32_zero, "sust.b.a2d.v4.b32.zero")
+#undef NVPTX_WRAP
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
+/// surface object of this geometry.
+///     sust.p.a2d.v4.b32.trap [surface, {layer, x, y, y}], data;
+NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_v4_b32_trap(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b32x4 data), {
+  NVPTX_ASM volatile("sust.p.a2d.v4.b32.trap [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};"
+    : : "l"(surface), "r"(layer), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory");
+})
 
 // <opcode> [surface, {layer, x, y, y}], data;
 // `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
@@ -1632,32 +1061,6 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_v2_b8_zero, "sust.b.a2d.v2.b8.zero")
 // <opcode> [surface, {layer, x, y, y}], data;
 // `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b16x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
-      : : "l"(surface), "r"(layer), "r"(x), "r"(y), "h"(data.v[0]), "h"(data.v[1]), "h"(data.v[2]), "h"(data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b16_clamp, "sust.b.a2d.v4.b16.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b16_trap, "sust.b.a2d.v4.b16.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b16_zero, "sust.b.a2d.v4.b16.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x, y, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b32x4 data), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
-      : : "l"(surface), "r"(layer), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory"); \
-  })
-/// Stores `data` in `surface` at the coordinates, as raw bits.
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b32_clamp, "sust.b.a2d.v4.b32.clamp")
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b32_trap, "sust.b.a2d.v4.b32.trap")
-NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b32_zero, "sust.b.a2d.v4.b32.zero")
-#undef NVPTX_WRAP
-
-// <opcode> [surface, {layer, x, y, y}], data;
-// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b8x4 data), { \
     NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
       : : "l"(surface), "r"(layer), "r"(x), "r"(y), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]), "h"((uint16_t)data.v[2]), "h"((uint16_t)data.v[3]) : "memory"); \
@@ -1668,99 +1071,31 @@ NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b8_trap, "sust.b.a2d.v4.b8.trap")
 NVPTX_WRAP(SM30, ptx_sust_b_a2d_v4_b8_zero, "sust.b.a2d.v4.b8.zero")
 #undef NVPTX_WRAP
 
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
-/// surface object of this geometry.
-///     sust.p.1d.b32.trap [surface, {x}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_1d_b32_trap(uint64_t surface, int32_t x, uint32_t data), {
-  NVPTX_ASM volatile("sust.p.1d.b32.trap [%0, {%1}], {%2};" : : "l"(surface), "r"(x), "r"(data) : "memory");
-})
+// <opcode> [surface, {layer, x, y, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, uint16_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
+      : : "l"(surface), "r"(layer), "r"(x), "r"(y), "h"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_b16_clamp, "sust.b.a2d.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_b16_trap, "sust.b.a2d.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_b16_zero, "sust.b.a2d.b16.zero")
+#undef NVPTX_WRAP
 
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
-/// surface object of this geometry.
-///     sust.p.1d.v2.b32.trap [surface, {x}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_1d_v2_b32_trap(uint64_t surface, int32_t x, nvptx_b32x2 data), {
-  NVPTX_ASM volatile("sust.p.1d.v2.b32.trap [%0, {%1}], {%2, %3};"
-    : : "l"(surface), "r"(x), "r"(data.v[0]), "r"(data.v[1]) : "memory");
-})
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
-/// surface object of this geometry.
-///     sust.p.1d.v4.b32.trap [surface, {x}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_1d_v4_b32_trap(uint64_t surface, int32_t x, nvptx_b32x4 data), {
-  NVPTX_ASM volatile("sust.p.1d.v4.b32.trap [%0, {%1}], {%2, %3, %4, %5};"
-    : : "l"(surface), "r"(x), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory");
-})
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
-/// surface object of this geometry.
-///     sust.p.2d.b32.trap [surface, {x, y}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_2d_b32_trap(uint64_t surface, int32_t x, int32_t y, uint32_t data), {
-  NVPTX_ASM volatile("sust.p.2d.b32.trap [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(x), "r"(y), "r"(data) : "memory");
-})
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
-/// surface object of this geometry.
-///     sust.p.2d.v2.b32.trap [surface, {x, y}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_2d_v2_b32_trap(uint64_t surface, int32_t x, int32_t y, nvptx_b32x2 data), {
-  NVPTX_ASM volatile("sust.p.2d.v2.b32.trap [%0, {%1, %2}], {%3, %4};"
-    : : "l"(surface), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]) : "memory");
-})
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
-/// surface object of this geometry.
-///     sust.p.2d.v4.b32.trap [surface, {x, y}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_2d_v4_b32_trap(uint64_t surface, int32_t x, int32_t y, nvptx_b32x4 data), {
-  NVPTX_ASM volatile("sust.p.2d.v4.b32.trap [%0, {%1, %2}], {%3, %4, %5, %6};"
-    : : "l"(surface), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory");
-})
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
-/// surface object of this geometry.
-///     sust.p.3d.b32.trap [surface, {x, y, z, z}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_3d_b32_trap(uint64_t surface, int32_t x, int32_t y, int32_t z, uint32_t data), {
-  NVPTX_ASM volatile("sust.p.3d.b32.trap [%0, {%1, %2, %3, %3}], {%4};"
-    : : "l"(surface), "r"(x), "r"(y), "r"(z), "r"(data) : "memory");
-})
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
-/// surface object of this geometry.
-///     sust.p.3d.v2.b32.trap [surface, {x, y, z, z}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_3d_v2_b32_trap(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b32x2 data), {
-  NVPTX_ASM volatile("sust.p.3d.v2.b32.trap [%0, {%1, %2, %3, %3}], {%4, %5};"
-    : : "l"(surface), "r"(x), "r"(y), "r"(z), "r"(data.v[0]), "r"(data.v[1]) : "memory");
-})
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
-/// surface object of this geometry.
-///     sust.p.3d.v4.b32.trap [surface, {x, y, z, z}], data;
-NVPTX_FOR_SM30(void ptx_sust_p_3d_v4_b32_trap(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b32x4 data), {
-  NVPTX_ASM volatile("sust.p.3d.v4.b32.trap [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};"
-    : : "l"(surface), "r"(x), "r"(y), "r"(z), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory");
-})
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
-/// surface object of this geometry.
-///     sust.p.a1d.b32.trap [surface, {layer, x}], data;
-NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_b32_trap(uint64_t surface, uint32_t layer, int32_t x, uint32_t data), {
-  NVPTX_ASM volatile("sust.p.a1d.b32.trap [%0, {%1, %2}], {%3};"
-    : : "l"(surface), "r"(layer), "r"(x), "r"(data) : "memory");
-})
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
-/// surface object of this geometry.
-///     sust.p.a1d.v2.b32.trap [surface, {layer, x}], data;
-NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_v2_b32_trap(uint64_t surface, uint32_t layer, int32_t x, nvptx_b32x2 data), {
-  NVPTX_ASM volatile("sust.p.a1d.v2.b32.trap [%0, {%1, %2}], {%3, %4};"
-    : : "l"(surface), "r"(layer), "r"(x), "r"(data.v[0]), "r"(data.v[1]) : "memory");
-})
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
-/// surface object of this geometry.
-///     sust.p.a1d.v4.b32.trap [surface, {layer, x}], data;
-NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_v4_b32_trap(uint64_t surface, uint32_t layer, int32_t x, nvptx_b32x4 data), {
-  NVPTX_ASM volatile("sust.p.a1d.v4.b32.trap [%0, {%1, %2}], {%3, %4, %5, %6};"
-    : : "l"(surface), "r"(layer), "r"(x), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory");
-})
+// <opcode> [surface, {layer, x, y, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, uint32_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
+      : : "l"(surface), "r"(layer), "r"(x), "r"(y), "r"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_b32_clamp, "sust.b.a2d.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_b32_trap, "sust.b.a2d.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_b32_zero, "sust.b.a2d.b32.zero")
+#undef NVPTX_WRAP
 
 /// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
 /// surface object of this geometry.
@@ -1770,21 +1105,686 @@ NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_b32_trap(uint64_t surface, uint32_t lay
     : : "l"(surface), "r"(layer), "r"(x), "r"(y), "r"(data) : "memory");
 })
 
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
-/// surface object of this geometry.
-///     sust.p.a2d.v2.b32.trap [surface, {layer, x, y, y}], data;
-NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_v2_b32_trap(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b32x2 data), {
-  NVPTX_ASM volatile("sust.p.a2d.v2.b32.trap [%0, {%1, %2, %3, %3}], {%4, %5};"
-    : : "l"(surface), "r"(layer), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]) : "memory");
-})
+// <opcode> [surface, {layer, x, y, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, uint64_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
+      : : "l"(surface), "r"(layer), "r"(x), "r"(y), "l"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_b64_clamp, "sust.b.a2d.b64.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_b64_trap, "sust.b.a2d.b64.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_b64_zero, "sust.b.a2d.b64.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {layer, x, y, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, int32_t y, uint8_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
+      : : "l"(surface), "r"(layer), "r"(x), "r"(y), "h"((uint16_t)data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_b8_clamp, "sust.b.a2d.b8.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_b8_trap, "sust.b.a2d.b8.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a2d_b8_zero, "sust.b.a2d.b8.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {layer, x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b16x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
+      : : "l"(surface), "r"(layer), "r"(x), "h"(data.v[0]), "h"(data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b16_clamp, "sust.b.a1d.v2.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b16_trap, "sust.b.a1d.v2.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b16_zero, "sust.b.a1d.v2.b16.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {layer, x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b16x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
+      : : "l"(surface), "r"(layer), "r"(x), "h"(data.v[0]), "h"(data.v[1]), "h"(data.v[2]), "h"(data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b16_clamp, "sust.b.a1d.v4.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b16_trap, "sust.b.a1d.v4.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b16_zero, "sust.b.a1d.v4.b16.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {layer, x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b32x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
+      : : "l"(surface), "r"(layer), "r"(x), "r"(data.v[0]), "r"(data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b32_clamp, "sust.b.a1d.v2.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b32_trap, "sust.b.a1d.v2.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b32_zero, "sust.b.a1d.v2.b32.zero")
+#undef NVPTX_WRAP
 
 /// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
 /// surface object of this geometry.
-///     sust.p.a2d.v4.b32.trap [surface, {layer, x, y, y}], data;
-NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a2d_v4_b32_trap(uint64_t surface, uint32_t layer, int32_t x, int32_t y, nvptx_b32x4 data), {
-  NVPTX_ASM volatile("sust.p.a2d.v4.b32.trap [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};"
-    : : "l"(surface), "r"(layer), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory");
+///     sust.p.a1d.v2.b32.trap [surface, {layer, x}], data;
+NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_v2_b32_trap(uint64_t surface, uint32_t layer, int32_t x, nvptx_b32x2 data), {
+  NVPTX_ASM volatile("sust.p.a1d.v2.b32.trap [%0, {%1, %2}], {%3, %4};"
+    : : "l"(surface), "r"(layer), "r"(x), "r"(data.v[0]), "r"(data.v[1]) : "memory");
 })
+
+// <opcode> [surface, {layer, x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b32x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
+      : : "l"(surface), "r"(layer), "r"(x), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b32_clamp, "sust.b.a1d.v4.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b32_trap, "sust.b.a1d.v4.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b32_zero, "sust.b.a1d.v4.b32.zero")
+#undef NVPTX_WRAP
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
+/// surface object of this geometry.
+///     sust.p.a1d.v4.b32.trap [surface, {layer, x}], data;
+NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_v4_b32_trap(uint64_t surface, uint32_t layer, int32_t x, nvptx_b32x4 data), {
+  NVPTX_ASM volatile("sust.p.a1d.v4.b32.trap [%0, {%1, %2}], {%3, %4, %5, %6};"
+    : : "l"(surface), "r"(layer), "r"(x), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory");
+})
+
+// <opcode> [surface, {layer, x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b64x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
+      : : "l"(surface), "r"(layer), "r"(x), "l"(data.v[0]), "l"(data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b64_clamp, "sust.b.a1d.v2.b64.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b64_trap, "sust.b.a1d.v2.b64.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b64_zero, "sust.b.a1d.v2.b64.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {layer, x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b8x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
+      : : "l"(surface), "r"(layer), "r"(x), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b8_clamp, "sust.b.a1d.v2.b8.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b8_trap, "sust.b.a1d.v2.b8.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v2_b8_zero, "sust.b.a1d.v2.b8.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {layer, x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, nvptx_b8x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
+      : : "l"(surface), "r"(layer), "r"(x), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]), "h"((uint16_t)data.v[2]), "h"((uint16_t)data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b8_clamp, "sust.b.a1d.v4.b8.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b8_trap, "sust.b.a1d.v4.b8.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_v4_b8_zero, "sust.b.a1d.v4.b8.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {layer, x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, uint16_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(layer), "r"(x), "h"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_b16_clamp, "sust.b.a1d.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_b16_trap, "sust.b.a1d.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_b16_zero, "sust.b.a1d.b16.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {layer, x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, uint32_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(layer), "r"(x), "r"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_b32_clamp, "sust.b.a1d.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_b32_trap, "sust.b.a1d.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_b32_zero, "sust.b.a1d.b32.zero")
+#undef NVPTX_WRAP
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
+/// surface object of this geometry.
+///     sust.p.a1d.b32.trap [surface, {layer, x}], data;
+NVPTX_FOR_SM30_PTX41(void ptx_sust_p_a1d_b32_trap(uint64_t surface, uint32_t layer, int32_t x, uint32_t data), {
+  NVPTX_ASM volatile("sust.p.a1d.b32.trap [%0, {%1, %2}], {%3};"
+    : : "l"(surface), "r"(layer), "r"(x), "r"(data) : "memory");
+})
+
+// <opcode> [surface, {layer, x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, uint64_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(layer), "r"(x), "l"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_b64_clamp, "sust.b.a1d.b64.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_b64_trap, "sust.b.a1d.b64.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_b64_zero, "sust.b.a1d.b64.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {layer, x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, uint32_t layer, int32_t x, uint8_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" \
+      : : "l"(surface), "r"(layer), "r"(x), "h"((uint16_t)data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_b8_clamp, "sust.b.a1d.b8.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_b8_trap, "sust.b.a1d.b8.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_a1d_b8_zero, "sust.b.a1d.b8.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y, z, z}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b16x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
+      : : "l"(surface), "r"(x), "r"(y), "r"(z), "h"(data.v[0]), "h"(data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b16_clamp, "sust.b.3d.v2.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b16_trap, "sust.b.3d.v2.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b16_zero, "sust.b.3d.v2.b16.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y, z, z}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b16x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
+      : : "l"(surface), "r"(x), "r"(y), "r"(z), "h"(data.v[0]), "h"(data.v[1]), "h"(data.v[2]), "h"(data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b16_clamp, "sust.b.3d.v4.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b16_trap, "sust.b.3d.v4.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b16_zero, "sust.b.3d.v4.b16.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y, z, z}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b32x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
+      : : "l"(surface), "r"(x), "r"(y), "r"(z), "r"(data.v[0]), "r"(data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b32_clamp, "sust.b.3d.v2.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b32_trap, "sust.b.3d.v2.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b32_zero, "sust.b.3d.v2.b32.zero")
+#undef NVPTX_WRAP
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
+/// surface object of this geometry.
+///     sust.p.3d.v2.b32.trap [surface, {x, y, z, z}], data;
+NVPTX_FOR_SM30(void ptx_sust_p_3d_v2_b32_trap(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b32x2 data), {
+  NVPTX_ASM volatile("sust.p.3d.v2.b32.trap [%0, {%1, %2, %3, %3}], {%4, %5};"
+    : : "l"(surface), "r"(x), "r"(y), "r"(z), "r"(data.v[0]), "r"(data.v[1]) : "memory");
+})
+
+// <opcode> [surface, {x, y, z, z}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b32x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
+      : : "l"(surface), "r"(x), "r"(y), "r"(z), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b32_clamp, "sust.b.3d.v4.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b32_trap, "sust.b.3d.v4.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b32_zero, "sust.b.3d.v4.b32.zero")
+#undef NVPTX_WRAP
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
+/// surface object of this geometry.
+///     sust.p.3d.v4.b32.trap [surface, {x, y, z, z}], data;
+NVPTX_FOR_SM30(void ptx_sust_p_3d_v4_b32_trap(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b32x4 data), {
+  NVPTX_ASM volatile("sust.p.3d.v4.b32.trap [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};"
+    : : "l"(surface), "r"(x), "r"(y), "r"(z), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory");
+})
+
+// <opcode> [surface, {x, y, z, z}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b64x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
+      : : "l"(surface), "r"(x), "r"(y), "r"(z), "l"(data.v[0]), "l"(data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b64_clamp, "sust.b.3d.v2.b64.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b64_trap, "sust.b.3d.v2.b64.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b64_zero, "sust.b.3d.v2.b64.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y, z, z}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b8x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5};" \
+      : : "l"(surface), "r"(x), "r"(y), "r"(z), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b8_clamp, "sust.b.3d.v2.b8.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b8_trap, "sust.b.3d.v2.b8.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v2_b8_zero, "sust.b.3d.v2.b8.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y, z, z}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, nvptx_b8x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};" \
+      : : "l"(surface), "r"(x), "r"(y), "r"(z), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]), "h"((uint16_t)data.v[2]), "h"((uint16_t)data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b8_clamp, "sust.b.3d.v4.b8.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b8_trap, "sust.b.3d.v4.b8.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_v4_b8_zero, "sust.b.3d.v4.b8.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y, z, z}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, uint16_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
+      : : "l"(surface), "r"(x), "r"(y), "r"(z), "h"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_3d_b16_clamp, "sust.b.3d.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_b16_trap, "sust.b.3d.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_b16_zero, "sust.b.3d.b16.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y, z, z}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, uint32_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
+      : : "l"(surface), "r"(x), "r"(y), "r"(z), "r"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_3d_b32_clamp, "sust.b.3d.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_b32_trap, "sust.b.3d.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_b32_zero, "sust.b.3d.b32.zero")
+#undef NVPTX_WRAP
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
+/// surface object of this geometry.
+///     sust.p.3d.b32.trap [surface, {x, y, z, z}], data;
+NVPTX_FOR_SM30(void ptx_sust_p_3d_b32_trap(uint64_t surface, int32_t x, int32_t y, int32_t z, uint32_t data), {
+  NVPTX_ASM volatile("sust.p.3d.b32.trap [%0, {%1, %2, %3, %3}], {%4};"
+    : : "l"(surface), "r"(x), "r"(y), "r"(z), "r"(data) : "memory");
+})
+
+// <opcode> [surface, {x, y, z, z}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, uint64_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
+      : : "l"(surface), "r"(x), "r"(y), "r"(z), "l"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_3d_b64_clamp, "sust.b.3d.b64.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_b64_trap, "sust.b.3d.b64.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_b64_zero, "sust.b.3d.b64.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y, z, z}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, int32_t z, uint8_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %3}], {%4};" \
+      : : "l"(surface), "r"(x), "r"(y), "r"(z), "h"((uint16_t)data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_3d_b8_clamp, "sust.b.3d.b8.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_b8_trap, "sust.b.3d.b8.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_3d_b8_zero, "sust.b.3d.b8.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b16x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
+      : : "l"(surface), "r"(x), "r"(y), "h"(data.v[0]), "h"(data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b16_clamp, "sust.b.2d.v2.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b16_trap, "sust.b.2d.v2.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b16_zero, "sust.b.2d.v2.b16.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b16x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
+      : : "l"(surface), "r"(x), "r"(y), "h"(data.v[0]), "h"(data.v[1]), "h"(data.v[2]), "h"(data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b16_clamp, "sust.b.2d.v4.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b16_trap, "sust.b.2d.v4.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b16_zero, "sust.b.2d.v4.b16.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b32x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
+      : : "l"(surface), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b32_clamp, "sust.b.2d.v2.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b32_trap, "sust.b.2d.v2.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b32_zero, "sust.b.2d.v2.b32.zero")
+#undef NVPTX_WRAP
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
+/// surface object of this geometry.
+///     sust.p.2d.v2.b32.trap [surface, {x, y}], data;
+NVPTX_FOR_SM30(void ptx_sust_p_2d_v2_b32_trap(uint64_t surface, int32_t x, int32_t y, nvptx_b32x2 data), {
+  NVPTX_ASM volatile("sust.p.2d.v2.b32.trap [%0, {%1, %2}], {%3, %4};"
+    : : "l"(surface), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]) : "memory");
+})
+
+// <opcode> [surface, {x, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b32x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
+      : : "l"(surface), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b32_clamp, "sust.b.2d.v4.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b32_trap, "sust.b.2d.v4.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b32_zero, "sust.b.2d.v4.b32.zero")
+#undef NVPTX_WRAP
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
+/// surface object of this geometry.
+///     sust.p.2d.v4.b32.trap [surface, {x, y}], data;
+NVPTX_FOR_SM30(void ptx_sust_p_2d_v4_b32_trap(uint64_t surface, int32_t x, int32_t y, nvptx_b32x4 data), {
+  NVPTX_ASM volatile("sust.p.2d.v4.b32.trap [%0, {%1, %2}], {%3, %4, %5, %6};"
+    : : "l"(surface), "r"(x), "r"(y), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory");
+})
+
+// <opcode> [surface, {x, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b64x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
+      : : "l"(surface), "r"(x), "r"(y), "l"(data.v[0]), "l"(data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b64_clamp, "sust.b.2d.v2.b64.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b64_trap, "sust.b.2d.v2.b64.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b64_zero, "sust.b.2d.v2.b64.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b8x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4};" \
+      : : "l"(surface), "r"(x), "r"(y), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b8_clamp, "sust.b.2d.v2.b8.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b8_trap, "sust.b.2d.v2.b8.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v2_b8_zero, "sust.b.2d.v2.b8.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, nvptx_b8x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3, %4, %5, %6};" \
+      : : "l"(surface), "r"(x), "r"(y), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]), "h"((uint16_t)data.v[2]), "h"((uint16_t)data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b8_clamp, "sust.b.2d.v4.b8.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b8_trap, "sust.b.2d.v4.b8.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_v4_b8_zero, "sust.b.2d.v4.b8.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, uint16_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(x), "r"(y), "h"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_2d_b16_clamp, "sust.b.2d.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_b16_trap, "sust.b.2d.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_b16_zero, "sust.b.2d.b16.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, uint32_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(x), "r"(y), "r"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_2d_b32_clamp, "sust.b.2d.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_b32_trap, "sust.b.2d.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_b32_zero, "sust.b.2d.b32.zero")
+#undef NVPTX_WRAP
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
+/// surface object of this geometry.
+///     sust.p.2d.b32.trap [surface, {x, y}], data;
+NVPTX_FOR_SM30(void ptx_sust_p_2d_b32_trap(uint64_t surface, int32_t x, int32_t y, uint32_t data), {
+  NVPTX_ASM volatile("sust.p.2d.b32.trap [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(x), "r"(y), "r"(data) : "memory");
+})
+
+// <opcode> [surface, {x, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, uint64_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(x), "r"(y), "l"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_2d_b64_clamp, "sust.b.2d.b64.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_b64_trap, "sust.b.2d.b64.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_b64_zero, "sust.b.2d.b64.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x, y}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, int32_t y, uint8_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], {%3};" : : "l"(surface), "r"(x), "r"(y), "h"((uint16_t)data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_2d_b8_clamp, "sust.b.2d.b8.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_b8_trap, "sust.b.2d.b8.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_2d_b8_zero, "sust.b.2d.b8.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b16x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3};" \
+      : : "l"(surface), "r"(x), "h"(data.v[0]), "h"(data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b16_clamp, "sust.b.1d.v2.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b16_trap, "sust.b.1d.v2.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b16_zero, "sust.b.1d.v2.b16.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b16x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3, %4, %5};" \
+      : : "l"(surface), "r"(x), "h"(data.v[0]), "h"(data.v[1]), "h"(data.v[2]), "h"(data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b16_clamp, "sust.b.1d.v4.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b16_trap, "sust.b.1d.v4.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b16_zero, "sust.b.1d.v4.b16.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b32x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3};" \
+      : : "l"(surface), "r"(x), "r"(data.v[0]), "r"(data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b32_clamp, "sust.b.1d.v2.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b32_trap, "sust.b.1d.v2.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b32_zero, "sust.b.1d.v2.b32.zero")
+#undef NVPTX_WRAP
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
+/// surface object of this geometry.
+///     sust.p.1d.v2.b32.trap [surface, {x}], data;
+NVPTX_FOR_SM30(void ptx_sust_p_1d_v2_b32_trap(uint64_t surface, int32_t x, nvptx_b32x2 data), {
+  NVPTX_ASM volatile("sust.p.1d.v2.b32.trap [%0, {%1}], {%2, %3};"
+    : : "l"(surface), "r"(x), "r"(data.v[0]), "r"(data.v[1]) : "memory");
+})
+
+// <opcode> [surface, {x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b32x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3, %4, %5};" \
+      : : "l"(surface), "r"(x), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b32_clamp, "sust.b.1d.v4.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b32_trap, "sust.b.1d.v4.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b32_zero, "sust.b.1d.v4.b32.zero")
+#undef NVPTX_WRAP
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
+/// surface object of this geometry.
+///     sust.p.1d.v4.b32.trap [surface, {x}], data;
+NVPTX_FOR_SM30(void ptx_sust_p_1d_v4_b32_trap(uint64_t surface, int32_t x, nvptx_b32x4 data), {
+  NVPTX_ASM volatile("sust.p.1d.v4.b32.trap [%0, {%1}], {%2, %3, %4, %5};"
+    : : "l"(surface), "r"(x), "r"(data.v[0]), "r"(data.v[1]), "r"(data.v[2]), "r"(data.v[3]) : "memory");
+})
+
+// <opcode> [surface, {x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b64x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3};" \
+      : : "l"(surface), "r"(x), "l"(data.v[0]), "l"(data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b64_clamp, "sust.b.1d.v2.b64.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b64_trap, "sust.b.1d.v2.b64.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b64_zero, "sust.b.1d.v2.b64.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b8x2 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3};" \
+      : : "l"(surface), "r"(x), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b8_clamp, "sust.b.1d.v2.b8.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b8_trap, "sust.b.1d.v2.b8.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v2_b8_zero, "sust.b.1d.v2.b8.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, nvptx_b8x4 data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2, %3, %4, %5};" \
+      : : "l"(surface), "r"(x), "h"((uint16_t)data.v[0]), "h"((uint16_t)data.v[1]), "h"((uint16_t)data.v[2]), "h"((uint16_t)data.v[3]) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b8_clamp, "sust.b.1d.v4.b8.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b8_trap, "sust.b.1d.v4.b8.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_v4_b8_zero, "sust.b.1d.v4.b8.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, uint16_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2};" : : "l"(surface), "r"(x), "h"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_1d_b16_clamp, "sust.b.1d.b16.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_b16_trap, "sust.b.1d.b16.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_b16_zero, "sust.b.1d.b16.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, uint32_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2};" : : "l"(surface), "r"(x), "r"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_1d_b32_clamp, "sust.b.1d.b32.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_b32_trap, "sust.b.1d.b32.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_b32_zero, "sust.b.1d.b32.zero")
+#undef NVPTX_WRAP
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface. `surface` must be a live
+/// surface object of this geometry.
+///     sust.p.1d.b32.trap [surface, {x}], data;
+NVPTX_FOR_SM30(void ptx_sust_p_1d_b32_trap(uint64_t surface, int32_t x, uint32_t data), {
+  NVPTX_ASM volatile("sust.p.1d.b32.trap [%0, {%1}], {%2};" : : "l"(surface), "r"(x), "r"(data) : "memory");
+})
+
+// <opcode> [surface, {x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, uint64_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2};" : : "l"(surface), "r"(x), "l"(data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_1d_b64_clamp, "sust.b.1d.b64.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_b64_trap, "sust.b.1d.b64.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_b64_zero, "sust.b.1d.b64.zero")
+#undef NVPTX_WRAP
+
+// <opcode> [surface, {x}], data;
+// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t surface, int32_t x, uint8_t data), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1}], {%2};" : : "l"(surface), "r"(x), "h"((uint16_t)data) : "memory"); \
+  })
+/// Stores `data` in `surface` at the coordinates, as raw bits.
+NVPTX_WRAP(SM30, ptx_sust_b_1d_b8_clamp, "sust.b.1d.b8.clamp")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_b8_trap, "sust.b.1d.b8.trap")
+NVPTX_WRAP(SM30, ptx_sust_b_1d_b8_zero, "sust.b.1d.b8.zero")
+#undef NVPTX_WRAP
 
 #endif
 #endif

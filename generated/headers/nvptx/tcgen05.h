@@ -11,94 +11,6 @@
 
 #if NVPTX_ON_GPU
 
-// <opcode> [dst], columns;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *dst, uint32_t columns), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(dst), "r"(columns) : "memory"); \
-  })
-/// Allocates `columns` columns of tensor memory, a power of two from 32 to 512, and writes their address to `dst`
-/// in shared memory.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_alloc_cta_group_1_sync_aligned_b32, "tcgen05.alloc.cta_group::1.sync.aligned.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_alloc_cta_group_2_sync_aligned_b32, "tcgen05.alloc.cta_group::2.sync.aligned.b32")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], columns;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t *dst, uint32_t columns), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(dst), "r"(columns) : "memory"); \
-  })
-/// Allocates `columns` columns of tensor memory, a power of two from 32 to 512, and writes their address to `dst`
-/// in shared memory.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32, "tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32, "tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32")
-#undef NVPTX_WRAP
-
-// <opcode> [mbarrier];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_SHARED(mbarrier) : "memory"); \
-  })
-/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64")
-#undef NVPTX_WRAP
-
-// <opcode> [mbarrier], mask;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier, uint16_t mask), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(mbarrier), "h"(mask) : "memory"); \
-  })
-/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], src_desc;
-// `dst` must lie in allocated tensor memory, and `src_desc` describe a matrix in shared memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t dst, uint64_t src_desc), { \
-    NVPTX_ASM volatile(Opcode " [%0], %1;" : : "r"(dst), "l"(src_desc) : "memory"); \
-  })
-/// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b, "tcgen05.cp.cta_group::1.128x128b")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b, "tcgen05.cp.cta_group::1.128x256b")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4, "tcgen05.cp.cta_group::1.32x128b.warpx4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_4x256b, "tcgen05.cp.cta_group::1.4x256b")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_01_23, "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_02_13, "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x128b, "tcgen05.cp.cta_group::2.128x128b")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b, "tcgen05.cp.cta_group::2.128x256b")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4, "tcgen05.cp.cta_group::2.32x128b.warpx4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_4x256b, "tcgen05.cp.cta_group::2.4x256b")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_01_23, "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_02_13, "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13")
-/// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_4x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.4x256b.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_4x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.4x256b.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.4x256b.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b6x16_p32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b4x16_p64")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b6x16_p32")
-#undef NVPTX_WRAP
-
 // <opcode> addr, columns;
 // `addr` and `columns` must be those of an allocation that is no longer in use.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -110,20 +22,9 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_dealloc_cta_group_1_sync_alig
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_dealloc_cta_group_2_sync_aligned_b32, "tcgen05.dealloc.cta_group::2.sync.aligned.b32")
 #undef NVPTX_WRAP
 
-// <opcode>;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
-    NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
-  })
-/// Keeps later operations on tensor memory after a synchronisation of threads.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_after_thread_sync, "tcgen05.fence::after_thread_sync")
-/// Keeps earlier operations on tensor memory before a synchronisation of threads.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_before_thread_sync, "tcgen05.fence::before_thread_sync")
-#undef NVPTX_WRAP
-
 // <opcode> values, reduced, [addr], offset;
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(Needs, Length, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+#define NVPTX_tcgen05_590528c1e7(Needs, Length, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   uint32_t nvptx_addr = (ADDR); \
   NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
@@ -133,26 +34,26 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_before_thread_sync, "tc
   NVPTX_END(nvptx_results)
 /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
 /// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_abs_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_f32(...) NVPTX_tcgen05_590528c1e7(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.f32", __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32(Needs, Length, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+#define NVPTX_tcgen05_ef29166c47(Needs, Length, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   uint32_t nvptx_addr = (ADDR); \
   NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
@@ -162,18 +63,18 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_before_thread_sync, "tc
   NVPTX_END(nvptx_results)
 /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
 /// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.s32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.s32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.s32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.s32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.s32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.s32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.s32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.s32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_s32(...) NVPTX_tcgen05_ef29166c47(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.s32", __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32(Needs, Length, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+#define NVPTX_tcgen05_5bef4118fc(Needs, Length, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   uint32_t nvptx_addr = (ADDR); \
   NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
@@ -183,18 +84,18 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_before_thread_sync, "tc
   NVPTX_END(nvptx_results)
 /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
 /// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.u32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_max_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.max.u32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x128_min_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 128, "tcgen05.ld.red.sync.aligned.16x32bx2.x128.min.u32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_max_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.max.u32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x16_min_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 16, "tcgen05.ld.red.sync.aligned.16x32bx2.x16.min.u32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_max_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.max.u32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x32_min_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 32, "tcgen05.ld.red.sync.aligned.16x32bx2.x32.min.u32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_max_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.max.u32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x64_min_u32(...) NVPTX_tcgen05_5bef4118fc(SM101F_SM103F_SM110F_PTX88, 64, "tcgen05.ld.red.sync.aligned.16x32bx2.x64.min.u32", __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_abs_f32(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+#define NVPTX_tcgen05_041ee48f0f(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   uint32_t nvptx_addr = (ADDR); \
   NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
@@ -204,44 +105,14 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_before_thread_sync, "tc
   NVPTX_END(nvptx_results)
 /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
 /// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_abs_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_abs_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_abs_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_abs_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_abs_f32(...) NVPTX_tcgen05_041ee48f0f(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_f32(...) NVPTX_tcgen05_041ee48f0f(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_abs_f32(...) NVPTX_tcgen05_041ee48f0f(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_f32(...) NVPTX_tcgen05_041ee48f0f(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.f32", __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_s32(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_s32x2_reduced_s32 nvptx_results; \
-  NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3], %4;" \
-    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_s32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_s32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.s32", __VA_ARGS__)
-
-// <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_u32(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_u32x2_reduced_u32 nvptx_results; \
-  NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3], %4;" \
-    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_u32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_u32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.u32", __VA_ARGS__)
-
-// <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_abs_f32(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+#define NVPTX_tcgen05_e379bc0f44(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   uint32_t nvptx_addr = (ADDR); \
   NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
@@ -251,44 +122,14 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_before_thread_sync, "tc
   NVPTX_END(nvptx_results)
 /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
 /// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_abs_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_abs_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_abs_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_abs_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_abs_f32(...) NVPTX_tcgen05_e379bc0f44(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_f32(...) NVPTX_tcgen05_e379bc0f44(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_abs_f32(...) NVPTX_tcgen05_e379bc0f44(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_f32(...) NVPTX_tcgen05_e379bc0f44(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.f32", __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_s32(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_s32x4_reduced_s32 nvptx_results; \
-  NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5], %6;" \
-    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_s32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_s32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.s32", __VA_ARGS__)
-
-// <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_u32(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_values_u32x4_reduced_u32 nvptx_results; \
-  NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5], %6;" \
-    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_results)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
-/// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_u32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_u32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.u32", __VA_ARGS__)
-
-// <opcode> values, reduced, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_abs_f32(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+#define NVPTX_tcgen05_492cc1d049(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   uint32_t nvptx_addr = (ADDR); \
   NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
@@ -298,14 +139,44 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_before_thread_sync, "tc
   NVPTX_END(nvptx_results)
 /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
 /// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_abs_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_abs_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_abs_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_abs_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.abs.f32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_f32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_abs_f32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_abs_f32(...) NVPTX_tcgen05_492cc1d049(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_f32(...) NVPTX_tcgen05_492cc1d049(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_abs_f32(...) NVPTX_tcgen05_492cc1d049(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.abs.f32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_f32(...) NVPTX_tcgen05_492cc1d049(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.f32", __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_s32(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+#define NVPTX_tcgen05_788205a736(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_values_s32x2_reduced_s32 nvptx_results; \
+  NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3], %4;" \
+    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+  NVPTX_END(nvptx_results)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
+/// reduces it to one value as well.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_s32(...) NVPTX_tcgen05_788205a736(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.s32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_s32(...) NVPTX_tcgen05_788205a736(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.s32", __VA_ARGS__)
+
+// <opcode> values, reduced, [addr], offset;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_d464feeeb2(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_values_s32x4_reduced_s32 nvptx_results; \
+  NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5], %6;" \
+    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+  NVPTX_END(nvptx_results)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
+/// reduces it to one value as well.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_s32(...) NVPTX_tcgen05_d464feeeb2(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.s32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_s32(...) NVPTX_tcgen05_d464feeeb2(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.s32", __VA_ARGS__)
+
+// <opcode> values, reduced, [addr], offset;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_3d2eb0b0e5(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   uint32_t nvptx_addr = (ADDR); \
   NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
@@ -315,12 +186,42 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_before_thread_sync, "tc
   NVPTX_END(nvptx_results)
 /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
 /// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_s32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.s32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_s32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_s32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.s32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_s32(...) NVPTX_tcgen05_3d2eb0b0e5(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.s32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_s32(...) NVPTX_tcgen05_3d2eb0b0e5(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.s32", __VA_ARGS__)
 
 // <opcode> values, reduced, [addr], offset;
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_u32(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+#define NVPTX_tcgen05_d9cccaaeba(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_values_u32x2_reduced_u32 nvptx_results; \
+  NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3], %4;" \
+    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+  NVPTX_END(nvptx_results)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
+/// reduces it to one value as well.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_u32(...) NVPTX_tcgen05_d9cccaaeba(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.u32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_u32(...) NVPTX_tcgen05_d9cccaaeba(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.u32", __VA_ARGS__)
+
+// <opcode> values, reduced, [addr], offset;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_08614306a3(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_values_u32x4_reduced_u32 nvptx_results; \
+  NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5], %6;" \
+    : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.reduced) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+  NVPTX_END(nvptx_results)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
+/// reduces it to one value as well.
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_u32(...) NVPTX_tcgen05_08614306a3(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.u32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_u32(...) NVPTX_tcgen05_08614306a3(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.u32", __VA_ARGS__)
+
+// <opcode> values, reduced, [addr], offset;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_6f481e9e87(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   uint32_t nvptx_addr = (ADDR); \
   NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
@@ -330,8 +231,8 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_before_thread_sync, "tc
   NVPTX_END(nvptx_results)
 /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and
 /// reduces it to one value as well.
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_u32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.u32", __VA_ARGS__)
-#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_u32(...) NVPTX_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_u32(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.u32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_u32(...) NVPTX_tcgen05_6f481e9e87(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.u32", __VA_ARGS__)
+#define ptx_tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_u32(...) NVPTX_tcgen05_6f481e9e87(SM101F_SM103F_SM110F_PTX88, "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.u32", __VA_ARGS__)
 
 // <opcode> values, reduced, [addr];
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
@@ -420,34 +321,6 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2
 // <opcode> values, reduced, [addr];
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_s32x2_reduced_s32 Name(uint32_t addr), { \
-    nvptx_values_s32x2_reduced_s32 nvptx_results; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3];" \
-      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
-    return nvptx_results; \
-  })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_max_s32, "tcgen05.ld.red.sync.aligned.32x32b.x2.max.s32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x2.min.s32")
-#undef NVPTX_WRAP
-
-// <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_u32x2_reduced_u32 Name(uint32_t addr), { \
-    nvptx_values_u32x2_reduced_u32 nvptx_results; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3];" \
-      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
-    return nvptx_results; \
-  })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_max_u32, "tcgen05.ld.red.sync.aligned.32x32b.x2.max.u32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x2.min.u32")
-#undef NVPTX_WRAP
-
-// <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(nvptx_values_f32x4_reduced_f32 Name(uint32_t addr), { \
     nvptx_values_f32x4_reduced_f32 nvptx_results; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5];" \
@@ -459,34 +332,6 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_max_f32, "tcgen05.ld.red.sync.aligned.32x32b.x4.max.f32")
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_min_abs_f32, "tcgen05.ld.red.sync.aligned.32x32b.x4.min.abs.f32")
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_min_f32, "tcgen05.ld.red.sync.aligned.32x32b.x4.min.f32")
-#undef NVPTX_WRAP
-
-// <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_s32x4_reduced_s32 Name(uint32_t addr), { \
-    nvptx_values_s32x4_reduced_s32 nvptx_results; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5];" \
-      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
-    return nvptx_results; \
-  })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_max_s32, "tcgen05.ld.red.sync.aligned.32x32b.x4.max.s32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x4.min.s32")
-#undef NVPTX_WRAP
-
-// <opcode> values, reduced, [addr];
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_values_u32x4_reduced_u32 Name(uint32_t addr), { \
-    nvptx_values_u32x4_reduced_u32 nvptx_results; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5];" \
-      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
-    return nvptx_results; \
-  })
-/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_max_u32, "tcgen05.ld.red.sync.aligned.32x32b.x4.max.u32")
-NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x4.min.u32")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr];
@@ -508,6 +353,34 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8
 // <opcode> values, reduced, [addr];
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_values_s32x2_reduced_s32 Name(uint32_t addr), { \
+    nvptx_values_s32x2_reduced_s32 nvptx_results; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3];" \
+      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+    return nvptx_results; \
+  })
+/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_max_s32, "tcgen05.ld.red.sync.aligned.32x32b.x2.max.s32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x2.min.s32")
+#undef NVPTX_WRAP
+
+// <opcode> values, reduced, [addr];
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_values_s32x4_reduced_s32 Name(uint32_t addr), { \
+    nvptx_values_s32x4_reduced_s32 nvptx_results; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5];" \
+      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+    return nvptx_results; \
+  })
+/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_max_s32, "tcgen05.ld.red.sync.aligned.32x32b.x4.max.s32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x4.min.s32")
+#undef NVPTX_WRAP
+
+// <opcode> values, reduced, [addr];
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(nvptx_values_s32x8_reduced_s32 Name(uint32_t addr), { \
     nvptx_values_s32x8_reduced_s32 nvptx_results; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];" \
@@ -517,6 +390,34 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8
 /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_max_s32, "tcgen05.ld.red.sync.aligned.32x32b.x8.max.s32")
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_min_s32, "tcgen05.ld.red.sync.aligned.32x32b.x8.min.s32")
+#undef NVPTX_WRAP
+
+// <opcode> values, reduced, [addr];
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_values_u32x2_reduced_u32 Name(uint32_t addr), { \
+    nvptx_values_u32x2_reduced_u32 nvptx_results; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, %2, [%3];" \
+      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+    return nvptx_results; \
+  })
+/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_max_u32, "tcgen05.ld.red.sync.aligned.32x32b.x2.max.u32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x2_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x2.min.u32")
+#undef NVPTX_WRAP
+
+// <opcode> values, reduced, [addr];
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_values_u32x4_reduced_u32 Name(uint32_t addr), { \
+    nvptx_values_u32x4_reduced_u32 nvptx_results; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, %4, [%5];" \
+      : "=r"(nvptx_results.values.v[0]), "=r"(nvptx_results.values.v[1]), "=r"(nvptx_results.values.v[2]), "=r"(nvptx_results.values.v[3]), "=r"(nvptx_results.reduced) : "r"(addr) : "memory"); \
+    return nvptx_results; \
+  })
+/// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_max_u32, "tcgen05.ld.red.sync.aligned.32x32b.x4.max.u32")
+NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x4_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x4.min.u32")
 #undef NVPTX_WRAP
 
 // <opcode> values, reduced, [addr];
@@ -532,6 +433,82 @@ NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_max_u32, "tcgen05.ld.red.sync.aligned.32x32b.x8.max.u32")
 NVPTX_WRAP(SM101F_SM103F_SM110F_PTX88, ptx_tcgen05_ld_red_sync_aligned_32x32b_x8_min_u32, "tcgen05.ld.red.sync.aligned.32x32b.x8.min.u32")
 #undef NVPTX_WRAP
+
+// <opcode> values, [addr], offset;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_b53512bfe1(Needs, Length, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_b32x##Length nvptx_values; \
+  NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, [" NVPTX_AFTER(Length, 0) "], " NVPTX_AFTER(Length, 1) ";" \
+    : NVPTX_EACH_##Length("=r", nvptx_values.v) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+  NVPTX_END(nvptx_values)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x128_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.ld.sync.aligned.16x32bx2.x128.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.ld.sync.aligned.16x32bx2.x128.pack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x16_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.ld.sync.aligned.16x32bx2.x16.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.ld.sync.aligned.16x32bx2.x16.pack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x32_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.ld.sync.aligned.16x32bx2.x32.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.ld.sync.aligned.16x32bx2.x32.pack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x64_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.ld.sync.aligned.16x32bx2.x64.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32(...) NVPTX_tcgen05_b53512bfe1(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.ld.sync.aligned.16x32bx2.x64.pack::16b.b32", __VA_ARGS__)
+
+// <opcode> values, [addr], offset;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_568a55f904(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_b32x2 nvptx_values; \
+  NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+    : "=r"(nvptx_values.v[0]), "=r"(nvptx_values.v[1]) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+  NVPTX_END(nvptx_values)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x2_b32(...) NVPTX_tcgen05_568a55f904(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x2.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x2_pack_16b_b32(...) NVPTX_tcgen05_568a55f904(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x2.pack::16b.b32", __VA_ARGS__)
+
+// <opcode> values, [addr], offset;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_40cb56d15c(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_b32x4 nvptx_values; \
+  NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+    : "=r"(nvptx_values.v[0]), "=r"(nvptx_values.v[1]), "=r"(nvptx_values.v[2]), "=r"(nvptx_values.v[3]) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+  NVPTX_END(nvptx_values)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x4_b32(...) NVPTX_tcgen05_40cb56d15c(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x4.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x4_pack_16b_b32(...) NVPTX_tcgen05_40cb56d15c(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x4.pack::16b.b32", __VA_ARGS__)
+
+// <opcode> values, [addr], offset;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_bfd983ac55(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_b32x8 nvptx_values; \
+  NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
+    : "=r"(nvptx_values.v[0]), "=r"(nvptx_values.v[1]), "=r"(nvptx_values.v[2]), "=r"(nvptx_values.v[3]), "=r"(nvptx_values.v[4]), "=r"(nvptx_values.v[5]), "=r"(nvptx_values.v[6]), "=r"(nvptx_values.v[7]) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+  NVPTX_END(nvptx_values)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x8_b32(...) NVPTX_tcgen05_bfd983ac55(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x8.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x8_pack_16b_b32(...) NVPTX_tcgen05_bfd983ac55(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x8.pack::16b.b32", __VA_ARGS__)
+
+// <opcode> values, [addr], offset;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_a89faf870e(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  uint32_t nvptx_values; \
+  NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" \
+    : "=r"(nvptx_values) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+  NVPTX_END(nvptx_values)
+/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x1_b32(...) NVPTX_tcgen05_a89faf870e(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x1.b32", __VA_ARGS__)
+#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x1_pack_16b_b32(...) NVPTX_tcgen05_a89faf870e(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x1.pack::16b.b32", __VA_ARGS__)
 
 // <opcode> values, [addr];
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
@@ -634,82 +611,6 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x8_b32
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x8_pack_16b_b32, "tcgen05.ld.sync.aligned.32x32b.x8.pack::16b.b32")
 #undef NVPTX_WRAP
 
-// <opcode> values, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x128_b32(Needs, Length, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x##Length nvptx_values; \
-  NVPTX_ASM volatile(Opcode " {" NVPTX_LIST_##Length "}, [" NVPTX_AFTER(Length, 0) "], " NVPTX_AFTER(Length, 1) ";" \
-    : NVPTX_EACH_##Length("=r", nvptx_values.v) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_values)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x128_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.ld.sync.aligned.16x32bx2.x128.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.ld.sync.aligned.16x32bx2.x128.pack::16b.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x16_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.ld.sync.aligned.16x32bx2.x16.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.ld.sync.aligned.16x32bx2.x16.pack::16b.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x32_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.ld.sync.aligned.16x32bx2.x32.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.ld.sync.aligned.16x32bx2.x32.pack::16b.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x64_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.ld.sync.aligned.16x32bx2.x64.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.ld.sync.aligned.16x32bx2.x64.pack::16b.b32", __VA_ARGS__)
-
-// <opcode> values, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x1_b32(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  uint32_t nvptx_values; \
-  NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" \
-    : "=r"(nvptx_values) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_values)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x1_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x1_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x1.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x1_pack_16b_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x1_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x1.pack::16b.b32", __VA_ARGS__)
-
-// <opcode> values, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x2_b32(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x2 nvptx_values; \
-  NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-    : "=r"(nvptx_values.v[0]), "=r"(nvptx_values.v[1]) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_values)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x2_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x2_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x2.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x2_pack_16b_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x2_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x2.pack::16b.b32", __VA_ARGS__)
-
-// <opcode> values, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x4_b32(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x4 nvptx_values; \
-  NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-    : "=r"(nvptx_values.v[0]), "=r"(nvptx_values.v[1]), "=r"(nvptx_values.v[2]), "=r"(nvptx_values.v[3]) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_values)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x4_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x4_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x4.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x4_pack_16b_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x4_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x4.pack::16b.b32", __VA_ARGS__)
-
-// <opcode> values, [addr], offset;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x8_b32(Needs, Opcode, ADDR, OFFSET) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x8 nvptx_values; \
-  NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-    : "=r"(nvptx_values.v[0]), "=r"(nvptx_values.v[1]), "=r"(nvptx_values.v[2]), "=r"(nvptx_values.v[3]), "=r"(nvptx_values.v[4]), "=r"(nvptx_values.v[5]), "=r"(nvptx_values.v[6]), "=r"(nvptx_values.v[7]) : "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END(nvptx_values)
-/// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x8_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x8_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x8.b32", __VA_ARGS__)
-#define ptx_tcgen05_ld_sync_aligned_16x32bx2_x8_pack_16b_b32(...) NVPTX_tcgen05_ld_sync_aligned_16x32bx2_x8_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.ld.sync.aligned.16x32bx2.x8.pack::16b.b32", __VA_ARGS__)
-
 // <opcode> values, [addr];
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -725,26 +626,86 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x1_b32
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_ld_sync_aligned_32x32b_x1_pack_16b_b32, "tcgen05.ld.sync.aligned.32x32b.x1.pack::16b.b32")
 #undef NVPTX_WRAP
 
-// <opcode>;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
-    NVPTX_ASM volatile(Opcode ";" :); \
-  })
-/// Promises that the block allocates no more tensor memory.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned, "tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned, "tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned")
-#undef NVPTX_WRAP
+// <opcode> [addr], offset, values;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_b3ec2e1af8(Needs, Length, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_b32x##Length nvptx_values = (VALUES); \
+  NVPTX_ASM volatile(Opcode " [" NVPTX_AFTER(Length, 0) "], " NVPTX_AFTER(Length, 1) ", {" NVPTX_LIST_##Length "};" \
+    : : NVPTX_EACH_##Length("r", nvptx_values.v), "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
+/// columns on.
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x128_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.st.sync.aligned.16x32bx2.x128.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x128_unpack_16b_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.st.sync.aligned.16x32bx2.x128.unpack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x16_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.st.sync.aligned.16x32bx2.x16.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x16_unpack_16b_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.st.sync.aligned.16x32bx2.x16.unpack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x32_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.st.sync.aligned.16x32bx2.x32.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x32_unpack_16b_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.st.sync.aligned.16x32bx2.x32.unpack::16b.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x64_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.st.sync.aligned.16x32bx2.x64.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x64_unpack_16b_b32(...) NVPTX_tcgen05_b3ec2e1af8(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.st.sync.aligned.16x32bx2.x64.unpack::16b.b32", __VA_ARGS__)
 
-// <opcode> [addr];
-// `addr` must lie in allocated tensor memory.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t addr), { \
-    NVPTX_ASM volatile(Opcode " [%0];" : : "r"(addr) : "memory"); \
-  })
-/// Starts to shift the rows of the matrix at `addr` down by one.
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_shift_cta_group_1_down, "tcgen05.shift.cta_group::1.down")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_shift_cta_group_2_down, "tcgen05.shift.cta_group::2.down")
-#undef NVPTX_WRAP
+// <opcode> [addr], offset, values;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_e0d0734df6(Needs, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_b32x2 nvptx_values = (VALUES); \
+  NVPTX_ASM volatile(Opcode " [%0], %1, {%2, %3};" \
+    : : "r"(nvptx_addr), "n"((long long)(OFFSET)), "r"(nvptx_values.v[0]), "r"(nvptx_values.v[1]) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
+/// columns on.
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x2_b32(...) NVPTX_tcgen05_e0d0734df6(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x2.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x2_unpack_16b_b32(...) NVPTX_tcgen05_e0d0734df6(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x2.unpack::16b.b32", __VA_ARGS__)
+
+// <opcode> [addr], offset, values;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_9b50c620fe(Needs, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_b32x4 nvptx_values = (VALUES); \
+  NVPTX_ASM volatile(Opcode " [%0], %1, {%2, %3, %4, %5};" \
+    : : "r"(nvptx_addr), "n"((long long)(OFFSET)), "r"(nvptx_values.v[0]), "r"(nvptx_values.v[1]), "r"(nvptx_values.v[2]), "r"(nvptx_values.v[3]) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
+/// columns on.
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x4_b32(...) NVPTX_tcgen05_9b50c620fe(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x4.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x4_unpack_16b_b32(...) NVPTX_tcgen05_9b50c620fe(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x4.unpack::16b.b32", __VA_ARGS__)
+
+// <opcode> [addr], offset, values;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_f338a08f79(Needs, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  nvptx_b32x8 nvptx_values = (VALUES); \
+  NVPTX_ASM volatile(Opcode " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9};" \
+    : : "r"(nvptx_addr), "n"((long long)(OFFSET)), "r"(nvptx_values.v[0]), "r"(nvptx_values.v[1]), "r"(nvptx_values.v[2]), "r"(nvptx_values.v[3]), "r"(nvptx_values.v[4]), "r"(nvptx_values.v[5]), "r"(nvptx_values.v[6]), "r"(nvptx_values.v[7]) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
+/// columns on.
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x8_b32(...) NVPTX_tcgen05_f338a08f79(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x8.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x8_unpack_16b_b32(...) NVPTX_tcgen05_f338a08f79(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x8.unpack::16b.b32", __VA_ARGS__)
+
+// <opcode> [addr], offset, values;
+// `addr` must lie in allocated tensor memory, in the lanes of this warp.
+#define NVPTX_tcgen05_bc6862c766(Needs, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_addr = (ADDR); \
+  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
+  uint32_t nvptx_values = (VALUES); \
+  NVPTX_ASM volatile(Opcode " [%0], %1, {%2};" \
+    : : "r"(nvptx_addr), "n"((long long)(OFFSET)), "r"(nvptx_values) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
+/// columns on.
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x1_b32(...) NVPTX_tcgen05_bc6862c766(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x1.b32", __VA_ARGS__)
+#define ptx_tcgen05_st_sync_aligned_16x32bx2_x1_unpack_16b_b32(...) NVPTX_tcgen05_bc6862c766(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x1.unpack::16b.b32", __VA_ARGS__)
 
 // <opcode> [addr], values;
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
@@ -839,87 +800,6 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x8_b32
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x8_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x8.unpack::16b.b32")
 #undef NVPTX_WRAP
 
-// <opcode> [addr], offset, values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_st_sync_aligned_16x32bx2_x128_b32(Needs, Length, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x##Length nvptx_values = (VALUES); \
-  NVPTX_ASM volatile(Opcode " [" NVPTX_AFTER(Length, 0) "], " NVPTX_AFTER(Length, 1) ", {" NVPTX_LIST_##Length "};" \
-    : : NVPTX_EACH_##Length("r", nvptx_values.v), "r"(nvptx_addr), "n"((long long)(OFFSET)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
-/// columns on.
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x128_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.st.sync.aligned.16x32bx2.x128.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x128_unpack_16b_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 128, "tcgen05.st.sync.aligned.16x32bx2.x128.unpack::16b.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x16_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.st.sync.aligned.16x32bx2.x16.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x16_unpack_16b_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 16, "tcgen05.st.sync.aligned.16x32bx2.x16.unpack::16b.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x32_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.st.sync.aligned.16x32bx2.x32.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x32_unpack_16b_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 32, "tcgen05.st.sync.aligned.16x32bx2.x32.unpack::16b.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x64_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.st.sync.aligned.16x32bx2.x64.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x64_unpack_16b_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x128_b32(SM100F_SM101F_SM110F_PTX86, 64, "tcgen05.st.sync.aligned.16x32bx2.x64.unpack::16b.b32", __VA_ARGS__)
-
-// <opcode> [addr], offset, values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_st_sync_aligned_16x32bx2_x1_b32(Needs, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  uint32_t nvptx_values = (VALUES); \
-  NVPTX_ASM volatile(Opcode " [%0], %1, {%2};" \
-    : : "r"(nvptx_addr), "n"((long long)(OFFSET)), "r"(nvptx_values) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
-/// columns on.
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x1_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x1_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x1.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x1_unpack_16b_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x1_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x1.unpack::16b.b32", __VA_ARGS__)
-
-// <opcode> [addr], offset, values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_st_sync_aligned_16x32bx2_x2_b32(Needs, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x2 nvptx_values = (VALUES); \
-  NVPTX_ASM volatile(Opcode " [%0], %1, {%2, %3};" \
-    : : "r"(nvptx_addr), "n"((long long)(OFFSET)), "r"(nvptx_values.v[0]), "r"(nvptx_values.v[1]) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
-/// columns on.
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x2_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x2_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x2.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x2_unpack_16b_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x2_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x2.unpack::16b.b32", __VA_ARGS__)
-
-// <opcode> [addr], offset, values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_st_sync_aligned_16x32bx2_x4_b32(Needs, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x4 nvptx_values = (VALUES); \
-  NVPTX_ASM volatile(Opcode " [%0], %1, {%2, %3, %4, %5};" \
-    : : "r"(nvptx_addr), "n"((long long)(OFFSET)), "r"(nvptx_values.v[0]), "r"(nvptx_values.v[1]), "r"(nvptx_values.v[2]), "r"(nvptx_values.v[3]) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
-/// columns on.
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x4_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x4_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x4.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x4_unpack_16b_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x4_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x4.unpack::16b.b32", __VA_ARGS__)
-
-// <opcode> [addr], offset, values;
-// `addr` must lie in allocated tensor memory, in the lanes of this warp.
-#define NVPTX_tcgen05_st_sync_aligned_16x32bx2_x8_b32(Needs, Opcode, ADDR, OFFSET, VALUES) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_addr = (ADDR); \
-  NVPTX_CHECK_RANGE(OFFSET, 0, 4294967295, 1, "offset", "0..=4294967295"); \
-  nvptx_b32x8 nvptx_values = (VALUES); \
-  NVPTX_ASM volatile(Opcode " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9};" \
-    : : "r"(nvptx_addr), "n"((long long)(OFFSET)), "r"(nvptx_values.v[0]), "r"(nvptx_values.v[1]), "r"(nvptx_values.v[2]), "r"(nvptx_values.v[3]), "r"(nvptx_values.v[4]), "r"(nvptx_values.v[5]), "r"(nvptx_values.v[6]), "r"(nvptx_values.v[7]) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset`
-/// columns on.
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x8_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x8_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x8.b32", __VA_ARGS__)
-#define ptx_tcgen05_st_sync_aligned_16x32bx2_x8_unpack_16b_b32(...) NVPTX_tcgen05_st_sync_aligned_16x32bx2_x8_b32(SM100F_SM101F_SM110F_PTX86, "tcgen05.st.sync.aligned.16x32bx2.x8.unpack::16b.b32", __VA_ARGS__)
-
 // <opcode> [addr], values;
 // `addr` must lie in allocated tensor memory, in the lanes of this warp.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -933,6 +813,116 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x1_b32
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x1_unpack_16b_b32, "tcgen05.st.sync.aligned.32x32b.x1.unpack::16b.b32")
 #undef NVPTX_WRAP
 
+// <opcode> [addr];
+// `addr` must lie in allocated tensor memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t addr), { \
+    NVPTX_ASM volatile(Opcode " [%0];" : : "r"(addr) : "memory"); \
+  })
+/// Starts to shift the rows of the matrix at `addr` down by one.
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_shift_cta_group_1_down, "tcgen05.shift.cta_group::1.down")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_shift_cta_group_2_down, "tcgen05.shift.cta_group::2.down")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], columns;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *dst, uint32_t columns), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GENERIC(dst), "r"(columns) : "memory"); \
+  })
+/// Allocates `columns` columns of tensor memory, a power of two from 32 to 512, and writes their address to `dst`
+/// in shared memory.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_alloc_cta_group_1_sync_aligned_b32, "tcgen05.alloc.cta_group::1.sync.aligned.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_alloc_cta_group_2_sync_aligned_b32, "tcgen05.alloc.cta_group::2.sync.aligned.b32")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], columns;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t *dst, uint32_t columns), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(dst), "r"(columns) : "memory"); \
+  })
+/// Allocates `columns` columns of tensor memory, a power of two from 32 to 512, and writes their address to `dst`
+/// in shared memory.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32, "tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32, "tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], src_desc;
+// `dst` must lie in allocated tensor memory, and `src_desc` describe a matrix in shared memory.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t dst, uint64_t src_desc), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : "r"(dst), "l"(src_desc) : "memory"); \
+  })
+/// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_4x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.4x256b.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_4x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.4x256b.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b4x16_p64, "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b6x16_p32, "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.4x256b.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b6x16_p32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b4x16_p64, "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b4x16_p64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b6x16_p32, "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b6x16_p32")
+/// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x128b, "tcgen05.cp.cta_group::1.128x128b")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_128x256b, "tcgen05.cp.cta_group::1.128x256b")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_32x128b_warpx4, "tcgen05.cp.cta_group::1.32x128b.warpx4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_4x256b, "tcgen05.cp.cta_group::1.4x256b")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_01_23, "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_1_64x128b_warpx2_02_13, "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x128b, "tcgen05.cp.cta_group::2.128x128b")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_128x256b, "tcgen05.cp.cta_group::2.128x256b")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_32x128b_warpx4, "tcgen05.cp.cta_group::2.32x128b.warpx4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_4x256b, "tcgen05.cp.cta_group::2.4x256b")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_01_23, "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_cp_cta_group_2_64x128b_warpx2_02_13, "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13")
+#undef NVPTX_WRAP
+
+// <opcode> [mbarrier], mask;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier, uint16_t mask), { \
+    NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(mbarrier), "h"(mask) : "memory"); \
+  })
+/// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64")
+#undef NVPTX_WRAP
+
+// <opcode> [mbarrier];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " [%0];" : : NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  })
+/// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64, "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64, "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64")
+#undef NVPTX_WRAP
+
+// <opcode>;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void), { \
+    NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
+  })
+/// Keeps earlier operations on tensor memory before a synchronisation of threads.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_before_thread_sync, "tcgen05.fence::before_thread_sync")
+/// Keeps later operations on tensor memory after a synchronisation of threads.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_fence_after_thread_sync, "tcgen05.fence::after_thread_sync")
+#undef NVPTX_WRAP
+
 // <opcode>;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(void), { \
@@ -942,6 +932,16 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_st_sync_aligned_32x32b_x1_unp
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_wait_ld_sync_aligned, "tcgen05.wait::ld.sync.aligned")
 /// Waits until the thread's earlier stores to tensor memory are done.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_wait_st_sync_aligned, "tcgen05.wait::st.sync.aligned")
+#undef NVPTX_WRAP
+
+// <opcode>;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void), { \
+    NVPTX_ASM volatile(Opcode ";" :); \
+  })
+/// Promises that the block allocates no more tensor memory.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned, "tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned, "tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned")
 #undef NVPTX_WRAP
 
 #endif

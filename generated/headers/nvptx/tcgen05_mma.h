@@ -11,6 +11,116 @@
 
 #if NVPTX_ON_GPU
 
+// <opcode> [d], a_desc, b_desc, idesc, accumulate, column_mask;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, bool accumulate, uint64_t column_mask), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], %1, %2, %3, accumulate_, %5; }" \
+      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(idesc), "r"((uint32_t)accumulate), "l"(column_mask) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
+/// columns of B that `column_mask` describes count as zero.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_use_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_use_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_use_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_use_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_use_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_use_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], a_desc, b_desc, idesc, accumulate, scale;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_tcgen05_mma_c29be678ac(Needs, Opcode, D, A_DESC, B_DESC, IDESC, ACCUMULATE, SCALE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  uint32_t nvptx_idesc = (IDESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], %1, %2, %3, accumulate_, %5; }" \
+    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`.
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_scaled(...) NVPTX_tcgen05_mma_c29be678ac(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", __VA_ARGS__)
+
 // <opcode> [d], a_desc, b_desc, idesc, accumulate;
 // The addresses and descriptors must describe the matrices that `idesc` implies.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -18,47 +128,6 @@
     NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], %1, %2, %3, accumulate_; }" \
       : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(idesc), "r"((uint32_t)accumulate) : "memory"); \
   })
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16, "tcgen05.mma.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4, "tcgen05.mma.cta_group::1.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8, "tcgen05.mma.cta_group::1.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_discard, "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_fill, "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_use, "tcgen05.mma.cta_group::1.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32, "tcgen05.mma.cta_group::1.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16, "tcgen05.mma.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4, "tcgen05.mma.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8, "tcgen05.mma.cta_group::2.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_discard, "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_fill, "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_use, "tcgen05.mma.cta_group::2.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32, "tcgen05.mma.cta_group::2.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use")
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
@@ -124,250 +193,102 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use")
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16, "tcgen05.mma.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4, "tcgen05.mma.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8, "tcgen05.mma.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_discard, "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_fill, "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_use, "tcgen05.mma.cta_group::1.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32, "tcgen05.mma.cta_group::1.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16, "tcgen05.mma.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4, "tcgen05.mma.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8, "tcgen05.mma.cta_group::2.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_discard, "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_fill, "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_use, "tcgen05.mma.cta_group::2.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32, "tcgen05.mma.cta_group::2.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use")
 #undef NVPTX_WRAP
 
-// <opcode> [d], [a], b_desc, idesc, accumulate;
+// <opcode> [d], a_desc, b_desc, idesc, lane_mask, accumulate, scale;
 // The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], [%1], %2, %3, accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(idesc), "r"((uint32_t)accumulate) : "memory"); \
-  })
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem, "tcgen05.mma.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_a_tmem, "tcgen05.mma.cta_group::1.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem, "tcgen05.mma.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_a_tmem, "tcgen05.mma.cta_group::2.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use")
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use")
-#undef NVPTX_WRAP
-
-// <opcode> [d], [a], b_desc, idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " [%0], [%1], %2, %3, {%4, %5, %6, %7}, accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"((uint32_t)accumulate) : "memory"); \
-  })
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use")
-#undef NVPTX_WRAP
-
-// <opcode> [d], [a], b_desc, idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(Needs, Opcode, D, A, B_DESC, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
+#define NVPTX_tcgen05_mma_a535b31677(Needs, Opcode, D, A_DESC, B_DESC, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   uint32_t nvptx_d = (D); \
-  uint32_t nvptx_a = (A); \
+  uint64_t nvptx_a_desc = (A_DESC); \
   uint64_t nvptx_b_desc = (B_DESC); \
   uint32_t nvptx_idesc = (IDESC); \
   nvptx_b32x4 nvptx_lane_mask = (LANE_MASK); \
   bool nvptx_accumulate = (ACCUMULATE); \
   NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " [%0], [%1], %2, %3, {%4, %5, %6, %7}, accumulate_, %9; }" \
-    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " [%0], %1, %2, %3, {%4, %5, %6, %7}, accumulate_, %9; }" \
+    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
   NVPTX_END((void)0)
-/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes
-/// set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The
+/// lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_masked_scaled(...) NVPTX_tcgen05_mma_a535b31677(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", __VA_ARGS__)
 
-// <opcode> [d], [a], b_desc, idesc, accumulate, scale;
+// <opcode> [d], a_desc, b_desc, idesc, lane_mask, accumulate, scale;
 // The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(Needs, Opcode, D, A, B_DESC, IDESC, ACCUMULATE, SCALE) NVPTX_BEGIN \
+#define NVPTX_tcgen05_mma_fe3ba82c21(Needs, Opcode, D, A_DESC, B_DESC, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   uint32_t nvptx_d = (D); \
-  uint32_t nvptx_a = (A); \
+  uint64_t nvptx_a_desc = (A_DESC); \
   uint64_t nvptx_b_desc = (B_DESC); \
   uint32_t nvptx_idesc = (IDESC); \
+  nvptx_b32x8 nvptx_lane_mask = (LANE_MASK); \
   bool nvptx_accumulate = (ACCUMULATE); \
   NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], [%1], %2, %3, accumulate_, %5; }" \
-    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; " Opcode " [%0], %1, %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_, %13; }" \
+    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"(nvptx_lane_mask.v[4]), "r"(nvptx_lane_mask.v[5]), "r"(nvptx_lane_mask.v[6]), "r"(nvptx_lane_mask.v[7]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
   NVPTX_END((void)0)
-/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`.
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The
+/// lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_masked_scaled(...) NVPTX_tcgen05_mma_fe3ba82c21(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", __VA_ARGS__)
 
 // <opcode> [d], a_desc, b_desc, idesc, lane_mask, accumulate;
 // The addresses and descriptors must describe the matrices that `idesc` implies.
@@ -400,67 +321,36 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_col
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_masked, "tcgen05.mma.cta_group::1.kind::tf32")
 #undef NVPTX_WRAP
 
-// <opcode> [d], a_desc, b_desc, idesc, lane_mask, accumulate, scale;
+// <opcode> [d], a_desc, b_desc, idesc, lane_mask, accumulate;
 // The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(Needs, Opcode, D, A_DESC, B_DESC, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x4 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " [%0], %1, %2, %3, {%4, %5, %6, %7}, accumulate_, %9; }" \
-    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The
-/// lanes set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", __VA_ARGS__)
-
-// <opcode> [d], a_desc, b_desc, idesc, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(Needs, Opcode, D, A_DESC, B_DESC, IDESC, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_idesc = (IDESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], %1, %2, %3, accumulate_, %5; }" \
-    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`.
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_f16_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_1_kind_tf32_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_scaled(...) NVPTX_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", __VA_ARGS__)
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; " Opcode " [%0], %1, %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_; }" \
+      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"(lane_mask.v[4]), "r"(lane_mask.v[5]), "r"(lane_mask.v[6]), "r"(lane_mask.v[7]), "r"((uint32_t)accumulate) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they
+/// are.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_masked, "tcgen05.mma.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_use_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_masked, "tcgen05.mma.cta_group::2.kind::i8")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_masked, "tcgen05.mma.cta_group::2.kind::tf32")
+#undef NVPTX_WRAP
 
 // <opcode> [d], a_desc, b_desc, idesc, [scale_a], [scale_b], accumulate;
 // The addresses and descriptors must describe the matrices that `idesc` implies.
@@ -571,6 +461,810 @@ NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_m
 NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_fill, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::fill")
 NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_lastuse, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::lastuse")
 NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, accumulate, column_mask;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate, uint64_t column_mask), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], %1, %2, [%3], %4, accumulate_, %6; }" \
+      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"((uint32_t)accumulate), "l"(column_mask) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as `metadata` describes. The columns of B that `column_mask` describes count as zero.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, accumulate, scale;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_tcgen05_mma_bcf3eeb81b(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, ACCUMULATE, SCALE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  uint32_t nvptx_metadata = (METADATA); \
+  uint32_t nvptx_idesc = (IDESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], %1, %2, [%3], %4, accumulate_, %6; }" \
+    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as `metadata` describes.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_scaled(...) NVPTX_tcgen05_mma_bcf3eeb81b(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", __VA_ARGS__)
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, accumulate;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], %1, %2, [%3], %4, accumulate_; }" \
+      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"((uint32_t)accumulate) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as `metadata` describes.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use")
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16, "tcgen05.mma.sp.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8, "tcgen05.mma.sp.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32, "tcgen05.mma.sp.cta_group::1.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16, "tcgen05.mma.sp.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8, "tcgen05.mma.sp.cta_group::2.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32, "tcgen05.mma.sp.cta_group::2.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_tcgen05_mma_15dc0c4c5a(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  uint32_t nvptx_metadata = (METADATA); \
+  uint32_t nvptx_idesc = (IDESC); \
+  nvptx_b32x4 nvptx_lane_mask = (LANE_MASK); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_, %10; }" \
+    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled(...) NVPTX_tcgen05_mma_15dc0c4c5a(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", __VA_ARGS__)
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_tcgen05_mma_dc36265baa(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  uint32_t nvptx_metadata = (METADATA); \
+  uint32_t nvptx_idesc = (IDESC); \
+  nvptx_b32x8 nvptx_lane_mask = (LANE_MASK); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }" \
+    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"(nvptx_lane_mask.v[4]), "r"(nvptx_lane_mask.v[5]), "r"(nvptx_lane_mask.v[6]), "r"(nvptx_lane_mask.v[7]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled(...) NVPTX_tcgen05_mma_dc36265baa(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", __VA_ARGS__)
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }" \
+      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"((uint32_t)accumulate) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The
+/// lanes set in `lane_mask` stay as they are.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_masked, "tcgen05.mma.sp.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_masked, "tcgen05.mma.sp.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32")
+#undef NVPTX_WRAP
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }" \
+      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"(lane_mask.v[4]), "r"(lane_mask.v[5]), "r"(lane_mask.v[6]), "r"(lane_mask.v[7]), "r"((uint32_t)accumulate) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The
+/// lanes set in `lane_mask` stay as they are.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_masked, "tcgen05.mma.sp.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_masked, "tcgen05.mma.sp.cta_group::2.kind::i8")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32")
+#undef NVPTX_WRAP
+
+// <opcode> [d], a_desc, b_desc, [metadata], idesc, [scale_a], [scale_b], accumulate;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; " Opcode " [%0], %1, %2, [%3], %4, [%5], [%6], accumulate_; }" \
+      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(scale_a), "r"(scale_b), "r"((uint32_t)accumulate) : "memory"); \
+  })
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. A is sparse, as `metadata` describes.
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], [a], b_desc, idesc, accumulate, column_mask;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, bool accumulate, uint64_t column_mask), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], [%1], %2, %3, accumulate_, %5; }" \
+      : : "r"(d), "r"(a), "l"(b_desc), "r"(idesc), "r"((uint32_t)accumulate), "l"(column_mask) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
+/// columns of B that `column_mask` describes count as zero.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], [a], b_desc, idesc, accumulate, scale;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_tcgen05_mma_d817ca1e4f(Needs, Opcode, D, A, B_DESC, IDESC, ACCUMULATE, SCALE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_d = (D); \
+  uint32_t nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  uint32_t nvptx_idesc = (IDESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], [%1], %2, %3, accumulate_, %5; }" \
+    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`.
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_d817ca1e4f(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
+
+// <opcode> [d], [a], b_desc, idesc, accumulate;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], [%1], %2, %3, accumulate_; }" \
+      : : "r"(d), "r"(a), "l"(b_desc), "r"(idesc), "r"((uint32_t)accumulate) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_discard_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_a_tmem, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem, "tcgen05.mma.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_a_tmem, "tcgen05.mma.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem, "tcgen05.mma.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_a_tmem, "tcgen05.mma.cta_group::2.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], [a], b_desc, idesc, lane_mask, accumulate, scale;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_tcgen05_mma_0e6ce05625(Needs, Opcode, D, A, B_DESC, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_d = (D); \
+  uint32_t nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  uint32_t nvptx_idesc = (IDESC); \
+  nvptx_b32x4 nvptx_lane_mask = (LANE_MASK); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " [%0], [%1], %2, %3, {%4, %5, %6, %7}, accumulate_, %9; }" \
+    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes
+/// set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_0e6ce05625(SM100F_PTX86, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
+
+// <opcode> [d], [a], b_desc, idesc, lane_mask, accumulate, scale;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_tcgen05_mma_318bd50006(Needs, Opcode, D, A, B_DESC, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_d = (D); \
+  uint32_t nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  uint32_t nvptx_idesc = (IDESC); \
+  nvptx_b32x8 nvptx_lane_mask = (LANE_MASK); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; " Opcode " [%0], [%1], %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_, %13; }" \
+    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"(nvptx_lane_mask.v[4]), "r"(nvptx_lane_mask.v[5]), "r"(nvptx_lane_mask.v[6]), "r"(nvptx_lane_mask.v[7]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes
+/// set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_318bd50006(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
+
+// <opcode> [d], [a], b_desc, idesc, lane_mask, accumulate;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " [%0], [%1], %2, %3, {%4, %5, %6, %7}, accumulate_; }" \
+      : : "r"(d), "r"(a), "l"(b_desc), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"((uint32_t)accumulate) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_1_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], [a], b_desc, idesc, lane_mask, accumulate;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; " Opcode " [%0], [%1], %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_; }" \
+      : : "r"(d), "r"(a), "l"(b_desc), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"(lane_mask.v[4]), "r"(lane_mask.v[5]), "r"(lane_mask.v[6]), "r"(lane_mask.v[7]), "r"((uint32_t)accumulate) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use")
 #undef NVPTX_WRAP
 
 // <opcode> [d], [a], b_desc, idesc, [scale_a], [scale_b], accumulate;
@@ -684,1015 +1378,6 @@ NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_m
 NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_collector_a_use_a_tmem, "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X.collector::a::use")
 #undef NVPTX_WRAP
 
-// <opcode> [d], [a], b_desc, idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; " Opcode " [%0], [%1], %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"(lane_mask.v[4]), "r"(lane_mask.v[5]), "r"(lane_mask.v[6]), "r"(lane_mask.v[7]), "r"((uint32_t)accumulate) : "memory"); \
-  })
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use")
-#undef NVPTX_WRAP
-
-// <opcode> [d], [a], b_desc, idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(Needs, Opcode, D, A, B_DESC, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint32_t nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x8 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; " Opcode " [%0], [%1], %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_, %13; }" \
-    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"(nvptx_lane_mask.v[4]), "r"(nvptx_lane_mask.v[5]), "r"(nvptx_lane_mask.v[6]), "r"(nvptx_lane_mask.v[7]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes
-/// set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
-
-// <opcode> [d], a_desc, b_desc, idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; " Opcode " [%0], %1, %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"(lane_mask.v[4]), "r"(lane_mask.v[5]), "r"(lane_mask.v[6]), "r"(lane_mask.v[7]), "r"((uint32_t)accumulate) : "memory"); \
-  })
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they
-/// are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f16_masked, "tcgen05.mma.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_f8f6f4_masked, "tcgen05.mma.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_collector_a_use_masked, "tcgen05.mma.cta_group::2.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_cta_group_2_kind_i8_masked, "tcgen05.mma.cta_group::2.kind::i8")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_masked, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_cta_group_2_kind_tf32_masked, "tcgen05.mma.cta_group::2.kind::tf32")
-#undef NVPTX_WRAP
-
-// <opcode> [d], a_desc, b_desc, idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(Needs, Opcode, D, A_DESC, B_DESC, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x8 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; " Opcode " [%0], %1, %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_, %13; }" \
-    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"(nvptx_lane_mask.v[4]), "r"(nvptx_lane_mask.v[5]), "r"(nvptx_lane_mask.v[6]), "r"(nvptx_lane_mask.v[7]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The
-/// lanes set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_f16_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_cta_group_2_kind_tf32_masked_scaled(...) NVPTX_tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.cta_group::2.kind::tf32", __VA_ARGS__)
-
-// <opcode> [d], a_desc, b_desc, [metadata], idesc, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], %1, %2, [%3], %4, accumulate_; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"((uint32_t)accumulate) : "memory"); \
-  })
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16, "tcgen05.mma.sp.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8, "tcgen05.mma.sp.cta_group::1.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32, "tcgen05.mma.sp.cta_group::1.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16, "tcgen05.mma.sp.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8, "tcgen05.mma.sp.cta_group::2.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32, "tcgen05.mma.sp.cta_group::2.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use")
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
-/// sparse, as `metadata` describes.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_use, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_use, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_use, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_discard, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use")
-#undef NVPTX_WRAP
-
-// <opcode> [d], [a], b_desc, [metadata], idesc, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], [%1], %2, [%3], %4, accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(metadata), "r"(idesc), "r"((uint32_t)accumulate) : "memory"); \
-  })
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use")
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
-/// sparse, as `metadata` describes.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use")
-#undef NVPTX_WRAP
-
-// <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"((uint32_t)accumulate) : "memory"); \
-  })
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes
-/// set in `lane_mask` stay as they are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use")
-#undef NVPTX_WRAP
-
-// <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint32_t nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_metadata = (METADATA); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x4 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_, %10; }" \
-    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
-/// sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
-
-// <opcode> [d], [a], b_desc, [metadata], idesc, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint32_t nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_metadata = (METADATA); \
-  uint32_t nvptx_idesc = (IDESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], [%1], %2, [%3], %4, accumulate_, %6; }" \
-    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
-/// sparse, as `metadata` describes.
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
-
-// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"((uint32_t)accumulate) : "memory"); \
-  })
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The
-/// lanes set in `lane_mask` stay as they are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_masked, "tcgen05.mma.sp.cta_group::1.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_masked, "tcgen05.mma.sp.cta_group::1.kind::i8")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32")
-#undef NVPTX_WRAP
-
-// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_metadata = (METADATA); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x4 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_, %10; }" \
-    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
-/// sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", __VA_ARGS__)
-
-// <opcode> [d], a_desc, b_desc, [metadata], idesc, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_metadata = (METADATA); \
-  uint32_t nvptx_idesc = (IDESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], %1, %2, [%3], %4, accumulate_, %6; }" \
-    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
-/// sparse, as `metadata` describes.
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", __VA_ARGS__)
-
-// <opcode> [d], a_desc, b_desc, [metadata], idesc, [scale_a], [scale_b], accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; " Opcode " [%0], %1, %2, [%3], %4, [%5], [%6], accumulate_; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(scale_a), "r"(scale_b), "r"((uint32_t)accumulate) : "memory"); \
-  })
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. A is sparse, as `metadata` describes.
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_discard, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_discard, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use")
-#undef NVPTX_WRAP
-
-// <opcode> [d], [a], b_desc, [metadata], idesc, [scale_a], [scale_b], accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; " Opcode " [%0], [%1], %2, [%3], %4, [%5], [%6], accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(scale_a), "r"(scale_b), "r"((uint32_t)accumulate) : "memory"); \
-  })
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. A is sparse, as `metadata` describes.
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use")
-#undef NVPTX_WRAP
-
-// <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"(lane_mask.v[4]), "r"(lane_mask.v[5]), "r"(lane_mask.v[6]), "r"(lane_mask.v[7]), "r"((uint32_t)accumulate) : "memory"); \
-  })
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes
-/// set in `lane_mask` stay as they are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use")
-#undef NVPTX_WRAP
-
-// <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint32_t nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_metadata = (METADATA); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x8 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }" \
-    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"(nvptx_lane_mask.v[4]), "r"(nvptx_lane_mask.v[5]), "r"(nvptx_lane_mask.v[6]), "r"(nvptx_lane_mask.v[7]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
-/// sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
-
-// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"(lane_mask.v[4]), "r"(lane_mask.v[5]), "r"(lane_mask.v[6]), "r"(lane_mask.v[7]), "r"((uint32_t)accumulate) : "memory"); \
-  })
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The
-/// lanes set in `lane_mask` stay as they are.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_masked, "tcgen05.mma.sp.cta_group::2.kind::f16")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_masked, "tcgen05.mma.sp.cta_group::2.kind::i8")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32")
-#undef NVPTX_WRAP
-
-// <opcode> [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(Needs, Opcode, D, A_DESC, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  uint32_t nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  uint32_t nvptx_metadata = (METADATA); \
-  uint32_t nvptx_idesc = (IDESC); \
-  nvptx_b32x8 nvptx_lane_mask = (LANE_MASK); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }" \
-    : : "r"(nvptx_d), "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"(nvptx_lane_mask.v[4]), "r"(nvptx_lane_mask.v[5]), "r"(nvptx_lane_mask.v[6]), "r"(nvptx_lane_mask.v[7]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
-/// sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
-#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled(...) NVPTX_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", __VA_ARGS__)
-
-// <opcode> [d], [a], b_desc, idesc, accumulate, column_mask;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t idesc, bool accumulate, uint64_t column_mask), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], [%1], %2, %3, accumulate_, %5; }" \
-      : : "r"(d), "r"(a), "l"(b_desc), "r"(idesc), "r"((uint32_t)accumulate), "l"(column_mask) : "memory"); \
-  })
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
-/// columns of B that `column_mask` describes count as zero.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_discard_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use")
-#undef NVPTX_WRAP
-
-// <opcode> [d], a_desc, b_desc, idesc, accumulate, column_mask;
-// The addresses and descriptors must describe the matrices that `idesc` implies.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t idesc, bool accumulate, uint64_t column_mask), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " [%0], %1, %2, %3, accumulate_, %5; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(idesc), "r"((uint32_t)accumulate), "l"(column_mask) : "memory"); \
-  })
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
-/// columns of B that `column_mask` describes count as zero.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_masked, "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_use_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_use_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_use_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_masked, "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_use_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_use_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_use_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_discard_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_masked, "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use")
-#undef NVPTX_WRAP
-
 // <opcode> [d], [a], b_desc, [metadata], idesc, accumulate, column_mask;
 // The addresses and descriptors must describe the matrices that `idesc` implies.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
@@ -1768,79 +1453,394 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_a_tmem_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use")
 #undef NVPTX_WRAP
 
-// <opcode> [d], a_desc, b_desc, [metadata], idesc, accumulate, column_mask;
+// <opcode> [d], [a], b_desc, [metadata], idesc, accumulate, scale;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_tcgen05_mma_8769ae2dca(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, ACCUMULATE, SCALE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_d = (D); \
+  uint32_t nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  uint32_t nvptx_metadata = (METADATA); \
+  uint32_t nvptx_idesc = (IDESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], [%1], %2, [%3], %4, accumulate_, %6; }" \
+    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as `metadata` describes.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled(...) NVPTX_tcgen05_mma_8769ae2dca(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, accumulate;
 // The addresses and descriptors must describe the matrices that `idesc` implies.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(uint32_t d, uint64_t a_desc, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate, uint64_t column_mask), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], %1, %2, [%3], %4, accumulate_, %6; }" \
-      : : "r"(d), "l"(a_desc), "l"(b_desc), "r"(metadata), "r"(idesc), "r"((uint32_t)accumulate), "l"(column_mask) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; " Opcode " [%0], [%1], %2, [%3], %4, accumulate_; }" \
+      : : "r"(d), "r"(a), "l"(b_desc), "r"(metadata), "r"(idesc), "r"((uint32_t)accumulate) : "memory"); \
   })
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
-/// sparse, as `metadata` describes. The columns of B that `column_mask` describes count as zero.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
-NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_discard_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_masked, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as `metadata` describes.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_discard_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_a_tmem, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use")
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_tcgen05_mma_34735c23e5(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_d = (D); \
+  uint32_t nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  uint32_t nvptx_metadata = (METADATA); \
+  uint32_t nvptx_idesc = (IDESC); \
+  nvptx_b32x4 nvptx_lane_mask = (LANE_MASK); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_, %10; }" \
+    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_34735c23e5(SM100F_PTX86, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use", __VA_ARGS__)
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_tcgen05_mma_3534881fbb(Needs, Opcode, D, A, B_DESC, METADATA, IDESC, LANE_MASK, ACCUMULATE, SCALE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  uint32_t nvptx_d = (D); \
+  uint32_t nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  uint32_t nvptx_metadata = (METADATA); \
+  uint32_t nvptx_idesc = (IDESC); \
+  nvptx_b32x8 nvptx_lane_mask = (LANE_MASK); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_RANGE(SCALE, 0, 15, 1, "scale", "0..=15"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }" \
+    : : "r"(nvptx_d), "r"(nvptx_a), "l"(nvptx_b_desc), "r"(nvptx_metadata), "r"(nvptx_idesc), "r"(nvptx_lane_mask.v[0]), "r"(nvptx_lane_mask.v[1]), "r"(nvptx_lane_mask.v[2]), "r"(nvptx_lane_mask.v[3]), "r"(nvptx_lane_mask.v[4]), "r"(nvptx_lane_mask.v[5]), "r"(nvptx_lane_mask.v[6]), "r"(nvptx_lane_mask.v[7]), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is
+/// sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse", __VA_ARGS__)
+#define ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled(...) NVPTX_tcgen05_mma_3534881fbb(SM100F_PTX86, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use", __VA_ARGS__)
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x4 lane_mask, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }" \
+      : : "r"(d), "r"(a), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"((uint32_t)accumulate) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes
+/// set in `lane_mask` stay as they are.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, nvptx_b32x8 lane_mask, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }" \
+      : : "r"(d), "r"(a), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(lane_mask.v[0]), "r"(lane_mask.v[1]), "r"(lane_mask.v[2]), "r"(lane_mask.v[3]), "r"(lane_mask.v[4]), "r"(lane_mask.v[5]), "r"(lane_mask.v[6]), "r"(lane_mask.v[7]), "r"((uint32_t)accumulate) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes
+/// set in `lane_mask` stay as they are.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM110A_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked, "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use")
+#undef NVPTX_WRAP
+
+// <opcode> [d], [a], b_desc, [metadata], idesc, [scale_a], [scale_b], accumulate;
+// The addresses and descriptors must describe the matrices that `idesc` implies.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(uint32_t d, uint32_t a, uint64_t b_desc, uint32_t metadata, uint32_t idesc, uint32_t scale_a, uint32_t scale_b, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; " Opcode " [%0], [%1], %2, [%3], %4, [%5], [%6], accumulate_; }" \
+      : : "r"(d), "r"(a), "l"(b_desc), "r"(metadata), "r"(idesc), "r"(scale_a), "r"(scale_b), "r"((uint32_t)accumulate) : "memory"); \
+  })
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. A is sparse, as `metadata` describes.
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100A_SM101A_SM103A_SM110A_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_discard_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX88, ptx_tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem, "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use")
 #undef NVPTX_WRAP
 
 #endif

@@ -10,125 +10,422 @@
 
 #if NVPTX_ON_GPU
 
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.1d.v4.f32.f32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_f32(uint64_t texture, float x), {
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
+/// texture object of this geometry and type.
+///     tex.level.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}], level;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a2d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float level), {
   nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x) : "memory");
+  NVPTX_ASM volatile("tex.level.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(level) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type, over linear memory.
-///     tex.1d.v4.f32.s32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_s32(uint64_t texture, int32_t x), {
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
+/// texture object of this geometry and type.
+///     tex.level.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}], level;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a2d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float level), {
+  nvptx_s32x4 texel;
+  NVPTX_ASM volatile("tex.level.a2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(level) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
+/// texture object of this geometry and type.
+///     tex.level.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}], level;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a2d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float level), {
+  nvptx_u32x4 texel;
+  NVPTX_ASM volatile("tex.level.a2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(level) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. `texture` must be a live texture object of this geometry and type.
+///     tex.grad.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a2d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float dxdx, float dydx, float dxdy, float dydy), {
   nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.1d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(x) : "memory");
+  NVPTX_ASM volatile("tex.grad.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9}, {%10, %11};"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(dxdx), "f"(dydx), "f"(dxdy), "f"(dydy) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.1d.v4.s32.f32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_f32(uint64_t texture, float x), {
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. `texture` must be a live texture object of this geometry and type.
+///     tex.grad.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a2d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float dxdx, float dydx, float dxdy, float dydy), {
   nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x) : "memory");
+  NVPTX_ASM volatile("tex.grad.a2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9}, {%10, %11};"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(dxdx), "f"(dydx), "f"(dxdy), "f"(dydy) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type, over linear memory.
-///     tex.1d.v4.s32.s32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_s32(uint64_t texture, int32_t x), {
-  nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.1d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x) : "memory");
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. `texture` must be a live texture object of this geometry and type.
+///     tex.grad.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a2d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float dxdx, float dydx, float dxdy, float dydy), {
+  nvptx_u32x4 texel;
+  NVPTX_ASM volatile("tex.grad.a2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9}, {%10, %11};"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(dxdx), "f"(dydx), "f"(dxdy), "f"(dydy) : "memory");
   return texel;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
-///     tex.1d.v4.u32.f32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_f32(uint64_t texture, float x), {
-  nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type, over linear memory.
-///     tex.1d.v4.u32.s32 texel, [texture, {x}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_s32(uint64_t texture, int32_t x), {
-  nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.1d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.2d.v4.f32.f32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_f32(uint64_t texture, float x, float y), {
+///     tex.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}];
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y), {
   nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y) : "memory");
+  NVPTX_ASM volatile("tex.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y) : "memory");
   return texel;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
-///     tex.2d.v4.f32.s32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_s32(uint64_t texture, int32_t x, int32_t y), {
+///     tex.a2d.v4.f32.s32 texel, [texture, {layer, x, y, y}];
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_s32(uint64_t texture, uint32_t layer, int32_t x, int32_t y), {
   nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.2d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(x), "r"(y) : "memory");
+  NVPTX_ASM volatile("tex.a2d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x), "r"(y) : "memory");
   return texel;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
-///     tex.2d.v4.s32.f32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_f32(uint64_t texture, float x, float y), {
+///     tex.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}];
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y), {
   nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y) : "memory");
+  NVPTX_ASM volatile("tex.a2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y) : "memory");
   return texel;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
-///     tex.2d.v4.s32.s32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_s32(uint64_t texture, int32_t x, int32_t y), {
+///     tex.a2d.v4.s32.s32 texel, [texture, {layer, x, y, y}];
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_s32(uint64_t texture, uint32_t layer, int32_t x, int32_t y), {
   nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.2d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x), "r"(y) : "memory");
+  NVPTX_ASM volatile("tex.a2d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x), "r"(y) : "memory");
   return texel;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
-///     tex.2d.v4.u32.f32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_f32(uint64_t texture, float x, float y), {
+///     tex.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}];
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y), {
   nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y) : "memory");
+  NVPTX_ASM volatile("tex.a2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y) : "memory");
   return texel;
 })
 
 /// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
 /// geometry and type.
-///     tex.2d.v4.u32.s32 texel, [texture, {x, y}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_s32(uint64_t texture, int32_t x, int32_t y), {
+///     tex.a2d.v4.u32.s32 texel, [texture, {layer, x, y, y}];
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_s32(uint64_t texture, uint32_t layer, int32_t x, int32_t y), {
   nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.2d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x), "r"(y) : "memory");
+  NVPTX_ASM volatile("tex.a2d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x), "r"(y) : "memory");
   return texel;
 })
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
+/// texture object of this geometry and type.
+///     tex.level.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}], level;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_acube_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float level), {
+  nvptx_f32x4 texel;
+  NVPTX_ASM volatile("tex.level.acube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], %9;"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(level) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
+/// texture object of this geometry and type.
+///     tex.level.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}], level;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_acube_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float level), {
+  nvptx_s32x4 texel;
+  NVPTX_ASM volatile("tex.level.acube.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], %9;"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(level) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
+/// texture object of this geometry and type.
+///     tex.level.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}], level;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_acube_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float level), {
+  nvptx_u32x4 texel;
+  NVPTX_ASM volatile("tex.level.acube.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], %9;"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(level) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. `texture` must be a live texture object of this geometry and type.
+///     tex.grad.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
+NVPTX_FOR_SM30_PTX43(nvptx_f32x4 ptx_tex_grad_acube_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), {
+  nvptx_f32x4 texel;
+  NVPTX_ASM volatile("tex.grad.acube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14};"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. `texture` must be a live texture object of this geometry and type.
+///     tex.grad.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
+NVPTX_FOR_SM30_PTX43(nvptx_s32x4 ptx_tex_grad_acube_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), {
+  nvptx_s32x4 texel;
+  NVPTX_ASM volatile("tex.grad.acube.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14};"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. `texture` must be a live texture object of this geometry and type.
+///     tex.grad.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
+NVPTX_FOR_SM30_PTX43(nvptx_u32x4 ptx_tex_grad_acube_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), {
+  nvptx_u32x4 texel;
+  NVPTX_ASM volatile("tex.grad.acube.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14};"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}];
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_acube_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float z), {
+  nvptx_f32x4 texel;
+  NVPTX_ASM volatile("tex.acube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}];"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}];
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_acube_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float z), {
+  nvptx_s32x4 texel;
+  NVPTX_ASM volatile("tex.acube.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}];
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_acube_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float z), {
+  nvptx_u32x4 texel;
+  NVPTX_ASM volatile("tex.acube.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
+/// texture object of this geometry and type.
+///     tex.level.a1d.v4.f32.f32 texel, [texture, {layer, x}], level;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a1d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float level), {
+  nvptx_f32x4 texel;
+  NVPTX_ASM volatile("tex.level.a1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(level) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
+/// texture object of this geometry and type.
+///     tex.level.a1d.v4.s32.f32 texel, [texture, {layer, x}], level;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a1d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float level), {
+  nvptx_s32x4 texel;
+  NVPTX_ASM volatile("tex.level.a1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(level) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
+/// texture object of this geometry and type.
+///     tex.level.a1d.v4.u32.f32 texel, [texture, {layer, x}], level;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a1d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float level), {
+  nvptx_u32x4 texel;
+  NVPTX_ASM volatile("tex.level.a1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(level) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. `texture` must be a live texture object of this geometry and type.
+///     tex.grad.a1d.v4.f32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a1d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float dxdx, float dxdy), {
+  nvptx_f32x4 texel;
+  NVPTX_ASM volatile("tex.grad.a1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7}, {%8};"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. `texture` must be a live texture object of this geometry and type.
+///     tex.grad.a1d.v4.s32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a1d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float dxdx, float dxdy), {
+  nvptx_s32x4 texel;
+  NVPTX_ASM volatile("tex.grad.a1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7}, {%8};"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. `texture` must be a live texture object of this geometry and type.
+///     tex.grad.a1d.v4.u32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a1d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float dxdx, float dxdy), {
+  nvptx_u32x4 texel;
+  NVPTX_ASM volatile("tex.grad.a1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7}, {%8};"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.a1d.v4.f32.f32 texel, [texture, {layer, x}];
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_f32(uint64_t texture, uint32_t layer, float x), {
+  nvptx_f32x4 texel;
+  NVPTX_ASM volatile("tex.a1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.a1d.v4.f32.s32 texel, [texture, {layer, x}];
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_s32(uint64_t texture, uint32_t layer, int32_t x), {
+  nvptx_f32x4 texel;
+  NVPTX_ASM volatile("tex.a1d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.a1d.v4.s32.f32 texel, [texture, {layer, x}];
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_f32(uint64_t texture, uint32_t layer, float x), {
+  nvptx_s32x4 texel;
+  NVPTX_ASM volatile("tex.a1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.a1d.v4.s32.s32 texel, [texture, {layer, x}];
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_s32(uint64_t texture, uint32_t layer, int32_t x), {
+  nvptx_s32x4 texel;
+  NVPTX_ASM volatile("tex.a1d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.a1d.v4.u32.f32 texel, [texture, {layer, x}];
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_f32(uint64_t texture, uint32_t layer, float x), {
+  nvptx_u32x4 texel;
+  NVPTX_ASM volatile("tex.a1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.a1d.v4.u32.s32 texel, [texture, {layer, x}];
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_s32(uint64_t texture, uint32_t layer, int32_t x), {
+  nvptx_u32x4 texel;
+  NVPTX_ASM volatile("tex.a1d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x) : "memory");
+  return texel;
+})
+
+// <opcode> texel, [texture, {x, y, z, z}], level;
+// `texture` must be a live texture object of this geometry and type.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture, float x, float y, float z, float level), { \
+    nvptx_f32x4 texel; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;" \
+      : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(level) : "memory"); \
+    return texel; \
+  })
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+NVPTX_WRAP(SM30, ptx_tex_level_3d_v4_f32_f32, "tex.level.3d.v4.f32.f32")
+NVPTX_WRAP(SM30, ptx_tex_level_cube_v4_f32_f32, "tex.level.cube.v4.f32.f32")
+#undef NVPTX_WRAP
+
+// <opcode> texel, [texture, {x, y, z, z}], level;
+// `texture` must be a live texture object of this geometry and type.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture, float x, float y, float z, float level), { \
+    nvptx_s32x4 texel; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;" \
+      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(level) : "memory"); \
+    return texel; \
+  })
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+NVPTX_WRAP(SM30, ptx_tex_level_3d_v4_s32_f32, "tex.level.3d.v4.s32.f32")
+NVPTX_WRAP(SM30, ptx_tex_level_cube_v4_s32_f32, "tex.level.cube.v4.s32.f32")
+#undef NVPTX_WRAP
+
+// <opcode> texel, [texture, {x, y, z, z}], level;
+// `texture` must be a live texture object of this geometry and type.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture, float x, float y, float z, float level), { \
+    nvptx_u32x4 texel; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;" \
+      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(level) : "memory"); \
+    return texel; \
+  })
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+NVPTX_WRAP(SM30, ptx_tex_level_3d_v4_u32_f32, "tex.level.3d.v4.u32.f32")
+NVPTX_WRAP(SM30, ptx_tex_level_cube_v4_u32_f32, "tex.level.cube.v4.u32.f32")
+#undef NVPTX_WRAP
+
+// <opcode> texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
+// `texture` must be a live texture object of this geometry and type.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), { \
+    nvptx_f32x4 texel; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9, %10, %10}, {%11, %12, %13, %13};" \
+      : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory"); \
+    return texel; \
+  })
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
+NVPTX_WRAP(SM30, ptx_tex_grad_3d_v4_f32_f32, "tex.grad.3d.v4.f32.f32")
+NVPTX_WRAP(SM30_PTX43, ptx_tex_grad_cube_v4_f32_f32, "tex.grad.cube.v4.f32.f32")
+#undef NVPTX_WRAP
+
+// <opcode> texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
+// `texture` must be a live texture object of this geometry and type.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), { \
+    nvptx_s32x4 texel; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9, %10, %10}, {%11, %12, %13, %13};" \
+      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory"); \
+    return texel; \
+  })
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
+NVPTX_WRAP(SM30, ptx_tex_grad_3d_v4_s32_f32, "tex.grad.3d.v4.s32.f32")
+NVPTX_WRAP(SM30_PTX43, ptx_tex_grad_cube_v4_s32_f32, "tex.grad.cube.v4.s32.f32")
+#undef NVPTX_WRAP
+
+// <opcode> texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
+// `texture` must be a live texture object of this geometry and type.
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), { \
+    nvptx_u32x4 texel; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9, %10, %10}, {%11, %12, %13, %13};" \
+      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory"); \
+    return texel; \
+  })
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
+NVPTX_WRAP(SM30, ptx_tex_grad_3d_v4_u32_f32, "tex.grad.3d.v4.u32.f32")
+NVPTX_WRAP(SM30_PTX43, ptx_tex_grad_cube_v4_u32_f32, "tex.grad.cube.v4.u32.f32")
+#undef NVPTX_WRAP
 
 // <opcode> texel, [texture, {x, y, z, z}];
 // `texture` must be a live texture object of this geometry and type.
@@ -202,183 +499,33 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_3d_v4_u32_s32(uint64_t texture, int32_t x, in
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.a1d.v4.f32.f32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_f32(uint64_t texture, uint32_t layer, float x), {
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
+/// texture object of this geometry and type.
+///     tex.level.2d.v4.f32.f32 texel, [texture, {x, y}], level;
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_2d_v4_f32_f32(uint64_t texture, float x, float y, float level), {
   nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.a1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x) : "memory");
+  NVPTX_ASM volatile("tex.level.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(level) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.a1d.v4.f32.s32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a1d_v4_f32_s32(uint64_t texture, uint32_t layer, int32_t x), {
-  nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.a1d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.a1d.v4.s32.f32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_f32(uint64_t texture, uint32_t layer, float x), {
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
+/// texture object of this geometry and type.
+///     tex.level.2d.v4.s32.f32 texel, [texture, {x, y}], level;
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_2d_v4_s32_f32(uint64_t texture, float x, float y, float level), {
   nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.a1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x) : "memory");
+  NVPTX_ASM volatile("tex.level.2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(level) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.a1d.v4.s32.s32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a1d_v4_s32_s32(uint64_t texture, uint32_t layer, int32_t x), {
-  nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.a1d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.a1d.v4.u32.f32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_f32(uint64_t texture, uint32_t layer, float x), {
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
+/// texture object of this geometry and type.
+///     tex.level.2d.v4.u32.f32 texel, [texture, {x, y}], level;
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_2d_v4_u32_f32(uint64_t texture, float x, float y, float level), {
   nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.a1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.a1d.v4.u32.s32 texel, [texture, {layer, x}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a1d_v4_u32_s32(uint64_t texture, uint32_t layer, int32_t x), {
-  nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.a1d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y), {
-  nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.a2d.v4.f32.s32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_a2d_v4_f32_s32(uint64_t texture, uint32_t layer, int32_t x, int32_t y), {
-  nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.a2d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x), "r"(y) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y), {
-  nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.a2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.a2d.v4.s32.s32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_a2d_v4_s32_s32(uint64_t texture, uint32_t layer, int32_t x, int32_t y), {
-  nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.a2d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x), "r"(y) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y), {
-  nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.a2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.a2d.v4.u32.s32 texel, [texture, {layer, x, y, y}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_a2d_v4_u32_s32(uint64_t texture, uint32_t layer, int32_t x, int32_t y), {
-  nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.a2d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "r"(x), "r"(y) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}];
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_acube_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float z), {
-  nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.acube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}];"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}];
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_acube_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float z), {
-  nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.acube.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
-/// geometry and type.
-///     tex.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}];
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_acube_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float z), {
-  nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.acube.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}];"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply. `texture` must be a live texture object of this geometry and type.
-///     tex.grad.1d.v4.f32.f32 texel, [texture, {x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_1d_v4_f32_f32(uint64_t texture, float x, float dxdx, float dxdy), {
-  nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.grad.1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5}], {%6}, {%7};"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply. `texture` must be a live texture object of this geometry and type.
-///     tex.grad.1d.v4.s32.f32 texel, [texture, {x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_1d_v4_s32_f32(uint64_t texture, float x, float dxdx, float dxdy), {
-  nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.grad.1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5}], {%6}, {%7};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply. `texture` must be a live texture object of this geometry and type.
-///     tex.grad.1d.v4.u32.f32 texel, [texture, {x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_1d_v4_u32_f32(uint64_t texture, float x, float dxdx, float dxdy), {
-  nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.grad.1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5}], {%6}, {%7};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
+  NVPTX_ASM volatile("tex.level.2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(level) : "memory");
   return texel;
 })
 
@@ -412,138 +559,63 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_2d_v4_u32_f32(uint64_t texture, float x,
   return texel;
 })
 
-// <opcode> texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-// `texture` must be a live texture object of this geometry and type.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), { \
-    nvptx_f32x4 texel; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9, %10, %10}, {%11, %12, %13, %13};" \
-      : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory"); \
-    return texel; \
-  })
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
-NVPTX_WRAP(SM30, ptx_tex_grad_3d_v4_f32_f32, "tex.grad.3d.v4.f32.f32")
-NVPTX_WRAP(SM30_PTX43, ptx_tex_grad_cube_v4_f32_f32, "tex.grad.cube.v4.f32.f32")
-#undef NVPTX_WRAP
-
-// <opcode> texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-// `texture` must be a live texture object of this geometry and type.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), { \
-    nvptx_s32x4 texel; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9, %10, %10}, {%11, %12, %13, %13};" \
-      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory"); \
-    return texel; \
-  })
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
-NVPTX_WRAP(SM30, ptx_tex_grad_3d_v4_s32_f32, "tex.grad.3d.v4.s32.f32")
-NVPTX_WRAP(SM30_PTX43, ptx_tex_grad_cube_v4_s32_f32, "tex.grad.cube.v4.s32.f32")
-#undef NVPTX_WRAP
-
-// <opcode> texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-// `texture` must be a live texture object of this geometry and type.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), { \
-    nvptx_u32x4 texel; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9, %10, %10}, {%11, %12, %13, %13};" \
-      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory"); \
-    return texel; \
-  })
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
-NVPTX_WRAP(SM30, ptx_tex_grad_3d_v4_u32_f32, "tex.grad.3d.v4.u32.f32")
-NVPTX_WRAP(SM30_PTX43, ptx_tex_grad_cube_v4_u32_f32, "tex.grad.cube.v4.u32.f32")
-#undef NVPTX_WRAP
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply. `texture` must be a live texture object of this geometry and type.
-///     tex.grad.a1d.v4.f32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a1d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float dxdx, float dxdy), {
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.2d.v4.f32.f32 texel, [texture, {x, y}];
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_f32(uint64_t texture, float x, float y), {
   nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.grad.a1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7}, {%8};"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
+  NVPTX_ASM volatile("tex.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply. `texture` must be a live texture object of this geometry and type.
-///     tex.grad.a1d.v4.s32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a1d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float dxdx, float dxdy), {
-  nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.grad.a1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7}, {%8};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply. `texture` must be a live texture object of this geometry and type.
-///     tex.grad.a1d.v4.u32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a1d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float dxdx, float dxdy), {
-  nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.grad.a1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], {%7}, {%8};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply. `texture` must be a live texture object of this geometry and type.
-///     tex.grad.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_a2d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float dxdx, float dydx, float dxdy, float dydy), {
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.2d.v4.f32.s32 texel, [texture, {x, y}];
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_2d_v4_f32_s32(uint64_t texture, int32_t x, int32_t y), {
   nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.grad.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9}, {%10, %11};"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(dxdx), "f"(dydx), "f"(dxdy), "f"(dydy) : "memory");
+  NVPTX_ASM volatile("tex.2d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(x), "r"(y) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply. `texture` must be a live texture object of this geometry and type.
-///     tex.grad.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_a2d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float dxdx, float dydx, float dxdy, float dydy), {
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.2d.v4.s32.f32 texel, [texture, {x, y}];
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_f32(uint64_t texture, float x, float y), {
   nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.grad.a2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9}, {%10, %11};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(dxdx), "f"(dydx), "f"(dxdy), "f"(dydy) : "memory");
+  NVPTX_ASM volatile("tex.2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply. `texture` must be a live texture object of this geometry and type.
-///     tex.grad.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_a2d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float dxdx, float dydx, float dxdy, float dydy), {
-  nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.grad.a2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], {%8, %9}, {%10, %11};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(dxdx), "f"(dydx), "f"(dxdy), "f"(dydy) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply. `texture` must be a live texture object of this geometry and type.
-///     tex.grad.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-NVPTX_FOR_SM30_PTX43(nvptx_f32x4 ptx_tex_grad_acube_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), {
-  nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.grad.acube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14};"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply. `texture` must be a live texture object of this geometry and type.
-///     tex.grad.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-NVPTX_FOR_SM30_PTX43(nvptx_s32x4 ptx_tex_grad_acube_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), {
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.2d.v4.s32.s32 texel, [texture, {x, y}];
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_2d_v4_s32_s32(uint64_t texture, int32_t x, int32_t y), {
   nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.grad.acube.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory");
+  NVPTX_ASM volatile("tex.2d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x), "r"(y) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply. `texture` must be a live texture object of this geometry and type.
-///     tex.grad.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};
-NVPTX_FOR_SM30_PTX43(nvptx_u32x4 ptx_tex_grad_acube_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float dxdx, float dydx, float dzdx, float dxdy, float dydy, float dzdy), {
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.2d.v4.u32.f32 texel, [texture, {x, y}];
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_f32(uint64_t texture, float x, float y), {
   nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.grad.acube.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], {%9, %10, %11, %11}, {%12, %13, %14, %14};"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(dxdx), "f"(dydx), "f"(dzdx), "f"(dxdy), "f"(dydy), "f"(dzdy) : "memory");
+  NVPTX_ASM volatile("tex.2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.2d.v4.u32.s32 texel, [texture, {x, y}];
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_2d_v4_u32_s32(uint64_t texture, int32_t x, int32_t y), {
+  nvptx_u32x4 texel;
+  NVPTX_ASM volatile("tex.2d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x), "r"(y) : "memory");
   return texel;
 })
 
@@ -577,165 +649,93 @@ NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_1d_v4_u32_f32(uint64_t texture, float x
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
-/// texture object of this geometry and type.
-///     tex.level.2d.v4.f32.f32 texel, [texture, {x, y}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_2d_v4_f32_f32(uint64_t texture, float x, float y, float level), {
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. `texture` must be a live texture object of this geometry and type.
+///     tex.grad.1d.v4.f32.f32 texel, [texture, {x}], {dxdx}, {dxdy};
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_grad_1d_v4_f32_f32(uint64_t texture, float x, float dxdx, float dxdy), {
   nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.level.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(level) : "memory");
+  NVPTX_ASM volatile("tex.grad.1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5}], {%6}, {%7};"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
-/// texture object of this geometry and type.
-///     tex.level.2d.v4.s32.f32 texel, [texture, {x, y}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_2d_v4_s32_f32(uint64_t texture, float x, float y, float level), {
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. `texture` must be a live texture object of this geometry and type.
+///     tex.grad.1d.v4.s32.f32 texel, [texture, {x}], {dxdx}, {dxdy};
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_grad_1d_v4_s32_f32(uint64_t texture, float x, float dxdx, float dxdy), {
   nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.level.2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(level) : "memory");
+  NVPTX_ASM volatile("tex.grad.1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5}], {%6}, {%7};"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
-/// texture object of this geometry and type.
-///     tex.level.2d.v4.u32.f32 texel, [texture, {x, y}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_2d_v4_u32_f32(uint64_t texture, float x, float y, float level), {
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply. `texture` must be a live texture object of this geometry and type.
+///     tex.grad.1d.v4.u32.f32 texel, [texture, {x}], {dxdx}, {dxdy};
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_grad_1d_v4_u32_f32(uint64_t texture, float x, float dxdx, float dxdy), {
   nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.level.2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(level) : "memory");
+  NVPTX_ASM volatile("tex.grad.1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5}], {%6}, {%7};"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(dxdx), "f"(dxdy) : "memory");
   return texel;
 })
 
-// <opcode> texel, [texture, {x, y, z, z}], level;
-// `texture` must be a live texture object of this geometry and type.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x4 Name(uint64_t texture, float x, float y, float z, float level), { \
-    nvptx_f32x4 texel; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;" \
-      : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(level) : "memory"); \
-    return texel; \
-  })
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
-NVPTX_WRAP(SM30, ptx_tex_level_3d_v4_f32_f32, "tex.level.3d.v4.f32.f32")
-NVPTX_WRAP(SM30, ptx_tex_level_cube_v4_f32_f32, "tex.level.cube.v4.f32.f32")
-#undef NVPTX_WRAP
-
-// <opcode> texel, [texture, {x, y, z, z}], level;
-// `texture` must be a live texture object of this geometry and type.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x4 Name(uint64_t texture, float x, float y, float z, float level), { \
-    nvptx_s32x4 texel; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;" \
-      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(level) : "memory"); \
-    return texel; \
-  })
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
-NVPTX_WRAP(SM30, ptx_tex_level_3d_v4_s32_f32, "tex.level.3d.v4.s32.f32")
-NVPTX_WRAP(SM30, ptx_tex_level_cube_v4_s32_f32, "tex.level.cube.v4.s32.f32")
-#undef NVPTX_WRAP
-
-// <opcode> texel, [texture, {x, y, z, z}], level;
-// `texture` must be a live texture object of this geometry and type.
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_u32x4 Name(uint64_t texture, float x, float y, float z, float level), { \
-    nvptx_u32x4 texel; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;" \
-      : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x), "f"(y), "f"(z), "f"(level) : "memory"); \
-    return texel; \
-  })
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
-NVPTX_WRAP(SM30, ptx_tex_level_3d_v4_u32_f32, "tex.level.3d.v4.u32.f32")
-NVPTX_WRAP(SM30, ptx_tex_level_cube_v4_u32_f32, "tex.level.cube.v4.u32.f32")
-#undef NVPTX_WRAP
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
-/// texture object of this geometry and type.
-///     tex.level.a1d.v4.f32.f32 texel, [texture, {layer, x}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a1d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float level), {
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.1d.v4.f32.f32 texel, [texture, {x}];
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_f32(uint64_t texture, float x), {
   nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.level.a1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(level) : "memory");
+  NVPTX_ASM volatile("tex.1d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5}];"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "f"(x) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
-/// texture object of this geometry and type.
-///     tex.level.a1d.v4.s32.f32 texel, [texture, {layer, x}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a1d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float level), {
-  nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.level.a1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(level) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
-/// texture object of this geometry and type.
-///     tex.level.a1d.v4.u32.f32 texel, [texture, {layer, x}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a1d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float level), {
-  nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.level.a1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}], %7;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(level) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
-/// texture object of this geometry and type.
-///     tex.level.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_a2d_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float level), {
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type, over linear memory.
+///     tex.1d.v4.f32.s32 texel, [texture, {x}];
+NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_1d_v4_f32_s32(uint64_t texture, int32_t x), {
   nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.level.a2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(level) : "memory");
+  NVPTX_ASM volatile("tex.1d.v4.f32.s32 {%0, %1, %2, %3}, [%4, {%5}];"
+    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(x) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
-/// texture object of this geometry and type.
-///     tex.level.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_a2d_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float level), {
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.1d.v4.s32.f32 texel, [texture, {x}];
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_f32(uint64_t texture, float x), {
   nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.level.a2d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(level) : "memory");
+  NVPTX_ASM volatile("tex.1d.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
-/// texture object of this geometry and type.
-///     tex.level.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_a2d_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float level), {
-  nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.level.a2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}], %8;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(level) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
-/// texture object of this geometry and type.
-///     tex.level.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}], level;
-NVPTX_FOR_SM30(nvptx_f32x4 ptx_tex_level_acube_v4_f32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float level), {
-  nvptx_f32x4 texel;
-  NVPTX_ASM volatile("tex.level.acube.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], %9;"
-    : "=f"(texel.v[0]), "=f"(texel.v[1]), "=f"(texel.v[2]), "=f"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(level) : "memory");
-  return texel;
-})
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
-/// texture object of this geometry and type.
-///     tex.level.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}], level;
-NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_level_acube_v4_s32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float level), {
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type, over linear memory.
+///     tex.1d.v4.s32.s32 texel, [texture, {x}];
+NVPTX_FOR_SM30(nvptx_s32x4 ptx_tex_1d_v4_s32_s32(uint64_t texture, int32_t x), {
   nvptx_s32x4 texel;
-  NVPTX_ASM volatile("tex.level.acube.v4.s32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], %9;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(level) : "memory");
+  NVPTX_ASM volatile("tex.1d.v4.s32.s32 {%0, %1, %2, %3}, [%4, {%5}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x) : "memory");
   return texel;
 })
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`. `texture` must be a live
-/// texture object of this geometry and type.
-///     tex.level.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}], level;
-NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_level_acube_v4_u32_f32(uint64_t texture, uint32_t layer, float x, float y, float z, float level), {
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type.
+///     tex.1d.v4.u32.f32 texel, [texture, {x}];
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_f32(uint64_t texture, float x), {
   nvptx_u32x4 texel;
-  NVPTX_ASM volatile("tex.level.acube.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6, %7, %8}], %9;"
-    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(layer), "f"(x), "f"(y), "f"(z), "f"(level) : "memory");
+  NVPTX_ASM volatile("tex.1d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "f"(x) : "memory");
+  return texel;
+})
+
+/// Fetches the four channels of `texture` at the coordinates. `texture` must be a live texture object of this
+/// geometry and type, over linear memory.
+///     tex.1d.v4.u32.s32 texel, [texture, {x}];
+NVPTX_FOR_SM30(nvptx_u32x4 ptx_tex_1d_v4_u32_s32(uint64_t texture, int32_t x), {
+  nvptx_u32x4 texel;
+  NVPTX_ASM volatile("tex.1d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5}];"
+    : "=r"(texel.v[0]), "=r"(texel.v[1]), "=r"(texel.v[2]), "=r"(texel.v[3]) : "l"(texture), "r"(x) : "memory");
   return texel;
 })
 

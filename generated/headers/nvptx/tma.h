@@ -10,475 +10,43 @@
 
 #if NVPTX_ON_GPU
 
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
-///     cp.async.bulk.prefetch.tensor.1d.L2.global.tile [tensor_map, coordinates];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile(const void *tensor_map, int32_t coordinates), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.1d.L2.global.tile [%0, {%1}];"
-    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates) : "memory");
-})
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
-///     cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint(const void *tensor_map, int32_t coordinates, uint64_t policy), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint [%0, {%1}], %2;"
-    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), "l"(policy) : "memory");
-})
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
-///     cp.async.bulk.prefetch.tensor.2d.L2.global.tile [tensor_map, coordinates];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile(const void *tensor_map, nvptx_s32x2 coordinates), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.2d.L2.global.tile [%0, {%1, %2}];"
-    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]) : "memory");
-})
-
-// <opcode> [tensor_map, coordinates];
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x5 coordinates), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}];" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]) : "memory"); \
-  })
-/// Starts to fetch the four rows that `coordinates` lists after their column of `tensor_map` into L2.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4, "cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4")
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile, "cp.async.bulk.prefetch.tensor.5d.L2.global.tile")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x5 coordinates, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], %6;" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), "l"(policy) : "memory"); \
-  })
-/// Starts to fetch the four rows that `coordinates` lists after their column of `tensor_map` into L2. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4_l2_cache_hint, "cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4.L2::cache_hint")
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_cache_hint, "cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::cache_hint")
-#undef NVPTX_WRAP
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
-///     cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint(const void *tensor_map, nvptx_s32x2 coordinates, uint64_t policy), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint [%0, {%1, %2}], %3;"
-    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "l"(policy) : "memory");
-})
-
-/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2.
-///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [tensor_map, coordinates], offsets;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col(const void *tensor_map, nvptx_s32x3 coordinates, uint16_t offsets), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [%0, {%1, %2, %3}], {%4};"
-    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "h"(offsets) : "memory");
-})
-
-/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2. `policy` steers L2
-/// eviction.
-///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_l2_cache_hint(const void *tensor_map, nvptx_s32x3 coordinates, uint16_t offsets, uint64_t policy), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint [%0, {%1, %2, %3}], {%4}, %5;"
-    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "h"(offsets), "l"(policy) : "memory");
-})
-
-// <opcode> [tensor_map, coordinates], offsets;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x3 coordinates, nvptx_u16x2 offsets), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3}], {%4, %5};" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
-  })
-/// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map`
-/// into L2.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w, "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w")
-/// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128, "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], offsets, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x3 coordinates, nvptx_u16x2 offsets, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3}], {%4, %5}, %6;" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
-  })
-/// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
-/// `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128_l2_cache_hint, "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128.L2::cache_hint")
-/// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map`
-/// into L2. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_l2_cache_hint, "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w.L2::cache_hint")
-#undef NVPTX_WRAP
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
-///     cp.async.bulk.prefetch.tensor.3d.L2.global.tile [tensor_map, coordinates];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile(const void *tensor_map, nvptx_s32x3 coordinates), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.tile [%0, {%1, %2, %3}];"
-    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]) : "memory");
-})
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
-///     cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint(const void *tensor_map, nvptx_s32x3 coordinates, uint64_t policy), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint [%0, {%1, %2, %3}], %4;"
-    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "l"(policy) : "memory");
-})
-
-// <opcode> [tensor_map, coordinates], offsets;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x4 coordinates, nvptx_u16x2 offsets), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4}], {%5, %6};" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
-  })
-/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col, "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col")
-/// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map`
-/// into L2.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w, "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w")
-/// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128, "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], offsets, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x4 coordinates, nvptx_u16x2 offsets, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4}], {%5, %6}, %7;" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
-  })
-/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2. `policy` steers L2
-/// eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_l2_cache_hint, "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint")
-/// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
-/// `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128_l2_cache_hint, "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128.L2::cache_hint")
-/// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map`
-/// into L2. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_l2_cache_hint, "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w.L2::cache_hint")
-#undef NVPTX_WRAP
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
-///     cp.async.bulk.prefetch.tensor.4d.L2.global.tile [tensor_map, coordinates];
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile(const void *tensor_map, nvptx_s32x4 coordinates), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.tile [%0, {%1, %2, %3, %4}];"
-    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]) : "memory");
-})
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
-///     cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint(const void *tensor_map, nvptx_s32x4 coordinates, uint64_t policy), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint [%0, {%1, %2, %3, %4}], %5;"
-    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "l"(policy) : "memory");
-})
-
-/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2.
-///     cp.async.bulk.prefetch.tensor.5d.L2.global.im2col [tensor_map, coordinates], offsets;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col(const void *tensor_map, nvptx_s32x5 coordinates, nvptx_u16x3 offsets), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col [%0, {%1, %2, %3, %4, %5}], {%6, %7, %8};"
-    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]) : "memory");
-})
-
-/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2. `policy` steers L2
-/// eviction.
-///     cp.async.bulk.prefetch.tensor.5d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;
-NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_l2_cache_hint(const void *tensor_map, nvptx_s32x5 coordinates, nvptx_u16x3 offsets, uint64_t policy), {
-  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col.L2::cache_hint [%0, {%1, %2, %3, %4, %5}], {%6, %7, %8}, %9;"
-    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]), "l"(policy) : "memory");
-})
-
-// <opcode> [tensor_map, coordinates], offsets;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x5 coordinates, nvptx_u16x2 offsets), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], {%6, %7};" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
-  })
-/// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map`
-/// into L2.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w, "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w")
-/// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128, "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], offsets, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x5 coordinates, nvptx_u16x2 offsets, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], {%6, %7}, %8;" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
-  })
-/// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
-/// `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128_l2_cache_hint, "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128.L2::cache_hint")
-/// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map`
-/// into L2. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_l2_cache_hint, "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], [src];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, int32_t coordinates, const void *src), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1}], [%2];" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(src) : "memory"); \
-  })
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group, "cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group")
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_and_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_dec_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_inc_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_or_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_xor_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], [src], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, int32_t coordinates, const void *src, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1}], [%2], %3;" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(src), "l"(policy) : "memory"); \
-  })
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.L2::cache_hint")
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2
-/// eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_and_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_or_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, int32_t coordinates, uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3];" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(mbarrier) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, int32_t coordinates, uint64_t *mbarrier, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, int32_t coordinates, uint64_t *mbarrier, uint16_t blocks), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(mbarrier), "h"(blocks) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x2 coordinates, uint64_t *mbarrier, uint16_t blocks, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5, %6;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(mbarrier), "h"(blocks), "l"(policy) : "memory"); \
   })
 /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the
-/// bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+/// bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
 #undef NVPTX_WRAP
 
 // <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, int32_t coordinates, uint64_t *mbarrier, uint16_t blocks, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4, %5;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(mbarrier), "h"(blocks), "l"(policy) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t blocks, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(blocks), "l"(policy) : "memory"); \
   })
 /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the
 /// bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
 #undef NVPTX_WRAP
 
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, int32_t coordinates, uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3];" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, uint16_t blocks, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(blocks), "l"(policy) : "memory"); \
   })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, int32_t coordinates, uint64_t *mbarrier, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], [src];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x2 coordinates, const void *src), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], [%3];" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(src) : "memory"); \
-  })
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group, "cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group")
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_and_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_dec_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_inc_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_or_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_xor_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], [src], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x2 coordinates, const void *src, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], [%3], %4;" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(src), "l"(policy) : "memory"); \
-  })
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.L2::cache_hint")
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2
-/// eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_and_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_or_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], [src];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x5 coordinates, const void *src), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], [%6];" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(src) : "memory"); \
-  })
-/// Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group, "cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group")
-/// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group, "cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group")
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group, "cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group")
-/// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.im2col_no_offs.bulk_group")
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], [src], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x5 coordinates, const void *src, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], [%6], %7;" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(src), "l"(policy) : "memory"); \
-  })
-/// Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group.L2::cache_hint")
-/// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint")
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.L2::cache_hint")
-/// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`. `policy` steers
-/// L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint")
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2
-/// eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7];" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
-  })
-/// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts
-/// the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2")
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts
-/// the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint")
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, uint16_t blocks), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(blocks) : "memory"); \
-  })
-/// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block
-/// of `blocks`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
 /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the
-/// bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+/// bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
 #undef NVPTX_WRAP
 
 // <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;
@@ -499,29 +67,17 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
 #undef NVPTX_WRAP
 
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x2 coordinates, uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4];" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, int32_t coordinates, uint64_t *mbarrier, uint16_t blocks, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4, %5;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(mbarrier), "h"(blocks), "l"(policy) : "memory"); \
   })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x2 coordinates, uint64_t *mbarrier, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the
+/// bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
 #undef NVPTX_WRAP
 
 // <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;
@@ -537,245 +93,61 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluste
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
 #undef NVPTX_WRAP
 
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x2 coordinates, uint64_t *mbarrier, uint16_t blocks, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5, %6;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(mbarrier), "h"(blocks), "l"(policy) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t blocks), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(blocks) : "memory"); \
   })
 /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the
-/// bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
+/// bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
 #undef NVPTX_WRAP
 
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7];" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, uint16_t blocks), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(blocks) : "memory"); \
   })
-/// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts
-/// the bytes on `mbarrier`.
-NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2")
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the
+/// bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
 #undef NVPTX_WRAP
 
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, uint64_t policy), { \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, uint16_t blocks), { \
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(blocks) : "memory"); \
   })
-/// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts
-/// the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint")
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
+/// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block
+/// of `blocks`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the
+/// bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
 #undef NVPTX_WRAP
 
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x2 coordinates, uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4];" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, int32_t coordinates, uint64_t *mbarrier, uint16_t blocks), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(mbarrier), "h"(blocks) : "memory"); \
   })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x2 coordinates, uint64_t *mbarrier, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], [src];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x3 coordinates, const void *src), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3}], [%4];" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(src) : "memory"); \
-  })
-/// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group, "cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group")
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group, "cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group")
-/// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.im2col_no_offs.bulk_group")
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], [src], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x3 coordinates, const void *src, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3}], [%4], %5;" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(src), "l"(policy) : "memory"); \
-  })
-/// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint")
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.L2::cache_hint")
-/// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`. `policy` steers
-/// L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint")
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2
-/// eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t offsets), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6};" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
-/// on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t offsets, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
-/// on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t offsets, uint16_t blocks), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets), "h"(blocks) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of
-/// `blocks`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t offsets, uint16_t blocks, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7, %8;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets), "h"(blocks), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of
-/// `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7};" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
-  })
-/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
-/// and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2")
-/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
-  })
-/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
-/// and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint")
-/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint16_t blocks), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(blocks) : "memory"); \
-  })
-/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in
-/// each block of `blocks`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
-/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the
+/// bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
 #undef NVPTX_WRAP
 
 // <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
@@ -796,273 +168,17 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluste
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
 #undef NVPTX_WRAP
 
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5];" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t blocks), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(blocks) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the
-/// bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t blocks, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6, %7;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(blocks), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the
-/// bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t offsets), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6};" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
-/// on `mbarrier`.
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t offsets, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
-/// on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7};" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
-  })
-/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
-/// and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2")
-/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
-  })
-/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
-/// and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint")
-/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5];" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], [src];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x4 coordinates, const void *src), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4}], [%5];" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(src) : "memory"); \
-  })
-/// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group, "cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group")
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group, "cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group")
-/// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.im2col_no_offs.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.im2col_no_offs.bulk_group")
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group")
-#undef NVPTX_WRAP
-
-// <opcode> [tensor_map, coordinates], [src], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x4 coordinates, const void *src, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4}], [%5], %6;" \
-      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(src), "l"(policy) : "memory"); \
-  })
-/// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint")
-/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.L2::cache_hint")
-/// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`. `policy` steers
-/// L2 eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint")
-/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2
-/// eviction.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
-/// on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2")
-/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
-/// and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2")
-/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
-/// on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint")
-/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
-/// and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint")
-/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint16_t blocks), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(blocks) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t offsets, uint16_t blocks, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7, %8;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets), "h"(blocks), "l"(policy) : "memory"); \
   })
 /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of
-/// `blocks`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
-/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in
-/// each block of `blocks`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
-/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+/// `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
 #undef NVPTX_WRAP
 
 // <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
@@ -1071,249 +187,21 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluste
     NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9, %10;" \
       : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(blocks), "l"(policy) : "memory"); \
   })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of
-/// `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
 /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in
 /// each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of
+/// `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
 /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
 /// `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6];" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, uint16_t blocks), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(blocks) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the
-/// bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, uint16_t blocks, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(blocks), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the
-/// bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
-/// on `mbarrier`.
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2")
-/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
-/// and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2")
-/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
-/// on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint")
-/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
-/// and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint")
-/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6];" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
-/// steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x3 offsets), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10};" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
-/// on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x3 offsets, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
-/// on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x3 offsets, uint16_t blocks), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]), "h"(blocks) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of
-/// `blocks`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x3 offsets, uint16_t blocks, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11, %12;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]), "h"(blocks), "l"(policy) : "memory"); \
-  })
-/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of
-/// `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9};" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
-  })
-/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
-/// and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2")
-/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint64_t policy), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
-  })
-/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
-/// and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint")
-/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint")
-#undef NVPTX_WRAP
-
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint16_t blocks), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(blocks) : "memory"); \
-  })
-/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in
-/// each block of `blocks`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
-/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
 #undef NVPTX_WRAP
 
 // <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
@@ -1334,17 +222,174 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluste
 NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
 #undef NVPTX_WRAP
 
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x3 offsets), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10};" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x3 offsets, uint16_t blocks, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11, %12;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]), "h"(blocks), "l"(policy) : "memory"); \
+  })
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of
+/// `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint16_t blocks), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(blocks) : "memory"); \
+  })
+/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in
+/// each block of `blocks`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
+/// `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t offsets, uint16_t blocks), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets), "h"(blocks) : "memory"); \
+  })
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of
+/// `blocks`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint16_t blocks), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(blocks) : "memory"); \
+  })
+/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in
+/// each block of `blocks`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of
+/// `blocks`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
+/// `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint16_t blocks), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(blocks) : "memory"); \
+  })
+/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in
+/// each block of `blocks`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
+/// `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x3 offsets, uint16_t blocks), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]), "h"(blocks) : "memory"); \
+  })
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of
+/// `blocks`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
+  })
+/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
+/// and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint")
+/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t offsets, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets), "l"(policy) : "memory"); \
   })
 /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
-/// on `mbarrier`.
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2")
+/// on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
+  })
+/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
+/// and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint")
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
+/// on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint")
+/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9}, %10;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
+  })
+/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
+/// and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint")
+/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint")
 #undef NVPTX_WRAP
 
 // <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
@@ -1355,27 +400,63 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_gl
   })
 /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
 /// on `mbarrier`. `policy` steers L2 eviction.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
-NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint")
 #undef NVPTX_WRAP
 
-// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets), { \
-    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9};" \
-      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7}, %8;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
   })
 /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
-/// and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2")
+/// and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint")
 /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
-/// `dst`, and counts the bytes on `mbarrier`.
-NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1")
-NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2")
+/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t offsets, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets), "l"(policy) : "memory"); \
+  })
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
+/// on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
+  })
+/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
+/// and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint")
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
+/// on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint")
+/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint")
 #undef NVPTX_WRAP
 
 // <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
@@ -1396,6 +477,925 @@ NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_gl
 NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint")
 #undef NVPTX_WRAP
 
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x3 offsets, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]), "l"(policy) : "memory"); \
+  })
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
+/// on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7};" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
+  })
+/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
+/// and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2")
+/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t offsets), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6};" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets) : "memory"); \
+  })
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
+/// on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
+  })
+/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
+/// and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2")
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
+/// on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2")
+/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9};" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
+  })
+/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
+/// and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2")
+/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x3 offsets), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10};" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]) : "memory"); \
+  })
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
+/// on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6, %7};" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
+  })
+/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
+/// and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2")
+/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint16_t offsets), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], {%6};" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "h"(offsets) : "memory"); \
+  })
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
+/// on `mbarrier`.
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8};" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
+  })
+/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
+/// and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2")
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
+/// on `mbarrier`.
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2")
+/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x2 offsets), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9};" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
+  })
+/// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`,
+/// and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2")
+/// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to
+/// `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], offsets;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, nvptx_u16x3 offsets), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10};" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]) : "memory"); \
+  })
+/// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes
+/// on `mbarrier`.
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x2 coordinates, uint64_t *mbarrier, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
+  })
+/// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts
+/// the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint")
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, int32_t coordinates, uint64_t *mbarrier, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x2 coordinates, uint64_t *mbarrier, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4], %5;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5], %6;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
+  })
+/// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts
+/// the bytes on `mbarrier`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint")
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, int32_t coordinates, uint64_t *mbarrier, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3], %4;" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(mbarrier), "l"(policy) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x2 coordinates, uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4];" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5];" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6];" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7];" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  })
+/// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts
+/// the bytes on `mbarrier`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2")
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, int32_t coordinates, uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3];" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x2 coordinates, uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3}], [%4];" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x3 coordinates, uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4}], [%5];" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x4 coordinates, uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5}], [%6];" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, nvptx_s32x5 coordinates, uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2, %3, %4, %5, %6}], [%7];" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  })
+/// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts
+/// the bytes on `mbarrier`.
+NVPTX_WRAP(SM100_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2")
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [dst], [tensor_map, coordinates], [mbarrier];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void *dst, const void *tensor_map, int32_t coordinates, uint64_t *mbarrier), { \
+    NVPTX_ASM volatile(Opcode " [%0], [%1, {%2}], [%3];" \
+      : : NVPTX_IN_SHARED(dst), NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(mbarrier) : "memory"); \
+  })
+/// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+NVPTX_WRAP(SM90_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes, "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1, "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1")
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2, "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2")
+#undef NVPTX_WRAP
+
+// <opcode> [tensor_map, coordinates], offsets, policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x3 coordinates, nvptx_u16x2 offsets, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3}], {%4, %5}, %6;" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
+  })
+/// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
+/// `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128_l2_cache_hint, "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128.L2::cache_hint")
+/// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map`
+/// into L2. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_l2_cache_hint, "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w.L2::cache_hint")
+#undef NVPTX_WRAP
+
+/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2. `policy` steers L2
+/// eviction.
+///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_l2_cache_hint(const void *tensor_map, nvptx_s32x3 coordinates, uint16_t offsets, uint64_t policy), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint [%0, {%1, %2, %3}], {%4}, %5;"
+    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "h"(offsets), "l"(policy) : "memory");
+})
+
+// <opcode> [tensor_map, coordinates], offsets, policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x4 coordinates, nvptx_u16x2 offsets, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4}], {%5, %6}, %7;" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
+  })
+/// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
+/// `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128_l2_cache_hint, "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128.L2::cache_hint")
+/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2. `policy` steers L2
+/// eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_l2_cache_hint, "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint")
+/// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map`
+/// into L2. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_l2_cache_hint, "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [tensor_map, coordinates], offsets, policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x5 coordinates, nvptx_u16x2 offsets, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], {%6, %7}, %8;" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), "h"(offsets.v[0]), "h"(offsets.v[1]), "l"(policy) : "memory"); \
+  })
+/// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
+/// `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128_l2_cache_hint, "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128.L2::cache_hint")
+/// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map`
+/// into L2. `policy` steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_l2_cache_hint, "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w.L2::cache_hint")
+#undef NVPTX_WRAP
+
+/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2. `policy` steers L2
+/// eviction.
+///     cp.async.bulk.prefetch.tensor.5d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_l2_cache_hint(const void *tensor_map, nvptx_s32x5 coordinates, nvptx_u16x3 offsets, uint64_t policy), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col.L2::cache_hint [%0, {%1, %2, %3, %4, %5}], {%6, %7, %8}, %9;"
+    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]), "l"(policy) : "memory");
+})
+
+// <opcode> [tensor_map, coordinates], offsets;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x3 coordinates, nvptx_u16x2 offsets), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3}], {%4, %5};" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
+  })
+/// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128, "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128")
+/// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map`
+/// into L2.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w, "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w")
+#undef NVPTX_WRAP
+
+/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2.
+///     cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [tensor_map, coordinates], offsets;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_im2col(const void *tensor_map, nvptx_s32x3 coordinates, uint16_t offsets), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [%0, {%1, %2, %3}], {%4};"
+    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "h"(offsets) : "memory");
+})
+
+// <opcode> [tensor_map, coordinates], offsets;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x4 coordinates, nvptx_u16x2 offsets), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4}], {%5, %6};" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
+  })
+/// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128, "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128")
+/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col, "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col")
+/// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map`
+/// into L2.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w, "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w")
+#undef NVPTX_WRAP
+
+// <opcode> [tensor_map, coordinates], offsets;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x5 coordinates, nvptx_u16x2 offsets), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], {%6, %7};" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), "h"(offsets.v[0]), "h"(offsets.v[1]) : "memory"); \
+  })
+/// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128, "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128")
+/// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map`
+/// into L2.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w, "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w")
+#undef NVPTX_WRAP
+
+/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2.
+///     cp.async.bulk.prefetch.tensor.5d.L2.global.im2col [tensor_map, coordinates], offsets;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_im2col(const void *tensor_map, nvptx_s32x5 coordinates, nvptx_u16x3 offsets), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col [%0, {%1, %2, %3, %4, %5}], {%6, %7, %8};"
+    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), "h"(offsets.v[0]), "h"(offsets.v[1]), "h"(offsets.v[2]) : "memory");
+})
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
+///     cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint(const void *tensor_map, nvptx_s32x2 coordinates, uint64_t policy), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint [%0, {%1, %2}], %3;"
+    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "l"(policy) : "memory");
+})
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
+///     cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint(const void *tensor_map, nvptx_s32x3 coordinates, uint64_t policy), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint [%0, {%1, %2, %3}], %4;"
+    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "l"(policy) : "memory");
+})
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
+///     cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint(const void *tensor_map, nvptx_s32x4 coordinates, uint64_t policy), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint [%0, {%1, %2, %3, %4}], %5;"
+    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "l"(policy) : "memory");
+})
+
+// <opcode> [tensor_map, coordinates], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x5 coordinates, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], %6;" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), "l"(policy) : "memory"); \
+  })
+/// Starts to fetch the four rows that `coordinates` lists after their column of `tensor_map` into L2. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4_l2_cache_hint, "cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4.L2::cache_hint")
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_cache_hint, "cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::cache_hint")
+#undef NVPTX_WRAP
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
+///     cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint(const void *tensor_map, int32_t coordinates, uint64_t policy), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint [%0, {%1}], %2;"
+    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), "l"(policy) : "memory");
+})
+
+// <opcode> [tensor_map, coordinates], [src], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x2 coordinates, const void *src, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], [%3], %4;" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(src), "l"(policy) : "memory"); \
+  })
+/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2
+/// eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_and_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_or_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint")
+/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [tensor_map, coordinates], [src], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x3 coordinates, const void *src, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3}], [%4], %5;" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(src), "l"(policy) : "memory"); \
+  })
+/// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`. `policy` steers
+/// L2 eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint")
+/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2
+/// eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint")
+/// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint")
+/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [tensor_map, coordinates], [src], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x4 coordinates, const void *src, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4}], [%5], %6;" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(src), "l"(policy) : "memory"); \
+  })
+/// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`. `policy` steers
+/// L2 eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint")
+/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2
+/// eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint")
+/// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint")
+/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [tensor_map, coordinates], [src], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x5 coordinates, const void *src, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], [%6], %7;" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(src), "l"(policy) : "memory"); \
+  })
+/// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`. `policy` steers
+/// L2 eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_im2col_no_offs_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint")
+/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2
+/// eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint")
+/// Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`. `policy`
+/// steers L2 eviction.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group.L2::cache_hint")
+/// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint")
+/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [tensor_map, coordinates], [src], policy;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, int32_t coordinates, const void *src, uint64_t policy), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1}], [%2], %3;" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(src), "l"(policy) : "memory"); \
+  })
+/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2
+/// eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_and_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_or_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group.L2::cache_hint")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint")
+/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint, "cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.L2::cache_hint")
+#undef NVPTX_WRAP
+
+// <opcode> [tensor_map, coordinates], [src];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x2 coordinates, const void *src), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2}], [%3];" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), NVPTX_IN_SHARED(src) : "memory"); \
+  })
+/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_and_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_dec_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_inc_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_or_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_2d_global_shared_cta_xor_tile_bulk_group, "cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group")
+/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group, "cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group")
+#undef NVPTX_WRAP
+
+// <opcode> [tensor_map, coordinates], [src];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x3 coordinates, const void *src), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3}], [%4];" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), NVPTX_IN_SHARED(src) : "memory"); \
+  })
+/// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.im2col_no_offs.bulk_group")
+/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_tile_bulk_group, "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group")
+/// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group, "cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group")
+/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group, "cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group")
+#undef NVPTX_WRAP
+
+// <opcode> [tensor_map, coordinates], [src];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x4 coordinates, const void *src), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4}], [%5];" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), NVPTX_IN_SHARED(src) : "memory"); \
+  })
+/// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.im2col_no_offs.bulk_group")
+/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_tile_bulk_group, "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group")
+/// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group, "cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group")
+/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group, "cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group")
+#undef NVPTX_WRAP
+
+// <opcode> [tensor_map, coordinates], [src];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x5 coordinates, const void *src), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}], [%6];" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]), NVPTX_IN_SHARED(src) : "memory"); \
+  })
+/// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.im2col_no_offs.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_im2col_no_offs_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.im2col_no_offs.bulk_group")
+/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_tile_bulk_group, "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group")
+/// Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group, "cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group")
+/// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group, "cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group")
+/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group, "cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group")
+#undef NVPTX_WRAP
+
+// <opcode> [tensor_map, coordinates], [src];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, int32_t coordinates, const void *src), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1}], [%2];" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates), NVPTX_IN_SHARED(src) : "memory"); \
+  })
+/// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_and_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_dec_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_inc_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_or_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group")
+NVPTX_WRAP(SM90_PTX80, ptx_cp_reduce_async_bulk_tensor_1d_global_shared_cta_xor_tile_bulk_group, "cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group")
+/// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group, "cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group")
+#undef NVPTX_WRAP
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
+///     cp.async.bulk.prefetch.tensor.2d.L2.global.tile [tensor_map, coordinates];
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile(const void *tensor_map, nvptx_s32x2 coordinates), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.2d.L2.global.tile [%0, {%1, %2}];"
+    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]) : "memory");
+})
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
+///     cp.async.bulk.prefetch.tensor.3d.L2.global.tile [tensor_map, coordinates];
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_3d_l2_global_tile(const void *tensor_map, nvptx_s32x3 coordinates), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.tile [%0, {%1, %2, %3}];"
+    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]) : "memory");
+})
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
+///     cp.async.bulk.prefetch.tensor.4d.L2.global.tile [tensor_map, coordinates];
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_4d_l2_global_tile(const void *tensor_map, nvptx_s32x4 coordinates), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.4d.L2.global.tile [%0, {%1, %2, %3, %4}];"
+    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]) : "memory");
+})
+
+// <opcode> [tensor_map, coordinates];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(const void *tensor_map, nvptx_s32x5 coordinates), { \
+    NVPTX_ASM volatile(Opcode " [%0, {%1, %2, %3, %4, %5}];" \
+      : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates.v[0]), "r"(coordinates.v[1]), "r"(coordinates.v[2]), "r"(coordinates.v[3]), "r"(coordinates.v[4]) : "memory"); \
+  })
+/// Starts to fetch the four rows that `coordinates` lists after their column of `tensor_map` into L2.
+NVPTX_WRAP(SM100F_SM101F_SM110F_PTX86, ptx_cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4, "cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4")
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
+NVPTX_WRAP(SM90_PTX80, ptx_cp_async_bulk_prefetch_tensor_5d_l2_global_tile, "cp.async.bulk.prefetch.tensor.5d.L2.global.tile")
+#undef NVPTX_WRAP
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
+///     cp.async.bulk.prefetch.tensor.1d.L2.global.tile [tensor_map, coordinates];
+NVPTX_FOR_SM90_PTX80(void ptx_cp_async_bulk_prefetch_tensor_1d_l2_global_tile(const void *tensor_map, int32_t coordinates), {
+  NVPTX_ASM volatile("cp.async.bulk.prefetch.tensor.1d.L2.global.tile [%0, {%1}];"
+    : : NVPTX_IN_GENERIC(tensor_map), "r"(coordinates) : "memory");
+})
+
 // <opcode> [dst], [src], 128;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(void *dst, const void *src), { \
@@ -1409,7 +1409,7 @@ NVPTX_WRAP(SM90_PTX83, ptx_tensormap_cp_fenceproxy_global_shared_cta_tensormap_g
 #undef NVPTX_WRAP
 
 // <opcode> [tensor_map], dimension, value;
-#define NVPTX_tensormap_replace_tile_box_dim_global_b1024_b32(Needs, Opcode, TENSOR_MAP, DIMENSION, VALUE) NVPTX_BEGIN \
+#define NVPTX_tma_52603a1157(Needs, Opcode, TENSOR_MAP, DIMENSION, VALUE) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   void *nvptx_tensor_map = (TENSOR_MAP); \
   NVPTX_CHECK_RANGE(DIMENSION, 0, 4, 1, "dimension", "0..=4"); \
@@ -1418,14 +1418,26 @@ NVPTX_WRAP(SM90_PTX83, ptx_tensormap_cp_fenceproxy_global_shared_cta_tensormap_g
     : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(DIMENSION)), "r"(nvptx_value) : "memory"); \
   NVPTX_END((void)0)
 /// Sets the box dim in `dimension` of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_box_dim_global_b1024_b32(...) NVPTX_tensormap_replace_tile_box_dim_global_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.box_dim.global.b1024.b32", __VA_ARGS__)
+#define ptx_tensormap_replace_tile_box_dim_global_b1024_b32(...) NVPTX_tma_52603a1157(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.box_dim.global.b1024.b32", __VA_ARGS__)
 /// Sets the element stride in `dimension` of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_element_stride_global_b1024_b32(...) NVPTX_tensormap_replace_tile_box_dim_global_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.element_stride.global.b1024.b32", __VA_ARGS__)
+#define ptx_tensormap_replace_tile_element_stride_global_b1024_b32(...) NVPTX_tma_52603a1157(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.element_stride.global.b1024.b32", __VA_ARGS__)
 /// Sets the global dim in `dimension` of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_global_dim_global_b1024_b32(...) NVPTX_tensormap_replace_tile_box_dim_global_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.global_dim.global.b1024.b32", __VA_ARGS__)
+#define ptx_tensormap_replace_tile_global_dim_global_b1024_b32(...) NVPTX_tma_52603a1157(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.global_dim.global.b1024.b32", __VA_ARGS__)
 
 // <opcode> [tensor_map], dimension, value;
-#define NVPTX_tensormap_replace_tile_box_dim_shared_cta_b1024_b32(Needs, Opcode, TENSOR_MAP, DIMENSION, VALUE) NVPTX_BEGIN \
+#define NVPTX_tma_2e4470b2aa(Needs, Opcode, TENSOR_MAP, DIMENSION, VALUE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  void *nvptx_tensor_map = (TENSOR_MAP); \
+  NVPTX_CHECK_RANGE(DIMENSION, 0, 4, 1, "dimension", "0..=4"); \
+  uint64_t nvptx_value = (VALUE); \
+  NVPTX_ASM volatile(Opcode " [%0], %1, %2;" \
+    : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(DIMENSION)), "l"(nvptx_value) : "memory"); \
+  NVPTX_END((void)0)
+/// Sets the global stride in `dimension` of `tensor_map` to `value`.
+#define ptx_tensormap_replace_tile_global_stride_global_b1024_b64(...) NVPTX_tma_2e4470b2aa(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.global_stride.global.b1024.b64", __VA_ARGS__)
+
+// <opcode> [tensor_map], dimension, value;
+#define NVPTX_tma_338550ad71(Needs, Opcode, TENSOR_MAP, DIMENSION, VALUE) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   void *nvptx_tensor_map = (TENSOR_MAP); \
   NVPTX_CHECK_RANGE(DIMENSION, 0, 4, 1, "dimension", "0..=4"); \
@@ -1434,77 +1446,105 @@ NVPTX_WRAP(SM90_PTX83, ptx_tensormap_cp_fenceproxy_global_shared_cta_tensormap_g
     : : NVPTX_IN_SHARED(nvptx_tensor_map), "n"((long long)(DIMENSION)), "r"(nvptx_value) : "memory"); \
   NVPTX_END((void)0)
 /// Sets the box dim in `dimension` of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_box_dim_shared_cta_b1024_b32(...) NVPTX_tensormap_replace_tile_box_dim_shared_cta_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.box_dim.shared::cta.b1024.b32", __VA_ARGS__)
+#define ptx_tensormap_replace_tile_box_dim_shared_cta_b1024_b32(...) NVPTX_tma_338550ad71(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.box_dim.shared::cta.b1024.b32", __VA_ARGS__)
 /// Sets the element stride in `dimension` of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_element_stride_shared_cta_b1024_b32(...) NVPTX_tensormap_replace_tile_box_dim_shared_cta_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.element_stride.shared::cta.b1024.b32", __VA_ARGS__)
+#define ptx_tensormap_replace_tile_element_stride_shared_cta_b1024_b32(...) NVPTX_tma_338550ad71(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.element_stride.shared::cta.b1024.b32", __VA_ARGS__)
 /// Sets the global dim in `dimension` of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_global_dim_shared_cta_b1024_b32(...) NVPTX_tensormap_replace_tile_box_dim_shared_cta_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.global_dim.shared::cta.b1024.b32", __VA_ARGS__)
+#define ptx_tensormap_replace_tile_global_dim_shared_cta_b1024_b32(...) NVPTX_tma_338550ad71(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.global_dim.shared::cta.b1024.b32", __VA_ARGS__)
 
-// <opcode> [tensor_map], value;
-#define NVPTX_tensormap_replace_tile_elemtype_global_b1024_b32(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
+// <opcode> [tensor_map], dimension, value;
+#define NVPTX_tma_0745a0853c(Needs, Opcode, TENSOR_MAP, DIMENSION, VALUE) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   void *nvptx_tensor_map = (TENSOR_MAP); \
-  NVPTX_CHECK_RANGE(VALUE, 0, 12, 1, "value", "0..=12"); \
-  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
+  NVPTX_CHECK_RANGE(DIMENSION, 0, 4, 1, "dimension", "0..=4"); \
+  uint64_t nvptx_value = (VALUE); \
+  NVPTX_ASM volatile(Opcode " [%0], %1, %2;" \
+    : : NVPTX_IN_SHARED(nvptx_tensor_map), "n"((long long)(DIMENSION)), "l"(nvptx_value) : "memory"); \
   NVPTX_END((void)0)
-/// Sets the elemtype of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_elemtype_global_b1024_b32(...) NVPTX_tensormap_replace_tile_elemtype_global_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.elemtype.global.b1024.b32", __VA_ARGS__)
+/// Sets the global stride in `dimension` of `tensor_map` to `value`.
+#define ptx_tensormap_replace_tile_global_stride_shared_cta_b1024_b64(...) NVPTX_tma_0745a0853c(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.global_stride.shared::cta.b1024.b64", __VA_ARGS__)
 
-// <opcode> [tensor_map], value;
-#define NVPTX_tensormap_replace_tile_elemtype_global_b1024_b32_packed(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  void *nvptx_tensor_map = (TENSOR_MAP); \
-  NVPTX_CHECK_RANGE(VALUE, 13, 15, 1, "value", "13..=15"); \
-  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Sets the elemtype of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_elemtype_global_b1024_b32_packed(...) NVPTX_tensormap_replace_tile_elemtype_global_b1024_b32_packed(SM100F_SM101F_SM110F_SM120F_PTX87, "tensormap.replace.tile.elemtype.global.b1024.b32", __VA_ARGS__)
-
-// <opcode> [tensor_map], value;
-#define NVPTX_tensormap_replace_tile_elemtype_shared_cta_b1024_b32(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  void *nvptx_tensor_map = (TENSOR_MAP); \
-  NVPTX_CHECK_RANGE(VALUE, 0, 12, 1, "value", "0..=12"); \
-  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Sets the elemtype of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_elemtype_shared_cta_b1024_b32(...) NVPTX_tensormap_replace_tile_elemtype_shared_cta_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.elemtype.shared::cta.b1024.b32", __VA_ARGS__)
-
-// <opcode> [tensor_map], value;
-#define NVPTX_tensormap_replace_tile_elemtype_shared_cta_b1024_b32_packed(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  void *nvptx_tensor_map = (TENSOR_MAP); \
-  NVPTX_CHECK_RANGE(VALUE, 13, 15, 1, "value", "13..=15"); \
-  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Sets the elemtype of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_elemtype_shared_cta_b1024_b32_packed(...) NVPTX_tensormap_replace_tile_elemtype_shared_cta_b1024_b32_packed(SM100F_SM101F_SM110F_SM120F_PTX87, "tensormap.replace.tile.elemtype.shared::cta.b1024.b32", __VA_ARGS__)
-
-// <opcode> [tensor_map], value;
-#define NVPTX_tensormap_replace_tile_fill_mode_global_b1024_b32(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  void *nvptx_tensor_map = (TENSOR_MAP); \
-  NVPTX_CHECK_RANGE(VALUE, 0, 1, 1, "value", "0..=1"); \
-  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Sets the fill mode of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_fill_mode_global_b1024_b32(...) NVPTX_tensormap_replace_tile_fill_mode_global_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.fill_mode.global.b1024.b32", __VA_ARGS__)
-
-// <opcode> [tensor_map], value;
-#define NVPTX_tensormap_replace_tile_fill_mode_shared_cta_b1024_b32(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  void *nvptx_tensor_map = (TENSOR_MAP); \
-  NVPTX_CHECK_RANGE(VALUE, 0, 1, 1, "value", "0..=1"); \
-  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Sets the fill mode of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_fill_mode_shared_cta_b1024_b32(...) NVPTX_tensormap_replace_tile_fill_mode_shared_cta_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.fill_mode.shared::cta.b1024.b32", __VA_ARGS__)
+/// Sets the rank of `tensor_map` to `value`, which counts from 0 for one dimension.
+///     tensormap.replace.tile.rank.global.b1024.b32 [tensor_map], value;
+NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_tile_rank_global_b1024_b32(void *tensor_map, uint32_t value), {
+  NVPTX_ASM volatile("tensormap.replace.tile.rank.global.b1024.b32 [%0], %1;"
+    : : NVPTX_IN_GLOBAL(tensor_map), "r"(value) : "memory");
+})
 
 /// Sets the global address of `tensor_map` to `value`.
 ///     tensormap.replace.tile.global_address.global.b1024.b64 [tensor_map], value;
 NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_tile_global_address_global_b1024_b64(void *tensor_map, uint64_t value), {
   NVPTX_ASM volatile("tensormap.replace.tile.global_address.global.b1024.b64 [%0], %1;"
     : : NVPTX_IN_GLOBAL(tensor_map), "l"(value) : "memory");
+})
+
+// <opcode> [tensor_map], value;
+#define NVPTX_tma_173d21b5ee(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  void *nvptx_tensor_map = (TENSOR_MAP); \
+  NVPTX_CHECK_RANGE(VALUE, 0, 1, 1, "value", "0..=1"); \
+  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Sets the fill mode of `tensor_map` to `value`.
+#define ptx_tensormap_replace_tile_fill_mode_global_b1024_b32(...) NVPTX_tma_173d21b5ee(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.fill_mode.global.b1024.b32", __VA_ARGS__)
+
+// <opcode> [tensor_map], value;
+#define NVPTX_tma_8eaf09d2e0(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  void *nvptx_tensor_map = (TENSOR_MAP); \
+  NVPTX_CHECK_RANGE(VALUE, 0, 12, 1, "value", "0..=12"); \
+  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Sets the elemtype of `tensor_map` to `value`.
+#define ptx_tensormap_replace_tile_elemtype_global_b1024_b32(...) NVPTX_tma_8eaf09d2e0(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.elemtype.global.b1024.b32", __VA_ARGS__)
+
+// <opcode> [tensor_map], value;
+#define NVPTX_tma_264053b40c(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  void *nvptx_tensor_map = (TENSOR_MAP); \
+  NVPTX_CHECK_RANGE(VALUE, 0, 2, 1, "value", "0..=2"); \
+  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Sets the interleave layout of `tensor_map` to `value`.
+#define ptx_tensormap_replace_tile_interleave_layout_global_b1024_b32(...) NVPTX_tma_264053b40c(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.interleave_layout.global.b1024.b32", __VA_ARGS__)
+
+// <opcode> [tensor_map], value;
+#define NVPTX_tma_13188760ae(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  void *nvptx_tensor_map = (TENSOR_MAP); \
+  NVPTX_CHECK_RANGE(VALUE, 0, 3, 1, "value", "0..=3"); \
+  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Sets the swizzle atomicity of `tensor_map` to `value`.
+#define ptx_tensormap_replace_tile_swizzle_atomicity_global_b1024_b32(...) NVPTX_tma_13188760ae(SM100F_SM101F_SM110F_SM120F_PTX86, "tensormap.replace.tile.swizzle_atomicity.global.b1024.b32", __VA_ARGS__)
+/// Sets the swizzle mode of `tensor_map` to `value`.
+#define ptx_tensormap_replace_tile_swizzle_mode_global_b1024_b32(...) NVPTX_tma_13188760ae(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.swizzle_mode.global.b1024.b32", __VA_ARGS__)
+
+// <opcode> [tensor_map], value;
+#define NVPTX_tma_32cd4ac14c(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  void *nvptx_tensor_map = (TENSOR_MAP); \
+  NVPTX_CHECK_RANGE(VALUE, 13, 15, 1, "value", "13..=15"); \
+  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Sets the elemtype of `tensor_map` to `value`.
+#define ptx_tensormap_replace_tile_elemtype_global_b1024_b32_packed(...) NVPTX_tma_32cd4ac14c(SM100F_SM101F_SM110F_SM120F_PTX87, "tensormap.replace.tile.elemtype.global.b1024.b32", __VA_ARGS__)
+
+// <opcode> [tensor_map], value;
+#define NVPTX_tma_b0a602dda7(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  void *nvptx_tensor_map = (TENSOR_MAP); \
+  NVPTX_CHECK_RANGE(VALUE, 4, 4, 1, "value", "4..=4"); \
+  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
+  NVPTX_END((void)0)
+/// Sets the swizzle mode of `tensor_map` to `value`.
+#define ptx_tensormap_replace_tile_swizzle_mode_global_b1024_b32_96b(...) NVPTX_tma_b0a602dda7(SM103A_PTX88, "tensormap.replace.tile.swizzle_mode.global.b1024.b32", __VA_ARGS__)
+
+/// Sets the rank of `tensor_map` to `value`, which counts from 0 for one dimension.
+///     tensormap.replace.tile.rank.shared::cta.b1024.b32 [tensor_map], value;
+NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_tile_rank_shared_cta_b1024_b32(void *tensor_map, uint32_t value), {
+  NVPTX_ASM volatile("tensormap.replace.tile.rank.shared::cta.b1024.b32 [%0], %1;"
+    : : NVPTX_IN_SHARED(tensor_map), "r"(value) : "memory");
 })
 
 /// Sets the global address of `tensor_map` to `value`.
@@ -1514,107 +1554,67 @@ NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_til
     : : NVPTX_IN_SHARED(tensor_map), "l"(value) : "memory");
 })
 
-// <opcode> [tensor_map], dimension, value;
-#define NVPTX_tensormap_replace_tile_global_stride_global_b1024_b64(Needs, Opcode, TENSOR_MAP, DIMENSION, VALUE) NVPTX_BEGIN \
+// <opcode> [tensor_map], value;
+#define NVPTX_tma_0b35792266(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   void *nvptx_tensor_map = (TENSOR_MAP); \
-  NVPTX_CHECK_RANGE(DIMENSION, 0, 4, 1, "dimension", "0..=4"); \
-  uint64_t nvptx_value = (VALUE); \
-  NVPTX_ASM volatile(Opcode " [%0], %1, %2;" \
-    : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(DIMENSION)), "l"(nvptx_value) : "memory"); \
+  NVPTX_CHECK_RANGE(VALUE, 0, 1, 1, "value", "0..=1"); \
+  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
   NVPTX_END((void)0)
-/// Sets the global stride in `dimension` of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_global_stride_global_b1024_b64(...) NVPTX_tensormap_replace_tile_global_stride_global_b1024_b64(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.global_stride.global.b1024.b64", __VA_ARGS__)
-
-// <opcode> [tensor_map], dimension, value;
-#define NVPTX_tensormap_replace_tile_global_stride_shared_cta_b1024_b64(Needs, Opcode, TENSOR_MAP, DIMENSION, VALUE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  void *nvptx_tensor_map = (TENSOR_MAP); \
-  NVPTX_CHECK_RANGE(DIMENSION, 0, 4, 1, "dimension", "0..=4"); \
-  uint64_t nvptx_value = (VALUE); \
-  NVPTX_ASM volatile(Opcode " [%0], %1, %2;" \
-    : : NVPTX_IN_SHARED(nvptx_tensor_map), "n"((long long)(DIMENSION)), "l"(nvptx_value) : "memory"); \
-  NVPTX_END((void)0)
-/// Sets the global stride in `dimension` of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_global_stride_shared_cta_b1024_b64(...) NVPTX_tensormap_replace_tile_global_stride_shared_cta_b1024_b64(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.global_stride.shared::cta.b1024.b64", __VA_ARGS__)
+/// Sets the fill mode of `tensor_map` to `value`.
+#define ptx_tensormap_replace_tile_fill_mode_shared_cta_b1024_b32(...) NVPTX_tma_0b35792266(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.fill_mode.shared::cta.b1024.b32", __VA_ARGS__)
 
 // <opcode> [tensor_map], value;
-#define NVPTX_tensormap_replace_tile_interleave_layout_global_b1024_b32(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
+#define NVPTX_tma_f6619df2be(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   void *nvptx_tensor_map = (TENSOR_MAP); \
-  NVPTX_CHECK_RANGE(VALUE, 0, 2, 1, "value", "0..=2"); \
-  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
+  NVPTX_CHECK_RANGE(VALUE, 0, 12, 1, "value", "0..=12"); \
+  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
   NVPTX_END((void)0)
-/// Sets the interleave layout of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_interleave_layout_global_b1024_b32(...) NVPTX_tensormap_replace_tile_interleave_layout_global_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.interleave_layout.global.b1024.b32", __VA_ARGS__)
+/// Sets the elemtype of `tensor_map` to `value`.
+#define ptx_tensormap_replace_tile_elemtype_shared_cta_b1024_b32(...) NVPTX_tma_f6619df2be(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.elemtype.shared::cta.b1024.b32", __VA_ARGS__)
 
 // <opcode> [tensor_map], value;
-#define NVPTX_tensormap_replace_tile_interleave_layout_shared_cta_b1024_b32(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
+#define NVPTX_tma_7329e3e20e(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   void *nvptx_tensor_map = (TENSOR_MAP); \
   NVPTX_CHECK_RANGE(VALUE, 0, 2, 1, "value", "0..=2"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
   NVPTX_END((void)0)
 /// Sets the interleave layout of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_interleave_layout_shared_cta_b1024_b32(...) NVPTX_tensormap_replace_tile_interleave_layout_shared_cta_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.interleave_layout.shared::cta.b1024.b32", __VA_ARGS__)
-
-/// Sets the rank of `tensor_map` to `value`, which counts from 0 for one dimension.
-///     tensormap.replace.tile.rank.global.b1024.b32 [tensor_map], value;
-NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_tile_rank_global_b1024_b32(void *tensor_map, uint32_t value), {
-  NVPTX_ASM volatile("tensormap.replace.tile.rank.global.b1024.b32 [%0], %1;"
-    : : NVPTX_IN_GLOBAL(tensor_map), "r"(value) : "memory");
-})
-
-/// Sets the rank of `tensor_map` to `value`, which counts from 0 for one dimension.
-///     tensormap.replace.tile.rank.shared::cta.b1024.b32 [tensor_map], value;
-NVPTX_FOR_SM90A_SM100F_SM101F_SM110F_SM120F_PTX83(void ptx_tensormap_replace_tile_rank_shared_cta_b1024_b32(void *tensor_map, uint32_t value), {
-  NVPTX_ASM volatile("tensormap.replace.tile.rank.shared::cta.b1024.b32 [%0], %1;"
-    : : NVPTX_IN_SHARED(tensor_map), "r"(value) : "memory");
-})
+#define ptx_tensormap_replace_tile_interleave_layout_shared_cta_b1024_b32(...) NVPTX_tma_7329e3e20e(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.interleave_layout.shared::cta.b1024.b32", __VA_ARGS__)
 
 // <opcode> [tensor_map], value;
-#define NVPTX_tensormap_replace_tile_swizzle_atomicity_global_b1024_b32(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  void *nvptx_tensor_map = (TENSOR_MAP); \
-  NVPTX_CHECK_RANGE(VALUE, 0, 3, 1, "value", "0..=3"); \
-  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
-  NVPTX_END((void)0)
-/// Sets the swizzle atomicity of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_swizzle_atomicity_global_b1024_b32(...) NVPTX_tensormap_replace_tile_swizzle_atomicity_global_b1024_b32(SM100F_SM101F_SM110F_SM120F_PTX86, "tensormap.replace.tile.swizzle_atomicity.global.b1024.b32", __VA_ARGS__)
-/// Sets the swizzle mode of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_swizzle_mode_global_b1024_b32(...) NVPTX_tensormap_replace_tile_swizzle_atomicity_global_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.swizzle_mode.global.b1024.b32", __VA_ARGS__)
-
-// <opcode> [tensor_map], value;
-#define NVPTX_tensormap_replace_tile_swizzle_atomicity_shared_cta_b1024_b32(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
+#define NVPTX_tma_8813bc3777(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   void *nvptx_tensor_map = (TENSOR_MAP); \
   NVPTX_CHECK_RANGE(VALUE, 0, 3, 1, "value", "0..=3"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
   NVPTX_END((void)0)
 /// Sets the swizzle atomicity of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_swizzle_atomicity_shared_cta_b1024_b32(...) NVPTX_tensormap_replace_tile_swizzle_atomicity_shared_cta_b1024_b32(SM100F_SM101F_SM110F_SM120F_PTX86, "tensormap.replace.tile.swizzle_atomicity.shared::cta.b1024.b32", __VA_ARGS__)
+#define ptx_tensormap_replace_tile_swizzle_atomicity_shared_cta_b1024_b32(...) NVPTX_tma_8813bc3777(SM100F_SM101F_SM110F_SM120F_PTX86, "tensormap.replace.tile.swizzle_atomicity.shared::cta.b1024.b32", __VA_ARGS__)
 /// Sets the swizzle mode of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_swizzle_mode_shared_cta_b1024_b32(...) NVPTX_tensormap_replace_tile_swizzle_atomicity_shared_cta_b1024_b32(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.swizzle_mode.shared::cta.b1024.b32", __VA_ARGS__)
+#define ptx_tensormap_replace_tile_swizzle_mode_shared_cta_b1024_b32(...) NVPTX_tma_8813bc3777(SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, "tensormap.replace.tile.swizzle_mode.shared::cta.b1024.b32", __VA_ARGS__)
 
 // <opcode> [tensor_map], value;
-#define NVPTX_tensormap_replace_tile_swizzle_mode_global_b1024_b32_96b(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
+#define NVPTX_tma_694c8fb018(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   void *nvptx_tensor_map = (TENSOR_MAP); \
-  NVPTX_CHECK_RANGE(VALUE, 4, 4, 1, "value", "4..=4"); \
-  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_GLOBAL(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
+  NVPTX_CHECK_RANGE(VALUE, 13, 15, 1, "value", "13..=15"); \
+  NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
   NVPTX_END((void)0)
-/// Sets the swizzle mode of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_swizzle_mode_global_b1024_b32_96b(...) NVPTX_tensormap_replace_tile_swizzle_mode_global_b1024_b32_96b(SM103A_PTX88, "tensormap.replace.tile.swizzle_mode.global.b1024.b32", __VA_ARGS__)
+/// Sets the elemtype of `tensor_map` to `value`.
+#define ptx_tensormap_replace_tile_elemtype_shared_cta_b1024_b32_packed(...) NVPTX_tma_694c8fb018(SM100F_SM101F_SM110F_SM120F_PTX87, "tensormap.replace.tile.elemtype.shared::cta.b1024.b32", __VA_ARGS__)
 
 // <opcode> [tensor_map], value;
-#define NVPTX_tensormap_replace_tile_swizzle_mode_shared_cta_b1024_b32_96b(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
+#define NVPTX_tma_4775d1a91d(Needs, Opcode, TENSOR_MAP, VALUE) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   void *nvptx_tensor_map = (TENSOR_MAP); \
   NVPTX_CHECK_RANGE(VALUE, 4, 4, 1, "value", "4..=4"); \
   NVPTX_ASM volatile(Opcode " [%0], %1;" : : NVPTX_IN_SHARED(nvptx_tensor_map), "n"((long long)(VALUE)) : "memory"); \
   NVPTX_END((void)0)
 /// Sets the swizzle mode of `tensor_map` to `value`.
-#define ptx_tensormap_replace_tile_swizzle_mode_shared_cta_b1024_b32_96b(...) NVPTX_tensormap_replace_tile_swizzle_mode_shared_cta_b1024_b32_96b(SM103A_PTX88, "tensormap.replace.tile.swizzle_mode.shared::cta.b1024.b32", __VA_ARGS__)
+#define ptx_tensormap_replace_tile_swizzle_mode_shared_cta_b1024_b32_96b(...) NVPTX_tma_4775d1a91d(SM103A_PTX88, "tensormap.replace.tile.swizzle_mode.shared::cta.b1024.b32", __VA_ARGS__)
 
 #endif
 #endif

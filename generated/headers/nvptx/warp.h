@@ -36,6 +36,22 @@ NVPTX_FOR_SM90_PTX80(nvptx_leader_u32_elected_pred ptx_elect_sync(uint32_t membe
   return nvptx_results;
 })
 
+/// Returns a mask of the lanes that give the same `value`.
+///     match.any.sync.b32 lanes, value, members;
+NVPTX_FOR_SM70_PTX60(uint32_t ptx_match_any_sync_b32(uint32_t value, uint32_t members), {
+  uint32_t lanes;
+  NVPTX_ASM volatile("match.any.sync.b32 %0, %1, %2;" : "=r"(lanes) : "r"(value), "r"(members));
+  return lanes;
+})
+
+/// Returns a mask of the lanes that give the same `value`.
+///     match.any.sync.b64 lanes, value, members;
+NVPTX_FOR_SM70_PTX60(uint32_t ptx_match_any_sync_b64(uint64_t value, uint32_t members), {
+  uint32_t lanes;
+  NVPTX_ASM volatile("match.any.sync.b64 %0, %1, %2;" : "=r"(lanes) : "l"(value), "r"(members));
+  return lanes;
+})
+
 /// Returns `members` and true if all lanes give the same `value`, or else zero and false.
 ///     match.all.sync.b32 lanes|equal, value, members;
 NVPTX_FOR_SM70_PTX60(nvptx_lanes_b32_equal_pred ptx_match_all_sync_b32(uint32_t value, uint32_t members), {
@@ -58,52 +74,6 @@ NVPTX_FOR_SM70_PTX60(nvptx_lanes_b32_equal_pred ptx_match_all_sync_b64(uint64_t 
   return nvptx_results;
 })
 
-/// Returns a mask of the lanes that give the same `value`.
-///     match.any.sync.b32 lanes, value, members;
-NVPTX_FOR_SM70_PTX60(uint32_t ptx_match_any_sync_b32(uint32_t value, uint32_t members), {
-  uint32_t lanes;
-  NVPTX_ASM volatile("match.any.sync.b32 %0, %1, %2;" : "=r"(lanes) : "r"(value), "r"(members));
-  return lanes;
-})
-
-/// Returns a mask of the lanes that give the same `value`.
-///     match.any.sync.b64 lanes, value, members;
-NVPTX_FOR_SM70_PTX60(uint32_t ptx_match_any_sync_b64(uint64_t value, uint32_t members), {
-  uint32_t lanes;
-  NVPTX_ASM volatile("match.any.sync.b64 %0, %1, %2;" : "=r"(lanes) : "l"(value), "r"(members));
-  return lanes;
-})
-
-// <opcode> result, value, members;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(int32_t Name(int32_t value, uint32_t members), { \
-    int32_t result; \
-    NVPTX_ASM volatile(Opcode " %0, %1, %2;" : "=r"(result) : "r"(value), "r"(members)); \
-    return result; \
-  })
-/// Returns the sum of all lanes' `value`.
-NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_add_s32, "redux.sync.add.s32")
-/// Returns the maximum of all lanes' `value`.
-NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_max_s32, "redux.sync.max.s32")
-/// Returns the minimum of all lanes' `value`.
-NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_min_s32, "redux.sync.min.s32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value, members;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t value, uint32_t members), { \
-    uint32_t result; \
-    NVPTX_ASM volatile(Opcode " %0, %1, %2;" : "=r"(result) : "r"(value), "r"(members)); \
-    return result; \
-  })
-/// Returns the sum of all lanes' `value`.
-NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_add_u32, "redux.sync.add.u32")
-/// Returns the maximum of all lanes' `value`.
-NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_max_u32, "redux.sync.max.u32")
-/// Returns the minimum of all lanes' `value`.
-NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_min_u32, "redux.sync.min.u32")
-#undef NVPTX_WRAP
-
 // <opcode> result, value, members;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(uint32_t Name(uint32_t value, uint32_t members), { \
@@ -113,10 +83,10 @@ NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_min_u32, "redux.sync.min.u32")
   })
 /// Returns the bitwise and of all lanes' `value`.
 NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_and_b32, "redux.sync.and.b32")
-/// Returns the bitwise or of all lanes' `value`.
-NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_or_b32, "redux.sync.or.b32")
 /// Returns the bitwise exclusive or of all lanes' `value`.
 NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_xor_b32, "redux.sync.xor.b32")
+/// Returns the bitwise or of all lanes' `value`.
+NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_or_b32, "redux.sync.or.b32")
 #undef NVPTX_WRAP
 
 // <opcode> result, value, members;
@@ -126,114 +96,52 @@ NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_xor_b32, "redux.sync.xor.b32")
     NVPTX_ASM volatile(Opcode " %0, %1, %2;" : "=f"(result) : "f"(value), "r"(members)); \
     return result; \
   })
-/// Returns the maximum of the magnitudes of all lanes' `value`.
-NVPTX_WRAP(SM100F_PTX86, ptx_redux_sync_max_abs_f32, "redux.sync.max.abs.f32")
-/// Returns the maximum of the magnitudes of all lanes' `value`. It is NaN if any of them is.
-NVPTX_WRAP(SM100F_PTX86, ptx_redux_sync_max_abs_nan_f32, "redux.sync.max.abs.NaN.f32")
 /// Returns the maximum of all lanes' `value`.
 NVPTX_WRAP(SM100F_PTX86, ptx_redux_sync_max_f32, "redux.sync.max.f32")
 /// Returns the maximum of all lanes' `value`. It is NaN if any of them is.
 NVPTX_WRAP(SM100F_PTX86, ptx_redux_sync_max_nan_f32, "redux.sync.max.NaN.f32")
-/// Returns the minimum of the magnitudes of all lanes' `value`.
-NVPTX_WRAP(SM100F_PTX86, ptx_redux_sync_min_abs_f32, "redux.sync.min.abs.f32")
-/// Returns the minimum of the magnitudes of all lanes' `value`. It is NaN if any of them is.
-NVPTX_WRAP(SM100F_PTX86, ptx_redux_sync_min_abs_nan_f32, "redux.sync.min.abs.NaN.f32")
+/// Returns the maximum of the magnitudes of all lanes' `value`.
+NVPTX_WRAP(SM100F_PTX86, ptx_redux_sync_max_abs_f32, "redux.sync.max.abs.f32")
+/// Returns the maximum of the magnitudes of all lanes' `value`. It is NaN if any of them is.
+NVPTX_WRAP(SM100F_PTX86, ptx_redux_sync_max_abs_nan_f32, "redux.sync.max.abs.NaN.f32")
 /// Returns the minimum of all lanes' `value`.
 NVPTX_WRAP(SM100F_PTX86, ptx_redux_sync_min_f32, "redux.sync.min.f32")
 /// Returns the minimum of all lanes' `value`. It is NaN if any of them is.
 NVPTX_WRAP(SM100F_PTX86, ptx_redux_sync_min_nan_f32, "redux.sync.min.NaN.f32")
+/// Returns the minimum of the magnitudes of all lanes' `value`.
+NVPTX_WRAP(SM100F_PTX86, ptx_redux_sync_min_abs_f32, "redux.sync.min.abs.f32")
+/// Returns the minimum of the magnitudes of all lanes' `value`. It is NaN if any of them is.
+NVPTX_WRAP(SM100F_PTX86, ptx_redux_sync_min_abs_nan_f32, "redux.sync.min.abs.NaN.f32")
 #undef NVPTX_WRAP
 
-// <opcode> result, value, lane, bounds;
+// <opcode> result, value, members;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(uint32_t value, uint32_t lane, uint32_t bounds), { \
+  NVPTX_FOR_##Needs(int32_t Name(int32_t value, uint32_t members), { \
+    int32_t result; \
+    NVPTX_ASM volatile(Opcode " %0, %1, %2;" : "=r"(result) : "r"(value), "r"(members)); \
+    return result; \
+  })
+/// Returns the maximum of all lanes' `value`.
+NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_max_s32, "redux.sync.max.s32")
+/// Returns the minimum of all lanes' `value`.
+NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_min_s32, "redux.sync.min.s32")
+/// Returns the sum of all lanes' `value`.
+NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_add_s32, "redux.sync.add.s32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value, members;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(uint32_t value, uint32_t members), { \
     uint32_t result; \
-    NVPTX_ASM volatile(Opcode " %0, %1, %2, %3;" : "=r"(result) : "r"(value), "r"(lane), "r"(bounds)); \
+    NVPTX_ASM volatile(Opcode " %0, %1, %2;" : "=r"(result) : "r"(value), "r"(members)); \
     return result; \
   })
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range.
-/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32, "shfl.bfly.b32")
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range. `bounds` packs the
-/// last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_down_b32, "shfl.down.b32")
-/// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane
-/// with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_idx_b32, "shfl.idx.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range. `bounds` packs the
-/// last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_up_b32, "shfl.up.b32")
-#undef NVPTX_WRAP
-
-// <opcode> result, value, lane, bounds;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(float Name(float value, uint32_t lane, uint32_t bounds), { \
-    float result; \
-    NVPTX_ASM volatile(Opcode " %0, %1, %2, %3;" : "=f"(result) : "f"(value), "r"(lane), "r"(bounds)); \
-    return result; \
-  })
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range.
-/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_f32, "shfl.bfly.b32")
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range. `bounds` packs the
-/// last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_down_b32_f32, "shfl.down.b32")
-/// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane
-/// with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_idx_b32_f32, "shfl.idx.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range. `bounds` packs the
-/// last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_up_b32_f32, "shfl.up.b32")
-#undef NVPTX_WRAP
-
-// <opcode> result|valid, value, lane, bounds;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_result_f32_valid_pred Name(float value, uint32_t lane, uint32_t bounds), { \
-    nvptx_result_f32_valid_pred nvptx_results; \
-    uint32_t nvptx_1; \
-    NVPTX_ASM volatile("{ .reg .pred valid_; " Opcode " %0|valid_, %2, %3, %4; selp.b32 %1, 1, 0, valid_; }" \
-      : "=f"(nvptx_results.result), "=r"(nvptx_1) : "f"(value), "r"(lane), "r"(bounds)); \
-    nvptx_results.valid = (bool)nvptx_1; \
-    return nvptx_results; \
-  })
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range,
-/// and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into
-/// segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_f32_pred, "shfl.bfly.b32")
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in
-/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_down_b32_f32_pred, "shfl.down.b32")
-/// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range.
-/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_idx_b32_f32_pred, "shfl.idx.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in
-/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_up_b32_f32_pred, "shfl.up.b32")
-#undef NVPTX_WRAP
-
-// <opcode> result|valid, value, lane, bounds;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_result_b32_valid_pred Name(uint32_t value, uint32_t lane, uint32_t bounds), { \
-    nvptx_result_b32_valid_pred nvptx_results; \
-    uint32_t nvptx_1; \
-    NVPTX_ASM volatile("{ .reg .pred valid_; " Opcode " %0|valid_, %2, %3, %4; selp.b32 %1, 1, 0, valid_; }" \
-      : "=r"(nvptx_results.result), "=r"(nvptx_1) : "r"(value), "r"(lane), "r"(bounds)); \
-    nvptx_results.valid = (bool)nvptx_1; \
-    return nvptx_results; \
-  })
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range,
-/// and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into
-/// segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_pred, "shfl.bfly.b32")
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in
-/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_down_b32_pred, "shfl.down.b32")
-/// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range.
-/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_idx_b32_pred, "shfl.idx.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in
-/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_up_b32_pred, "shfl.up.b32")
+/// Returns the maximum of all lanes' `value`.
+NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_max_u32, "redux.sync.max.u32")
+/// Returns the minimum of all lanes' `value`.
+NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_min_u32, "redux.sync.min.u32")
+/// Returns the sum of all lanes' `value`.
+NVPTX_WRAP(SM80_PTX70, ptx_redux_sync_add_u32, "redux.sync.add.u32")
 #undef NVPTX_WRAP
 
 // <opcode> result, value, lane, bounds, members;
@@ -244,18 +152,18 @@ NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_up_b32_pred, "shfl.up.b32")
       : "=r"(result) : "r"(value), "r"(lane), "r"(bounds), "r"(members)); \
     return result; \
   })
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range.
-/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32, "shfl.sync.bfly.b32")
 /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range. `bounds` packs the
 /// last lane with, from bit 8, a mask that splits the warp into segments.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_down_b32, "shfl.sync.down.b32")
-/// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane
-/// with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_idx_b32, "shfl.sync.idx.b32")
 /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range. `bounds` packs the
 /// last lane with, from bit 8, a mask that splits the warp into segments.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_up_b32, "shfl.sync.up.b32")
+/// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane
+/// with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_idx_b32, "shfl.sync.idx.b32")
+/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range.
+/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32, "shfl.sync.bfly.b32")
 #undef NVPTX_WRAP
 
 // <opcode> result, value, lane, bounds, members;
@@ -266,43 +174,60 @@ NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_up_b32, "shfl.sync.up.b32")
       : "=f"(result) : "f"(value), "r"(lane), "r"(bounds), "r"(members)); \
     return result; \
   })
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range.
-/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32_f32, "shfl.sync.bfly.b32")
 /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range. `bounds` packs the
 /// last lane with, from bit 8, a mask that splits the warp into segments.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_down_b32_f32, "shfl.sync.down.b32")
-/// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane
-/// with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_idx_b32_f32, "shfl.sync.idx.b32")
 /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range. `bounds` packs the
 /// last lane with, from bit 8, a mask that splits the warp into segments.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_up_b32_f32, "shfl.sync.up.b32")
+/// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane
+/// with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_idx_b32_f32, "shfl.sync.idx.b32")
+/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range.
+/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32_f32, "shfl.sync.bfly.b32")
 #undef NVPTX_WRAP
 
-// <opcode> result|valid, value, lane, bounds, members;
+// <opcode> result, value, lane, bounds;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_result_f32_valid_pred Name(float value, uint32_t lane, uint32_t bounds, uint32_t members), { \
-    nvptx_result_f32_valid_pred nvptx_results; \
-    uint32_t nvptx_1; \
-    NVPTX_ASM volatile("{ .reg .pred valid_; " Opcode " %0|valid_, %2, %3, %4, %5; selp.b32 %1, 1, 0, valid_; }" \
-      : "=f"(nvptx_results.result), "=r"(nvptx_1) : "f"(value), "r"(lane), "r"(bounds), "r"(members)); \
-    nvptx_results.valid = (bool)nvptx_1; \
-    return nvptx_results; \
+  NVPTX_FOR_##Needs(uint32_t Name(uint32_t value, uint32_t lane, uint32_t bounds), { \
+    uint32_t result; \
+    NVPTX_ASM volatile(Opcode " %0, %1, %2, %3;" : "=r"(result) : "r"(value), "r"(lane), "r"(bounds)); \
+    return result; \
   })
-/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range,
-/// and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into
-/// segments.
-NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32_f32_pred, "shfl.sync.bfly.b32")
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in
-/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_down_b32_f32_pred, "shfl.sync.down.b32")
-/// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range.
+/// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range. `bounds` packs the
+/// last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_down_b32, "shfl.down.b32")
+/// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range. `bounds` packs the
+/// last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_up_b32, "shfl.up.b32")
+/// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane
+/// with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_idx_b32, "shfl.idx.b32")
+/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range.
 /// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_idx_b32_f32_pred, "shfl.sync.idx.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in
-/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_up_b32_f32_pred, "shfl.sync.up.b32")
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32, "shfl.bfly.b32")
+#undef NVPTX_WRAP
+
+// <opcode> result, value, lane, bounds;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(float Name(float value, uint32_t lane, uint32_t bounds), { \
+    float result; \
+    NVPTX_ASM volatile(Opcode " %0, %1, %2, %3;" : "=f"(result) : "f"(value), "r"(lane), "r"(bounds)); \
+    return result; \
+  })
+/// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range. `bounds` packs the
+/// last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_down_b32_f32, "shfl.down.b32")
+/// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range. `bounds` packs the
+/// last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_up_b32_f32, "shfl.up.b32")
+/// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane
+/// with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_idx_b32_f32, "shfl.idx.b32")
+/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range.
+/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_f32, "shfl.bfly.b32")
 #undef NVPTX_WRAP
 
 // <opcode> result|valid, value, lane, bounds, members;
@@ -315,45 +240,102 @@ NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_up_b32_f32_pred, "shfl.sync.up.b32")
     nvptx_results.valid = (bool)nvptx_1; \
     return nvptx_results; \
   })
+/// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in
+/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_down_b32_pred, "shfl.sync.down.b32")
+/// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in
+/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_up_b32_pred, "shfl.sync.up.b32")
+/// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range.
+/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_idx_b32_pred, "shfl.sync.idx.b32")
 /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range,
 /// and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into
 /// segments.
 NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32_pred, "shfl.sync.bfly.b32")
-/// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in
-/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_down_b32_pred, "shfl.sync.down.b32")
-/// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range.
-/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_idx_b32_pred, "shfl.sync.idx.b32")
-/// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in
-/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_up_b32_pred, "shfl.sync.up.b32")
 #undef NVPTX_WRAP
 
-// <opcode> result, vote;
+// <opcode> result|valid, value, lane, bounds, members;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(bool Name(bool vote), { \
-    bool result; \
-    uint32_t nvptx_0; \
-    NVPTX_ASM volatile("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %1, 0; " Opcode " result_, vote_; selp.b32 %0, 1, 0, result_; }" \
-      : "=r"(nvptx_0) : "r"((uint32_t)vote)); \
-    result = (bool)nvptx_0; \
-    return result; \
+  NVPTX_FOR_##Needs(nvptx_result_f32_valid_pred Name(float value, uint32_t lane, uint32_t bounds, uint32_t members), { \
+    nvptx_result_f32_valid_pred nvptx_results; \
+    uint32_t nvptx_1; \
+    NVPTX_ASM volatile("{ .reg .pred valid_; " Opcode " %0|valid_, %2, %3, %4, %5; selp.b32 %1, 1, 0, valid_; }" \
+      : "=f"(nvptx_results.result), "=r"(nvptx_1) : "f"(value), "r"(lane), "r"(bounds), "r"(members)); \
+    nvptx_results.valid = (bool)nvptx_1; \
+    return nvptx_results; \
   })
-/// Returns whether `vote` is true in all lanes.
-NVPTX_WRAP(ANY_UNTIL_SM70_PTX64, ptx_vote_all_pred, "vote.all.pred")
-/// Returns whether `vote` is true in any lane.
-NVPTX_WRAP(ANY_UNTIL_SM70_PTX64, ptx_vote_any_pred, "vote.any.pred")
-/// Returns whether `vote` is the same in all lanes.
-NVPTX_WRAP(ANY_UNTIL_SM70_PTX64, ptx_vote_uni_pred, "vote.uni.pred")
+/// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in
+/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_down_b32_f32_pred, "shfl.sync.down.b32")
+/// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in
+/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_up_b32_f32_pred, "shfl.sync.up.b32")
+/// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range.
+/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_idx_b32_f32_pred, "shfl.sync.idx.b32")
+/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range,
+/// and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into
+/// segments.
+NVPTX_WRAP(SM30_PTX60, ptx_shfl_sync_bfly_b32_f32_pred, "shfl.sync.bfly.b32")
+#undef NVPTX_WRAP
+
+// <opcode> result|valid, value, lane, bounds;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_result_b32_valid_pred Name(uint32_t value, uint32_t lane, uint32_t bounds), { \
+    nvptx_result_b32_valid_pred nvptx_results; \
+    uint32_t nvptx_1; \
+    NVPTX_ASM volatile("{ .reg .pred valid_; " Opcode " %0|valid_, %2, %3, %4; selp.b32 %1, 1, 0, valid_; }" \
+      : "=r"(nvptx_results.result), "=r"(nvptx_1) : "r"(value), "r"(lane), "r"(bounds)); \
+    nvptx_results.valid = (bool)nvptx_1; \
+    return nvptx_results; \
+  })
+/// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in
+/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_down_b32_pred, "shfl.down.b32")
+/// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in
+/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_up_b32_pred, "shfl.up.b32")
+/// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range.
+/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_idx_b32_pred, "shfl.idx.b32")
+/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range,
+/// and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into
+/// segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_pred, "shfl.bfly.b32")
+#undef NVPTX_WRAP
+
+// <opcode> result|valid, value, lane, bounds;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_result_f32_valid_pred Name(float value, uint32_t lane, uint32_t bounds), { \
+    nvptx_result_f32_valid_pred nvptx_results; \
+    uint32_t nvptx_1; \
+    NVPTX_ASM volatile("{ .reg .pred valid_; " Opcode " %0|valid_, %2, %3, %4; selp.b32 %1, 1, 0, valid_; }" \
+      : "=f"(nvptx_results.result), "=r"(nvptx_1) : "f"(value), "r"(lane), "r"(bounds)); \
+    nvptx_results.valid = (bool)nvptx_1; \
+    return nvptx_results; \
+  })
+/// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in
+/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_down_b32_f32_pred, "shfl.down.b32")
+/// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in
+/// range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_up_b32_f32_pred, "shfl.up.b32")
+/// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range.
+/// `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_idx_b32_f32_pred, "shfl.idx.b32")
+/// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range,
+/// and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into
+/// segments.
+NVPTX_WRAP(SM30_UNTIL_SM70_PTX64, ptx_shfl_bfly_b32_f32_pred, "shfl.bfly.b32")
 #undef NVPTX_WRAP
 
 /// Returns a mask of the lanes in which `vote` is true.
-///     vote.ballot.b32 result, vote;
-NVPTX_FOR_ANY_UNTIL_SM70_PTX64(uint32_t ptx_vote_ballot_b32(bool vote), {
+///     vote.sync.ballot.b32 result, vote, members;
+NVPTX_FOR_SM30_PTX60(uint32_t ptx_vote_sync_ballot_b32(bool vote, uint32_t members), {
   uint32_t result;
-  NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %1, 0; vote.ballot.b32 %0, vote_; }"
-    : "=r"(result) : "r"((uint32_t)vote));
+  NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %1, 0; vote.sync.ballot.b32 %0, vote_, %2; }"
+    : "=r"(result) : "r"((uint32_t)vote), "r"(members));
   return result;
 })
 
@@ -367,22 +349,40 @@ NVPTX_FOR_ANY_UNTIL_SM70_PTX64(uint32_t ptx_vote_ballot_b32(bool vote), {
     result = (bool)nvptx_0; \
     return result; \
   })
+/// Returns whether `vote` is the same in all lanes.
+NVPTX_WRAP(SM30_PTX60, ptx_vote_sync_uni_pred, "vote.sync.uni.pred")
 /// Returns whether `vote` is true in all lanes.
 NVPTX_WRAP(SM30_PTX60, ptx_vote_sync_all_pred, "vote.sync.all.pred")
 /// Returns whether `vote` is true in any lane.
 NVPTX_WRAP(SM30_PTX60, ptx_vote_sync_any_pred, "vote.sync.any.pred")
-/// Returns whether `vote` is the same in all lanes.
-NVPTX_WRAP(SM30_PTX60, ptx_vote_sync_uni_pred, "vote.sync.uni.pred")
 #undef NVPTX_WRAP
 
 /// Returns a mask of the lanes in which `vote` is true.
-///     vote.sync.ballot.b32 result, vote, members;
-NVPTX_FOR_SM30_PTX60(uint32_t ptx_vote_sync_ballot_b32(bool vote, uint32_t members), {
+///     vote.ballot.b32 result, vote;
+NVPTX_FOR_ANY_UNTIL_SM70_PTX64(uint32_t ptx_vote_ballot_b32(bool vote), {
   uint32_t result;
-  NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %1, 0; vote.sync.ballot.b32 %0, vote_, %2; }"
-    : "=r"(result) : "r"((uint32_t)vote), "r"(members));
+  NVPTX_ASM volatile("{ .reg .pred vote_; setp.ne.b32 vote_, %1, 0; vote.ballot.b32 %0, vote_; }"
+    : "=r"(result) : "r"((uint32_t)vote));
   return result;
 })
+
+// <opcode> result, vote;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(bool Name(bool vote), { \
+    bool result; \
+    uint32_t nvptx_0; \
+    NVPTX_ASM volatile("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %1, 0; " Opcode " result_, vote_; selp.b32 %0, 1, 0, result_; }" \
+      : "=r"(nvptx_0) : "r"((uint32_t)vote)); \
+    result = (bool)nvptx_0; \
+    return result; \
+  })
+/// Returns whether `vote` is the same in all lanes.
+NVPTX_WRAP(ANY_UNTIL_SM70_PTX64, ptx_vote_uni_pred, "vote.uni.pred")
+/// Returns whether `vote` is true in all lanes.
+NVPTX_WRAP(ANY_UNTIL_SM70_PTX64, ptx_vote_all_pred, "vote.all.pred")
+/// Returns whether `vote` is true in any lane.
+NVPTX_WRAP(ANY_UNTIL_SM70_PTX64, ptx_vote_any_pred, "vote.any.pred")
+#undef NVPTX_WRAP
 
 #endif
 #endif

@@ -11,232 +11,10 @@
 
 #if NVPTX_ON_GPU
 
-// <opcode>;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(void), { \
-    NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
-  })
-/// Closes a group of the products started so far.
-NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_commit_group_sync_aligned, "wgmma.commit_group.sync.aligned")
-/// Orders earlier accesses to registers before the products that follow.
-NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_fence_sync_aligned, "wgmma.fence.sync.aligned")
-#undef NVPTX_WRAP
-
-// <opcode>; /* d */
-#define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_b32x##Length *d), { \
-    NVPTX_ASM volatile(Opcode "; /* {" NVPTX_LIST_##Length "} */" : NVPTX_EACH_##Length("+r", d->v) : : "memory"); \
-  })
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-NVPTX_WRAP(SM90A_PTX80, 10, ptx_wgmma_fence_sync_aligned_b32x10, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_fence_sync_aligned_b32x12, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 14, ptx_wgmma_fence_sync_aligned_b32x14, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_fence_sync_aligned_b32x16, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 18, ptx_wgmma_fence_sync_aligned_b32x18, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 20, ptx_wgmma_fence_sync_aligned_b32x20, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 22, ptx_wgmma_fence_sync_aligned_b32x22, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_fence_sync_aligned_b32x24, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 26, ptx_wgmma_fence_sync_aligned_b32x26, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 28, ptx_wgmma_fence_sync_aligned_b32x28, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 30, ptx_wgmma_fence_sync_aligned_b32x30, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_fence_sync_aligned_b32x32, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 34, ptx_wgmma_fence_sync_aligned_b32x34, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 36, ptx_wgmma_fence_sync_aligned_b32x36, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 38, ptx_wgmma_fence_sync_aligned_b32x38, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_fence_sync_aligned_b32x40, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 42, ptx_wgmma_fence_sync_aligned_b32x42, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 44, ptx_wgmma_fence_sync_aligned_b32x44, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 46, ptx_wgmma_fence_sync_aligned_b32x46, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_fence_sync_aligned_b32x48, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 50, ptx_wgmma_fence_sync_aligned_b32x50, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 52, ptx_wgmma_fence_sync_aligned_b32x52, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 54, ptx_wgmma_fence_sync_aligned_b32x54, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_fence_sync_aligned_b32x56, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 58, ptx_wgmma_fence_sync_aligned_b32x58, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 60, ptx_wgmma_fence_sync_aligned_b32x60, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 62, ptx_wgmma_fence_sync_aligned_b32x62, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_fence_sync_aligned_b32x64, "wgmma.fence.sync.aligned")
-#undef NVPTX_WRAP
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///     wgmma.fence.sync.aligned; /* d */
-NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_b32x2(nvptx_b32x2 *d), {
-  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1} */" : "+r"((*d).v[0]), "+r"((*d).v[1]) : : "memory");
-})
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///     wgmma.fence.sync.aligned; /* d */
-NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_b32x4(nvptx_b32x4 *d), {
-  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3} */"
-    : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]) : : "memory");
-})
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///     wgmma.fence.sync.aligned; /* d */
-NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_b32x6(nvptx_b32x6 *d), {
-  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3, %4, %5} */"
-    : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]), "+r"((*d).v[4]), "+r"((*d).v[5]) : : "memory");
-})
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///     wgmma.fence.sync.aligned; /* d */
-NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_b32x8(nvptx_b32x8 *d), {
-  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3, %4, %5, %6, %7} */"
-    : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]), "+r"((*d).v[4]), "+r"((*d).v[5]), "+r"((*d).v[6]), "+r"((*d).v[7]) : : "memory");
-})
-
-// <opcode>; /* d */
-#define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f32x##Length *d), { \
-    NVPTX_ASM volatile(Opcode "; /* {" NVPTX_LIST_##Length "} */" : NVPTX_EACH_##Length("+f", d->v) : : "memory"); \
-  })
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-NVPTX_WRAP(SM90A_PTX80, 100, ptx_wgmma_fence_sync_aligned_f32x100, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_fence_sync_aligned_f32x104, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 108, ptx_wgmma_fence_sync_aligned_f32x108, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_fence_sync_aligned_f32x112, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 116, ptx_wgmma_fence_sync_aligned_f32x116, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_fence_sync_aligned_f32x12, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_fence_sync_aligned_f32x120, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 124, ptx_wgmma_fence_sync_aligned_f32x124, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_fence_sync_aligned_f32x128, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_fence_sync_aligned_f32x16, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 20, ptx_wgmma_fence_sync_aligned_f32x20, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_fence_sync_aligned_f32x24, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 28, ptx_wgmma_fence_sync_aligned_f32x28, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_fence_sync_aligned_f32x32, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 36, ptx_wgmma_fence_sync_aligned_f32x36, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_fence_sync_aligned_f32x40, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 44, ptx_wgmma_fence_sync_aligned_f32x44, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_fence_sync_aligned_f32x48, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 52, ptx_wgmma_fence_sync_aligned_f32x52, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_fence_sync_aligned_f32x56, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 60, ptx_wgmma_fence_sync_aligned_f32x60, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_fence_sync_aligned_f32x64, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 68, ptx_wgmma_fence_sync_aligned_f32x68, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_fence_sync_aligned_f32x72, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 76, ptx_wgmma_fence_sync_aligned_f32x76, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_fence_sync_aligned_f32x80, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 84, ptx_wgmma_fence_sync_aligned_f32x84, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_fence_sync_aligned_f32x88, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 92, ptx_wgmma_fence_sync_aligned_f32x92, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_fence_sync_aligned_f32x96, "wgmma.fence.sync.aligned")
-#undef NVPTX_WRAP
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///     wgmma.fence.sync.aligned; /* d */
-NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_f32x4(nvptx_f32x4 *d), {
-  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3} */"
-    : "+f"((*d).v[0]), "+f"((*d).v[1]), "+f"((*d).v[2]), "+f"((*d).v[3]) : : "memory");
-})
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///     wgmma.fence.sync.aligned; /* d */
-NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_f32x8(nvptx_f32x8 *d), {
-  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3, %4, %5, %6, %7} */"
-    : "+f"((*d).v[0]), "+f"((*d).v[1]), "+f"((*d).v[2]), "+f"((*d).v[3]), "+f"((*d).v[4]), "+f"((*d).v[5]), "+f"((*d).v[6]), "+f"((*d).v[7]) : : "memory");
-})
-
-// <opcode>; /* d */
-#define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_s32x##Length *d), { \
-    NVPTX_ASM volatile(Opcode "; /* {" NVPTX_LIST_##Length "} */" : NVPTX_EACH_##Length("+r", d->v) : : "memory"); \
-  })
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_fence_sync_aligned_s32x104, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_fence_sync_aligned_s32x112, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_fence_sync_aligned_s32x12, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_fence_sync_aligned_s32x120, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_fence_sync_aligned_s32x128, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_fence_sync_aligned_s32x16, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_fence_sync_aligned_s32x24, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_fence_sync_aligned_s32x32, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_fence_sync_aligned_s32x40, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_fence_sync_aligned_s32x48, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_fence_sync_aligned_s32x56, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_fence_sync_aligned_s32x64, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_fence_sync_aligned_s32x72, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_fence_sync_aligned_s32x80, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_fence_sync_aligned_s32x88, "wgmma.fence.sync.aligned")
-NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_fence_sync_aligned_s32x96, "wgmma.fence.sync.aligned")
-#undef NVPTX_WRAP
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///     wgmma.fence.sync.aligned; /* d */
-NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_s32x4(nvptx_s32x4 *d), {
-  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3} */"
-    : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]) : : "memory");
-})
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///     wgmma.fence.sync.aligned; /* d */
-NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_s32x8(nvptx_s32x8 *d), {
-  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3, %4, %5, %6, %7} */"
-    : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]), "+r"((*d).v[4]), "+r"((*d).v[5]), "+r"((*d).v[6]), "+r"((*d).v[7]) : : "memory");
-})
-
-// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(Needs, Length, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x##Length *nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_CHECK_RANGE(TRANSPOSE_A, 0, 1, 1, "transpose_a", "0..=1"); \
-  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, " NVPTX_AFTER(Length, 2) ", 0; " Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", " NVPTX_AFTER(Length, 1) ", accumulate_, " NVPTX_AFTER(Length, 3) ", " NVPTX_AFTER(Length, 4) ", " NVPTX_AFTER(Length, 5) ", " NVPTX_AFTER(Length, 6) "; }" \
-    : NVPTX_EACH_##Length("+r", nvptx_d->v) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_A)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k16.f16.f16.f16", __VA_ARGS__)
-
 // <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
 // has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(Needs, Length, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
+#define NVPTX_wgmma_3484bd9a72(Needs, Length, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_b32x##Length *nvptx_d = (D); \
   nvptx_b32x4 nvptx_a = (A); \
@@ -250,118 +28,39 @@ NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_s32x8(nvptx_s32x8 *d), {
   NVPTX_END((void)0)
 /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
 /// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k16.f16.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k16.f16.f16.f16", __VA_ARGS__)
-
-// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(Needs, Length, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_f32x##Length *nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_CHECK_RANGE(TRANSPOSE_A, 0, 1, 1, "transpose_a", "0..=1"); \
-  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, " NVPTX_AFTER(Length, 2) ", 0; " Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", " NVPTX_AFTER(Length, 1) ", accumulate_, " NVPTX_AFTER(Length, 3) ", " NVPTX_AFTER(Length, 4) ", " NVPTX_AFTER(Length, 5) ", " NVPTX_AFTER(Length, 6) "; }" \
-    : NVPTX_EACH_##Length("+f", nvptx_d->v) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_A)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_3484bd9a72(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k16.f16.f16.f16", __VA_ARGS__)
 
 // <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
 // has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(Needs, Length, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
+#define NVPTX_wgmma_fe920d8fba(Needs, Length, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_f32x##Length *nvptx_d = (D); \
   nvptx_b32x4 nvptx_a = (A); \
@@ -375,200 +74,187 @@ NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_s32x8(nvptx_s32x8 *d), {
   NVPTX_END((void)0)
 /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
 /// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k16.f32.f16.f16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_fe920d8fba(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k16.f32.f16.f16", __VA_ARGS__)
 
-// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
+// <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
 // has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(Needs, Length, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+#define NVPTX_wgmma_5ef8378e40(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
-  nvptx_b32x##Length *nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
+  nvptx_b32x2 *nvptx_d = (D); \
+  nvptx_b32x4 nvptx_a = (A); \
   uint64_t nvptx_b_desc = (B_DESC); \
   bool nvptx_accumulate = (ACCUMULATE); \
   NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
   NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, " NVPTX_AFTER(Length, 2) ", 0; " Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", " NVPTX_AFTER(Length, 1) ", accumulate_, " NVPTX_AFTER(Length, 3) ", " NVPTX_AFTER(Length, 4) "; }" \
-    : NVPTX_EACH_##Length("+r", nvptx_d->v) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; " Opcode " {%0, %1}, {%2, %3, %4, %5}, %6, accumulate_, %8, %9, %10; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
   NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e5m2", __VA_ARGS__)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_5ef8378e40(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16", __VA_ARGS__)
+
+// <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_77722dc2b1(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x4 *nvptx_d = (D); \
+  nvptx_b32x4 nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11, %12; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_77722dc2b1(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16", __VA_ARGS__)
+
+// <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_652200159a(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x6 *nvptx_d = (D); \
+  nvptx_b32x4 nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; " Opcode " {%0, %1, %2, %3, %4, %5}, {%6, %7, %8, %9}, %10, accumulate_, %12, %13, %14; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_652200159a(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k16.f16.f16.f16", __VA_ARGS__)
+
+// <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_6a2751f81c(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x8 *nvptx_d = (D); \
+  nvptx_b32x4 nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15, %16; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]), "+r"((*nvptx_d).v[6]), "+r"((*nvptx_d).v[7]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_6a2751f81c(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16", __VA_ARGS__)
+
+// <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_bf0b2a934d(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_f32x4 *nvptx_d = (D); \
+  nvptx_b32x4 nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11, %12; }" \
+    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_bf0b2a934d(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_bf0b2a934d(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16", __VA_ARGS__)
+
+// <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_dadffec5d2(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_f32x8 *nvptx_d = (D); \
+  nvptx_b32x4 nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15, %16; }" \
+    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]), "+f"((*nvptx_d).v[4]), "+f"((*nvptx_d).v[5]), "+f"((*nvptx_d).v[6]), "+f"((*nvptx_d).v[7]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_dadffec5d2(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_dadffec5d2(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16", __VA_ARGS__)
 
 // <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
 // has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(Needs, Length, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+#define NVPTX_wgmma_7a00aa983b(Needs, Length, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_b32x##Length *nvptx_d = (D); \
   nvptx_b32x4 nvptx_a = (A); \
@@ -581,290 +267,123 @@ NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_s32x8(nvptx_s32x8 *d), {
   NVPTX_END((void)0)
 /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
 /// negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e5m2", __VA_ARGS__)
-
-// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(Needs, Length, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_f32x##Length *nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, " NVPTX_AFTER(Length, 2) ", 0; " Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", " NVPTX_AFTER(Length, 1) ", accumulate_, " NVPTX_AFTER(Length, 3) ", " NVPTX_AFTER(Length, 4) "; }" \
-    : NVPTX_EACH_##Length("+f", nvptx_d->v) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_7a00aa983b(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e5m2", __VA_ARGS__)
 
 // <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
 // has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(Needs, Length, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+#define NVPTX_wgmma_add3ee1de0(Needs, Length, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_f32x##Length *nvptx_d = (D); \
   nvptx_b32x4 nvptx_a = (A); \
@@ -877,311 +396,284 @@ NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_s32x8(nvptx_s32x8 *d), {
   NVPTX_END((void)0)
 /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
 /// negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n104k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n112k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n120k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n128k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n136k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n144k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n152k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n160k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n168k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n176k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n184k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n192k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n200k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n208k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n216k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n224k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n232k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n240k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n248k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n256k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n40k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n48k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n56k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n64k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n72k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n80k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n88k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k8.f32.tf32.tf32", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n96k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_add3ee1de0(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k8.f32.tf32.tf32", __VA_ARGS__)
 
-// <opcode> d, a_desc, b_desc, accumulate;
+// <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
 // has been waited for.
-#define NVPTX_WRAP(Needs, Length, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_s32x##Length *d, uint64_t a_desc, uint64_t b_desc, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, " NVPTX_AFTER(Length, 2) ", 0; " Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", " NVPTX_AFTER(Length, 1) ", accumulate_; }" \
-      : NVPTX_EACH_##Length("+r", d->v) : "l"(a_desc), "l"(b_desc), "r"((uint32_t)accumulate) : "memory"); \
-  })
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`.
-NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n112k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n112k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n112k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n112k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n112k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n128k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n128k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n128k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n128k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n128k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n144k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n144k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n144k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n144k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n144k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n160k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n160k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n160k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n160k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n160k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n176k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n176k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n176k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n176k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n176k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n192k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n192k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n192k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n192k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n192k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n208k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n208k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n208k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n208k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n208k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n224k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n224k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n224k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n224k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n224k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n240k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n240k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n240k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n240k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n240k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n24k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n24k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n24k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n24k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n24k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n256k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n256k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n256k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n32k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n32k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n32k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n32k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n32k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n48k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n48k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n48k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n48k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n48k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n64k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n64k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n64k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n64k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n64k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n80k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n80k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n80k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n80k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n80k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n96k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n96k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n96k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n96k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n96k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.u8.u8")
-#undef NVPTX_WRAP
+#define NVPTX_wgmma_db4be96601(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x2 *nvptx_d = (D); \
+  nvptx_b32x4 nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; " Opcode " {%0, %1}, {%2, %3, %4, %5}, %6, accumulate_, %8, %9; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_db4be96601(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_db4be96601(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_db4be96601(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_db4be96601(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e5m2", __VA_ARGS__)
+
+// <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_9c43572c0a(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x4 *nvptx_d = (D); \
+  nvptx_b32x4 nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_9c43572c0a(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_9c43572c0a(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_9c43572c0a(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_9c43572c0a(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e5m2", __VA_ARGS__)
+
+// <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_f341731d9c(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x6 *nvptx_d = (D); \
+  nvptx_b32x4 nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; " Opcode " {%0, %1, %2, %3, %4, %5}, {%6, %7, %8, %9}, %10, accumulate_, %12, %13; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_f341731d9c(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_f341731d9c(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_f341731d9c(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_f341731d9c(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e5m2.e5m2", __VA_ARGS__)
+
+// <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_c34e2a0424(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x8 *nvptx_d = (D); \
+  nvptx_b32x4 nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]), "+r"((*nvptx_d).v[6]), "+r"((*nvptx_d).v[7]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_c34e2a0424(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_c34e2a0424(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_c34e2a0424(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_c34e2a0424(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e5m2.e5m2", __VA_ARGS__)
+
+// <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_49023aa74d(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_f32x4 *nvptx_d = (D); \
+  nvptx_b32x4 nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11; }" \
+    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_49023aa74d(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_49023aa74d(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_49023aa74d(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_49023aa74d(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_49023aa74d(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32", __VA_ARGS__)
+
+// <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_3bd7b841a4(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_f32x8 *nvptx_d = (D); \
+  nvptx_b32x4 nvptx_a = (A); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15; }" \
+    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]), "+f"((*nvptx_d).v[4]), "+f"((*nvptx_d).v[5]), "+f"((*nvptx_d).v[6]), "+f"((*nvptx_d).v[7]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_3bd7b841a4(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_3bd7b841a4(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_3bd7b841a4(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_3bd7b841a4(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_3bd7b841a4(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k8.f32.tf32.tf32", __VA_ARGS__)
 
 // <opcode> d, a, b_desc, accumulate;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
@@ -1338,104 +830,24 @@ NVPTX_WRAP(SM90A_PTX84, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_satfinite
 NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_u8_u8_a_regs, "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.u8.u8")
 #undef NVPTX_WRAP
 
-// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x4 *nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_CHECK_RANGE(TRANSPOSE_A, 0, 1, 1, "transpose_a", "0..=1"); \
-  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; " Opcode " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8, %9, %10; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_A)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16", __VA_ARGS__)
-
-// <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16_a_regs(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x4 *nvptx_d = (D); \
-  nvptx_b32x4 nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11, %12; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16", __VA_ARGS__)
-
-// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_f32x8 *nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_CHECK_RANGE(TRANSPOSE_A, 0, 1, 1, "transpose_a", "0..=1"); \
-  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12, %13, %14; }" \
-    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]), "+f"((*nvptx_d).v[4]), "+f"((*nvptx_d).v[5]), "+f"((*nvptx_d).v[6]), "+f"((*nvptx_d).v[7]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_A)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16", __VA_ARGS__)
-
-// <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16_a_regs(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_f32x8 *nvptx_d = (D); \
-  nvptx_b32x4 nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15, %16; }" \
-    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]), "+f"((*nvptx_d).v[4]), "+f"((*nvptx_d).v[5]), "+f"((*nvptx_d).v[6]), "+f"((*nvptx_d).v[7]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16", __VA_ARGS__)
-
-// <opcode> d, a_desc, b_desc, accumulate;
+// <opcode> d, a, b_desc, accumulate;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
 // has been waited for.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_s32x8 *d, uint64_t a_desc, uint64_t b_desc, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_; }" \
-      : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]), "+r"((*d).v[4]), "+r"((*d).v[5]), "+r"((*d).v[6]), "+r"((*d).v[7]) : "l"(a_desc), "l"(b_desc), "r"((uint32_t)accumulate) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_s32x4 *d, nvptx_b32x4 a, uint64_t b_desc, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_; }" \
+      : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "l"(b_desc), "r"((uint32_t)accumulate) : "memory"); \
   })
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`.
-NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n16k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n16k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n16k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n16k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n16k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.u8.u8")
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`.
+NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k256_s32_b1_b1_and_popc_a_regs, "wgmma.mma_async.sync.aligned.m64n8k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_s8_s8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_s8_u8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_u8_s8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_u8_u8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.u8.u8")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b_desc, accumulate;
@@ -1458,98 +870,12 @@ NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32
 NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_u8_u8_a_regs, "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.u8.u8")
 #undef NVPTX_WRAP
 
-// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x4 *nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; " Opcode " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e5m2", __VA_ARGS__)
-
-// <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3_a_regs(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x4 *nvptx_d = (D); \
-  nvptx_b32x4 nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e5m2", __VA_ARGS__)
-
-// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_f32x8 *nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12; }" \
-    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]), "+f"((*nvptx_d).v[4]), "+f"((*nvptx_d).v[5]), "+f"((*nvptx_d).v[6]), "+f"((*nvptx_d).v[7]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k8.f32.tf32.tf32", __VA_ARGS__)
-
-// <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3_a_regs(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_f32x8 *nvptx_d = (D); \
-  nvptx_b32x4 nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15; }" \
-    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]), "+f"((*nvptx_d).v[4]), "+f"((*nvptx_d).v[5]), "+f"((*nvptx_d).v[6]), "+f"((*nvptx_d).v[7]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k8.f32.tf32.tf32", __VA_ARGS__)
-
 // <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
 // has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n24k16_f16_f16_f16(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
+#define NVPTX_wgmma_824cdb0838(Needs, Length, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
-  nvptx_b32x6 *nvptx_d = (D); \
+  nvptx_b32x##Length *nvptx_d = (D); \
   uint64_t nvptx_a_desc = (A_DESC); \
   uint64_t nvptx_b_desc = (B_DESC); \
   bool nvptx_accumulate = (ACCUMULATE); \
@@ -1557,80 +883,46 @@ NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32
   NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
   NVPTX_CHECK_RANGE(TRANSPOSE_A, 0, 1, 1, "transpose_a", "0..=1"); \
   NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " {%0, %1, %2, %3, %4, %5}, %6, %7, accumulate_, %9, %10, %11, %12; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_A)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, " NVPTX_AFTER(Length, 2) ", 0; " Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", " NVPTX_AFTER(Length, 1) ", accumulate_, " NVPTX_AFTER(Length, 3) ", " NVPTX_AFTER(Length, 4) ", " NVPTX_AFTER(Length, 5) ", " NVPTX_AFTER(Length, 6) "; }" \
+    : NVPTX_EACH_##Length("+r", nvptx_d->v) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_A)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
   NVPTX_END((void)0)
 /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
 /// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n24k16_f16_f16_f16(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k16.f16.f16.f16", __VA_ARGS__)
-
-// <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n24k16_f16_f16_f16_a_regs(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x6 *nvptx_d = (D); \
-  nvptx_b32x4 nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; " Opcode " {%0, %1, %2, %3, %4, %5}, {%6, %7, %8, %9}, %10, accumulate_, %12, %13, %14; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n24k16_f16_f16_f16_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k16.f16.f16.f16", __VA_ARGS__)
-
-// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x6 *nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " {%0, %1, %2, %3, %4, %5}, %6, %7, accumulate_, %9, %10; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e5m2.e5m2", __VA_ARGS__)
-
-// <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3_a_regs(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x6 *nvptx_d = (D); \
-  nvptx_b32x4 nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; " Opcode " {%0, %1, %2, %3, %4, %5}, {%6, %7, %8, %9}, %10, accumulate_, %12, %13; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k16_f16_f16_f16(...) NVPTX_wgmma_824cdb0838(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k16.f16.f16.f16", __VA_ARGS__)
 
 // <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
 // has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
+#define NVPTX_wgmma_02d12545b6(Needs, Length, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
-  nvptx_b32x8 *nvptx_d = (D); \
+  nvptx_f32x##Length *nvptx_d = (D); \
   uint64_t nvptx_a_desc = (A_DESC); \
   uint64_t nvptx_b_desc = (B_DESC); \
   bool nvptx_accumulate = (ACCUMULATE); \
@@ -1638,78 +930,76 @@ NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32
   NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
   NVPTX_CHECK_RANGE(TRANSPOSE_A, 0, 1, 1, "transpose_a", "0..=1"); \
   NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12, %13, %14; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]), "+r"((*nvptx_d).v[6]), "+r"((*nvptx_d).v[7]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_A)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, " NVPTX_AFTER(Length, 2) ", 0; " Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", " NVPTX_AFTER(Length, 1) ", accumulate_, " NVPTX_AFTER(Length, 3) ", " NVPTX_AFTER(Length, 4) ", " NVPTX_AFTER(Length, 5) ", " NVPTX_AFTER(Length, 6) "; }" \
+    : NVPTX_EACH_##Length("+f", nvptx_d->v) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_A)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
   NVPTX_END((void)0)
 /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
 /// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16", __VA_ARGS__)
-
-// <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16_a_regs(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x8 *nvptx_d = (D); \
-  nvptx_b32x4 nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15, %16; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]), "+r"((*nvptx_d).v[6]), "+r"((*nvptx_d).v[7]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16", __VA_ARGS__)
-
-// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x8 *nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]), "+r"((*nvptx_d).v[6]), "+r"((*nvptx_d).v[7]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e5m2.e5m2", __VA_ARGS__)
-
-// <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3_a_regs(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x8 *nvptx_d = (D); \
-  nvptx_b32x4 nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]), "+r"((*nvptx_d).v[6]), "+r"((*nvptx_d).v[7]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k16_f32_bf16_bf16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k16_f32_f16_f16(...) NVPTX_wgmma_02d12545b6(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k16.f32.f16.f16", __VA_ARGS__)
 
 // <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
 // has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
+#define NVPTX_wgmma_2708034df4(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_b32x2 *nvptx_d = (D); \
   uint64_t nvptx_a_desc = (A_DESC); \
@@ -1724,31 +1014,72 @@ NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32
   NVPTX_END((void)0)
 /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
 /// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16", __VA_ARGS__)
-
-// <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16_a_regs(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x2 *nvptx_d = (D); \
-  nvptx_b32x4 nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; " Opcode " {%0, %1}, {%2, %3, %4, %5}, %6, accumulate_, %8, %9, %10; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16(...) NVPTX_wgmma_2708034df4(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16", __VA_ARGS__)
 
 // <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
 // has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
+#define NVPTX_wgmma_1abb539f03(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x4 *nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_CHECK_RANGE(TRANSPOSE_A, 0, 1, 1, "transpose_a", "0..=1"); \
+  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; " Opcode " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8, %9, %10; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_A)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16(...) NVPTX_wgmma_1abb539f03(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16", __VA_ARGS__)
+
+// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_931dbd0d89(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x6 *nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_CHECK_RANGE(TRANSPOSE_A, 0, 1, 1, "transpose_a", "0..=1"); \
+  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " {%0, %1, %2, %3, %4, %5}, %6, %7, accumulate_, %9, %10, %11, %12; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_A)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k16_f16_f16_f16(...) NVPTX_wgmma_931dbd0d89(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k16.f16.f16.f16", __VA_ARGS__)
+
+// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_949bb2f2d6(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x8 *nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_CHECK_RANGE(TRANSPOSE_A, 0, 1, 1, "transpose_a", "0..=1"); \
+  NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12, %13, %14; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]), "+r"((*nvptx_d).v[6]), "+r"((*nvptx_d).v[7]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_A)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16(...) NVPTX_wgmma_949bb2f2d6(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16", __VA_ARGS__)
+
+// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_e76ae359ab(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_f32x4 *nvptx_d = (D); \
   uint64_t nvptx_a_desc = (A_DESC); \
@@ -1763,28 +1094,608 @@ NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32
   NVPTX_END((void)0)
 /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
 /// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16(...) NVPTX_wgmma_e76ae359ab(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16(...) NVPTX_wgmma_e76ae359ab(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16", __VA_ARGS__)
 
-// <opcode> d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;
+// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
 // has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16_a_regs(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_B) NVPTX_BEGIN \
+#define NVPTX_wgmma_bd106be622(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B, TRANSPOSE_A, TRANSPOSE_B) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
-  nvptx_f32x4 *nvptx_d = (D); \
-  nvptx_b32x4 nvptx_a = (A); \
+  nvptx_f32x8 *nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
   uint64_t nvptx_b_desc = (B_DESC); \
   bool nvptx_accumulate = (ACCUMULATE); \
   NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
   NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_CHECK_RANGE(TRANSPOSE_A, 0, 1, 1, "transpose_a", "0..=1"); \
   NVPTX_CHECK_RANGE(TRANSPOSE_B, 0, 1, 1, "transpose_b", "0..=1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11, %12; }" \
-    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12, %13, %14; }" \
+    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]), "+f"((*nvptx_d).v[4]), "+f"((*nvptx_d).v[5]), "+f"((*nvptx_d).v[6]), "+f"((*nvptx_d).v[7]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)), "n"((long long)(TRANSPOSE_A)), "n"((long long)(TRANSPOSE_B)) : "memory"); \
   NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k16.f32.bf16.bf16", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16", __VA_ARGS__)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16(...) NVPTX_wgmma_bd106be622(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k16.f32.bf16.bf16", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16(...) NVPTX_wgmma_bd106be622(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16", __VA_ARGS__)
+
+// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_9d53692d3f(Needs, Length, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x##Length *nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, " NVPTX_AFTER(Length, 2) ", 0; " Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", " NVPTX_AFTER(Length, 1) ", accumulate_, " NVPTX_AFTER(Length, 3) ", " NVPTX_AFTER(Length, 4) "; }" \
+    : NVPTX_EACH_##Length("+r", nvptx_d->v) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 26, "wgmma.mma_async.sync.aligned.m64n104k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n112k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 30, "wgmma.mma_async.sync.aligned.m64n120k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n128k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 34, "wgmma.mma_async.sync.aligned.m64n136k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n144k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 38, "wgmma.mma_async.sync.aligned.m64n152k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n160k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 42, "wgmma.mma_async.sync.aligned.m64n168k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n176k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 46, "wgmma.mma_async.sync.aligned.m64n184k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n192k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 50, "wgmma.mma_async.sync.aligned.m64n200k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n208k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 54, "wgmma.mma_async.sync.aligned.m64n216k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n224k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 58, "wgmma.mma_async.sync.aligned.m64n232k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n240k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 62, "wgmma.mma_async.sync.aligned.m64n248k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n256k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 10, "wgmma.mma_async.sync.aligned.m64n40k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n48k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 14, "wgmma.mma_async.sync.aligned.m64n56k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n64k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 18, "wgmma.mma_async.sync.aligned.m64n72k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n80k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 22, "wgmma.mma_async.sync.aligned.m64n88k32.f16.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e4m3_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e4m3_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e4m3(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e5m2(...) NVPTX_wgmma_9d53692d3f(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e5m2", __VA_ARGS__)
+
+// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_0730ff3e44(Needs, Length, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_f32x##Length *nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, " NVPTX_AFTER(Length, 2) ", 0; " Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", " NVPTX_AFTER(Length, 1) ", accumulate_, " NVPTX_AFTER(Length, 3) ", " NVPTX_AFTER(Length, 4) "; }" \
+    : NVPTX_EACH_##Length("+f", nvptx_d->v) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n104k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 52, "wgmma.mma_async.sync.aligned.m64n104k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n112k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 56, "wgmma.mma_async.sync.aligned.m64n112k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n120k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 60, "wgmma.mma_async.sync.aligned.m64n120k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n128k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 64, "wgmma.mma_async.sync.aligned.m64n128k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n136k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 68, "wgmma.mma_async.sync.aligned.m64n136k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n144k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 72, "wgmma.mma_async.sync.aligned.m64n144k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n152k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 76, "wgmma.mma_async.sync.aligned.m64n152k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n160k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 80, "wgmma.mma_async.sync.aligned.m64n160k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n168k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 84, "wgmma.mma_async.sync.aligned.m64n168k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n176k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 88, "wgmma.mma_async.sync.aligned.m64n176k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n184k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 92, "wgmma.mma_async.sync.aligned.m64n184k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n192k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 96, "wgmma.mma_async.sync.aligned.m64n192k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n200k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 100, "wgmma.mma_async.sync.aligned.m64n200k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n208k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 104, "wgmma.mma_async.sync.aligned.m64n208k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n216k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 108, "wgmma.mma_async.sync.aligned.m64n216k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n224k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 112, "wgmma.mma_async.sync.aligned.m64n224k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n232k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 116, "wgmma.mma_async.sync.aligned.m64n232k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n240k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 120, "wgmma.mma_async.sync.aligned.m64n240k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n248k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 124, "wgmma.mma_async.sync.aligned.m64n248k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 12, "wgmma.mma_async.sync.aligned.m64n24k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n256k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 128, "wgmma.mma_async.sync.aligned.m64n256k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 16, "wgmma.mma_async.sync.aligned.m64n32k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n40k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 20, "wgmma.mma_async.sync.aligned.m64n40k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n48k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 24, "wgmma.mma_async.sync.aligned.m64n48k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n56k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 28, "wgmma.mma_async.sync.aligned.m64n56k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n64k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 32, "wgmma.mma_async.sync.aligned.m64n64k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n72k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 36, "wgmma.mma_async.sync.aligned.m64n72k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n80k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 40, "wgmma.mma_async.sync.aligned.m64n80k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n88k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 44, "wgmma.mma_async.sync.aligned.m64n88k8.f32.tf32.tf32", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e4m3_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e4m3_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e5m2_e4m3(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k32_f32_e5m2_e5m2(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n96k8_f32_tf32_tf32(...) NVPTX_wgmma_0730ff3e44(SM90A_PTX80, 48, "wgmma.mma_async.sync.aligned.m64n96k8.f32.tf32.tf32", __VA_ARGS__)
+
+// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_8e06d70995(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x2 *nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " {%0, %1}, %2, %3, accumulate_, %5, %6; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3(...) NVPTX_wgmma_8e06d70995(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2(...) NVPTX_wgmma_8e06d70995(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3(...) NVPTX_wgmma_8e06d70995(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2(...) NVPTX_wgmma_8e06d70995(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e5m2", __VA_ARGS__)
+
+// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_837eb88edf(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x4 *nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; " Opcode " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3(...) NVPTX_wgmma_837eb88edf(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e5m2(...) NVPTX_wgmma_837eb88edf(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e4m3(...) NVPTX_wgmma_837eb88edf(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e5m2(...) NVPTX_wgmma_837eb88edf(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e5m2", __VA_ARGS__)
+
+// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_d395b4567d(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x6 *nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; " Opcode " {%0, %1, %2, %3, %4, %5}, %6, %7, accumulate_, %9, %10; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3(...) NVPTX_wgmma_d395b4567d(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e5m2(...) NVPTX_wgmma_d395b4567d(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e5m2_e4m3(...) NVPTX_wgmma_d395b4567d(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n24k32_f16_e5m2_e5m2(...) NVPTX_wgmma_d395b4567d(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n24k32.f16.e5m2.e5m2", __VA_ARGS__)
+
+// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_7a3b8b353e(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x8 *nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12; }" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]), "+r"((*nvptx_d).v[6]), "+r"((*nvptx_d).v[7]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3(...) NVPTX_wgmma_7a3b8b353e(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e5m2(...) NVPTX_wgmma_7a3b8b353e(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e4m3(...) NVPTX_wgmma_7a3b8b353e(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e5m2(...) NVPTX_wgmma_7a3b8b353e(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n32k32.f16.e5m2.e5m2", __VA_ARGS__)
+
+// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_9c375e2057(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_f32x4 *nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; " Opcode " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8; }" \
+    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3(...) NVPTX_wgmma_9c375e2057(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2(...) NVPTX_wgmma_9c375e2057(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3(...) NVPTX_wgmma_9c375e2057(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2(...) NVPTX_wgmma_9c375e2057(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32(...) NVPTX_wgmma_9c375e2057(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32", __VA_ARGS__)
+
+// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_wgmma_848e07e90b(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_f32x8 *nvptx_d = (D); \
+  uint64_t nvptx_a_desc = (A_DESC); \
+  uint64_t nvptx_b_desc = (B_DESC); \
+  bool nvptx_accumulate = (ACCUMULATE); \
+  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
+  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
+  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12; }" \
+    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]), "+f"((*nvptx_d).v[4]), "+f"((*nvptx_d).v[5]), "+f"((*nvptx_d).v[6]), "+f"((*nvptx_d).v[7]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
+  NVPTX_END((void)0)
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix.
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3(...) NVPTX_wgmma_848e07e90b(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2(...) NVPTX_wgmma_848e07e90b(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3(...) NVPTX_wgmma_848e07e90b(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e4m3", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2(...) NVPTX_wgmma_848e07e90b(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e5m2", __VA_ARGS__)
+#define ptx_wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32(...) NVPTX_wgmma_848e07e90b(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n16k8.f32.tf32.tf32", __VA_ARGS__)
+
+// <opcode> d, a_desc, b_desc, accumulate;
+// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
+// has been waited for.
+#define NVPTX_WRAP(Needs, Length, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_s32x##Length *d, uint64_t a_desc, uint64_t b_desc, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, " NVPTX_AFTER(Length, 2) ", 0; " Opcode " {" NVPTX_LIST_##Length "}, " NVPTX_AFTER(Length, 0) ", " NVPTX_AFTER(Length, 1) ", accumulate_; }" \
+      : NVPTX_EACH_##Length("+r", d->v) : "l"(a_desc), "l"(b_desc), "r"((uint32_t)accumulate) : "memory"); \
+  })
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`.
+NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n112k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n112k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n112k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n112k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n112k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n128k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n128k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n128k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n128k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n128k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n144k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n144k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n144k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n144k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n144k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n160k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n160k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n160k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n160k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n160k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n176k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n176k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n176k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n176k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n176k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n192k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n192k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n192k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n192k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n192k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n208k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n208k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n208k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n208k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n208k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n224k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n224k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n224k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n224k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n224k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n240k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n240k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n240k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n240k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n240k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n24k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n24k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n24k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n24k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n24k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n256k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n256k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n256k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n32k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n32k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n32k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n32k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n32k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n48k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n48k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n48k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n48k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n48k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n64k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n64k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n64k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n64k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n64k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n80k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n80k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n80k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n80k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n80k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n96k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n96k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n96k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n96k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n96k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.u8.u8")
+#undef NVPTX_WRAP
 
 // <opcode> d, a_desc, b_desc, accumulate;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
@@ -1806,123 +1717,28 @@ NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_
 NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.u8.u8")
 #undef NVPTX_WRAP
 
-// <opcode> d, a, b_desc, accumulate;
+// <opcode> d, a_desc, b_desc, accumulate;
 // The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
 // has been waited for.
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_s32x4 *d, nvptx_b32x4 a, uint64_t b_desc, bool accumulate), { \
-    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_; }" \
-      : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "l"(b_desc), "r"((uint32_t)accumulate) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_s32x8 *d, uint64_t a_desc, uint64_t b_desc, bool accumulate), { \
+    NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; " Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_; }" \
+      : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]), "+r"((*d).v[4]), "+r"((*d).v[5]), "+r"((*d).v[6]), "+r"((*d).v[7]) : "l"(a_desc), "l"(b_desc), "r"((uint32_t)accumulate) : "memory"); \
   })
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`.
-NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k256_s32_b1_b1_and_popc_a_regs, "wgmma.mma_async.sync.aligned.m64n8k256.s32.b1.b1.and.popc")
-NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.u8")
-NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_s8_s8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.s8.s8")
-NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_s8_u8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.s8.u8")
-NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_u8_s8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.u8.s8")
-NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_u8_u8_a_regs, "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.u8.u8")
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`.
+NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k256_s32_b1_b1_and_popc, "wgmma.mma_async.sync.aligned.m64n16k256.s32.b1.b1.and.popc")
+NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n16k32.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n16k32.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n16k32.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n16k32.s32.u8.u8")
+NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_s8_s8, "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.s8.s8")
+NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_s8_u8, "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.s8.u8")
+NVPTX_WRAP(SM90A_PTX84, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_u8_s8, "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.u8.s8")
+NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_u8_u8, "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.u8.u8")
 #undef NVPTX_WRAP
 
-// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x2 *nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; " Opcode " {%0, %1}, %2, %3, accumulate_, %5, %6; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e5m2", __VA_ARGS__)
-
-// <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3_a_regs(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x2 *nvptx_d = (D); \
-  nvptx_b32x4 nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; " Opcode " {%0, %1}, {%2, %3, %4, %5}, %6, accumulate_, %8, %9; }" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e5m2", __VA_ARGS__)
-
-// <opcode> d, a_desc, b_desc, accumulate, scale_a, scale_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3(Needs, Opcode, D, A_DESC, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_f32x4 *nvptx_d = (D); \
-  uint64_t nvptx_a_desc = (A_DESC); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; " Opcode " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8; }" \
-    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]) : "l"(nvptx_a_desc), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32", __VA_ARGS__)
-
-// <opcode> d, a, b_desc, accumulate, scale_a, scale_b;
-// The descriptors must describe matrices in shared memory, and no operand may be touched until the product's group
-// has been waited for.
-#define NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3_a_regs(Needs, Opcode, D, A, B_DESC, ACCUMULATE, SCALE_A, SCALE_B) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_f32x4 *nvptx_d = (D); \
-  nvptx_b32x4 nvptx_a = (A); \
-  uint64_t nvptx_b_desc = (B_DESC); \
-  bool nvptx_accumulate = (ACCUMULATE); \
-  NVPTX_CHECK_VALUE((SCALE_A) == -1 || (SCALE_A) == 1, "scale_a", "-1 | 1"); \
-  NVPTX_CHECK_VALUE((SCALE_B) == -1 || (SCALE_B) == 1, "scale_b", "-1 | 1"); \
-  NVPTX_ASM volatile("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; " Opcode " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11; }" \
-    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]) : "r"(nvptx_a.v[0]), "r"(nvptx_a.v[1]), "r"(nvptx_a.v[2]), "r"(nvptx_a.v[3]), "l"(nvptx_b_desc), "r"((uint32_t)nvptx_accumulate), "n"((long long)(SCALE_A)), "n"((long long)(SCALE_B)) : "memory"); \
-  NVPTX_END((void)0)
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix.
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e4m3", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e5m2", __VA_ARGS__)
-#define ptx_wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32_a_regs(...) NVPTX_wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3_a_regs(SM90A_PTX80, "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32", __VA_ARGS__)
-
-// <opcode> pending;
-#define NVPTX_wgmma_wait_group_sync_aligned(Needs, Opcode, PENDING) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
-  NVPTX_ASM volatile(Opcode " %0;" : : "n"((long long)(PENDING)) : "memory"); \
-  NVPTX_END((void)0)
-/// Waits until at most `pending` of the latest groups are still running.
-#define ptx_wgmma_wait_group_sync_aligned(...) NVPTX_wgmma_wait_group_sync_aligned(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-
 // <opcode> pending; /* d */
-#define NVPTX_wgmma_wait_group_sync_aligned_b32x10(Needs, Length, Opcode, D, PENDING) NVPTX_BEGIN \
+#define NVPTX_wgmma_77ad018bc3(Needs, Length, Opcode, D, PENDING) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_b32x##Length *nvptx_d = (D); \
   NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
@@ -1931,85 +1747,37 @@ NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_
   NVPTX_END((void)0)
 /// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
 /// it.
-#define ptx_wgmma_wait_group_sync_aligned_b32x10(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 10, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x12(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 12, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x14(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 14, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x16(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 16, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x18(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 18, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x20(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 20, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x22(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 22, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x24(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 24, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x26(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 26, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x28(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 28, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x30(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 30, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x32(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 32, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x34(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 34, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x36(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 36, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x38(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 38, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x40(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 40, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x42(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 42, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x44(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 44, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x46(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 46, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x48(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 48, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x50(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 50, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x52(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 52, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x54(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 54, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x56(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 56, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x58(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 58, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x60(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 60, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x62(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 62, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_b32x64(...) NVPTX_wgmma_wait_group_sync_aligned_b32x10(SM90A_PTX80, 64, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x10(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 10, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x12(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 12, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x14(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 14, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x16(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 16, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x18(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 18, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x20(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 20, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x22(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 22, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x24(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 24, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x26(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 26, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x28(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 28, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x30(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 30, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x32(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 32, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x34(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 34, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x36(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 36, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x38(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 38, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x40(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 40, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x42(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 42, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x44(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 44, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x46(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 46, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x48(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 48, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x50(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 50, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x52(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 52, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x54(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 54, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x56(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 56, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x58(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 58, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x60(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 60, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x62(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 62, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_b32x64(...) NVPTX_wgmma_77ad018bc3(SM90A_PTX80, 64, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
 
 // <opcode> pending; /* d */
-#define NVPTX_wgmma_wait_group_sync_aligned_b32x2(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x2 *nvptx_d = (D); \
-  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
-  NVPTX_ASM volatile(Opcode " %2; /* {%0, %1} */" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]) : "n"((long long)(PENDING)) : "memory"); \
-  NVPTX_END((void)0)
-/// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
-/// it.
-#define ptx_wgmma_wait_group_sync_aligned_b32x2(...) NVPTX_wgmma_wait_group_sync_aligned_b32x2(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-
-// <opcode> pending; /* d */
-#define NVPTX_wgmma_wait_group_sync_aligned_b32x4(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x4 *nvptx_d = (D); \
-  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
-  NVPTX_ASM volatile(Opcode " %4; /* {%0, %1, %2, %3} */" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]) : "n"((long long)(PENDING)) : "memory"); \
-  NVPTX_END((void)0)
-/// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
-/// it.
-#define ptx_wgmma_wait_group_sync_aligned_b32x4(...) NVPTX_wgmma_wait_group_sync_aligned_b32x4(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-
-// <opcode> pending; /* d */
-#define NVPTX_wgmma_wait_group_sync_aligned_b32x6(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x6 *nvptx_d = (D); \
-  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
-  NVPTX_ASM volatile(Opcode " %6; /* {%0, %1, %2, %3, %4, %5} */" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]) : "n"((long long)(PENDING)) : "memory"); \
-  NVPTX_END((void)0)
-/// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
-/// it.
-#define ptx_wgmma_wait_group_sync_aligned_b32x6(...) NVPTX_wgmma_wait_group_sync_aligned_b32x6(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-
-// <opcode> pending; /* d */
-#define NVPTX_wgmma_wait_group_sync_aligned_b32x8(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_b32x8 *nvptx_d = (D); \
-  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
-  NVPTX_ASM volatile(Opcode " %8; /* {%0, %1, %2, %3, %4, %5, %6, %7} */" \
-    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]), "+r"((*nvptx_d).v[6]), "+r"((*nvptx_d).v[7]) : "n"((long long)(PENDING)) : "memory"); \
-  NVPTX_END((void)0)
-/// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
-/// it.
-#define ptx_wgmma_wait_group_sync_aligned_b32x8(...) NVPTX_wgmma_wait_group_sync_aligned_b32x8(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-
-// <opcode> pending; /* d */
-#define NVPTX_wgmma_wait_group_sync_aligned_f32x100(Needs, Length, Opcode, D, PENDING) NVPTX_BEGIN \
+#define NVPTX_wgmma_c5b5cf665d(Needs, Length, Opcode, D, PENDING) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_f32x##Length *nvptx_d = (D); \
   NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
@@ -2018,63 +1786,39 @@ NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_
   NVPTX_END((void)0)
 /// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
 /// it.
-#define ptx_wgmma_wait_group_sync_aligned_f32x100(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 100, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x104(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 104, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x108(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 108, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x112(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 112, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x116(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 116, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x12(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 12, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x120(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 120, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x124(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 124, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x128(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 128, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x16(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 16, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x20(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 20, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x24(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 24, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x28(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 28, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x32(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 32, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x36(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 36, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x40(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 40, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x44(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 44, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x48(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 48, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x52(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 52, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x56(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 56, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x60(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 60, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x64(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 64, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x68(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 68, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x72(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 72, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x76(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 76, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x80(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x84(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 84, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x88(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 88, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x92(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 92, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_f32x96(...) NVPTX_wgmma_wait_group_sync_aligned_f32x100(SM90A_PTX80, 96, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x100(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 100, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x104(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 104, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x108(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 108, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x112(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 112, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x116(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 116, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x12(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 12, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x120(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 120, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x124(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 124, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x128(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 128, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x16(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 16, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x20(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 20, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x24(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 24, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x28(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 28, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x32(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 32, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x36(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 36, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x40(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 40, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x44(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 44, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x48(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 48, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x52(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 52, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x56(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 56, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x60(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 60, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x64(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 64, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x68(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 68, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x72(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 72, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x76(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 76, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x80(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x84(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 84, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x88(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 88, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x92(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 92, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_f32x96(...) NVPTX_wgmma_c5b5cf665d(SM90A_PTX80, 96, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
 
 // <opcode> pending; /* d */
-#define NVPTX_wgmma_wait_group_sync_aligned_f32x4(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_f32x4 *nvptx_d = (D); \
-  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
-  NVPTX_ASM volatile(Opcode " %4; /* {%0, %1, %2, %3} */" \
-    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]) : "n"((long long)(PENDING)) : "memory"); \
-  NVPTX_END((void)0)
-/// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
-/// it.
-#define ptx_wgmma_wait_group_sync_aligned_f32x4(...) NVPTX_wgmma_wait_group_sync_aligned_f32x4(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-
-// <opcode> pending; /* d */
-#define NVPTX_wgmma_wait_group_sync_aligned_f32x8(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
-  NVPTX_CHECK_##Needs; \
-  nvptx_f32x8 *nvptx_d = (D); \
-  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
-  NVPTX_ASM volatile(Opcode " %8; /* {%0, %1, %2, %3, %4, %5, %6, %7} */" \
-    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]), "+f"((*nvptx_d).v[4]), "+f"((*nvptx_d).v[5]), "+f"((*nvptx_d).v[6]), "+f"((*nvptx_d).v[7]) : "n"((long long)(PENDING)) : "memory"); \
-  NVPTX_END((void)0)
-/// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
-/// it.
-#define ptx_wgmma_wait_group_sync_aligned_f32x8(...) NVPTX_wgmma_wait_group_sync_aligned_f32x8(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-
-// <opcode> pending; /* d */
-#define NVPTX_wgmma_wait_group_sync_aligned_s32x104(Needs, Length, Opcode, D, PENDING) NVPTX_BEGIN \
+#define NVPTX_wgmma_9f3f5e90ab(Needs, Length, Opcode, D, PENDING) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_s32x##Length *nvptx_d = (D); \
   NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
@@ -2083,25 +1827,97 @@ NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_
   NVPTX_END((void)0)
 /// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
 /// it.
-#define ptx_wgmma_wait_group_sync_aligned_s32x104(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 104, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x112(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 112, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x12(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 12, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x120(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 120, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x128(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 128, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x16(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 16, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x24(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 24, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x32(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 32, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x40(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 40, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x48(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 48, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x56(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 56, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x64(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 64, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x72(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 72, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x80(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x88(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 88, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
-#define ptx_wgmma_wait_group_sync_aligned_s32x96(...) NVPTX_wgmma_wait_group_sync_aligned_s32x104(SM90A_PTX80, 96, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x104(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 104, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x112(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 112, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x12(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 12, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x120(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 120, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x128(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 128, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x16(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 16, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x24(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 24, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x32(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 32, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x40(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 40, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x48(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 48, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x56(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 56, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x64(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 64, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x72(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 72, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x80(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x88(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 88, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x96(...) NVPTX_wgmma_9f3f5e90ab(SM90A_PTX80, 96, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
 
 // <opcode> pending; /* d */
-#define NVPTX_wgmma_wait_group_sync_aligned_s32x4(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
+#define NVPTX_wgmma_0419229abe(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x2 *nvptx_d = (D); \
+  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
+  NVPTX_ASM volatile(Opcode " %2; /* {%0, %1} */" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]) : "n"((long long)(PENDING)) : "memory"); \
+  NVPTX_END((void)0)
+/// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
+/// it.
+#define ptx_wgmma_wait_group_sync_aligned_b32x2(...) NVPTX_wgmma_0419229abe(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+
+// <opcode> pending; /* d */
+#define NVPTX_wgmma_fe4c816f44(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x4 *nvptx_d = (D); \
+  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
+  NVPTX_ASM volatile(Opcode " %4; /* {%0, %1, %2, %3} */" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]) : "n"((long long)(PENDING)) : "memory"); \
+  NVPTX_END((void)0)
+/// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
+/// it.
+#define ptx_wgmma_wait_group_sync_aligned_b32x4(...) NVPTX_wgmma_fe4c816f44(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+
+// <opcode> pending; /* d */
+#define NVPTX_wgmma_ae88af785a(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x6 *nvptx_d = (D); \
+  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
+  NVPTX_ASM volatile(Opcode " %6; /* {%0, %1, %2, %3, %4, %5} */" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]) : "n"((long long)(PENDING)) : "memory"); \
+  NVPTX_END((void)0)
+/// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
+/// it.
+#define ptx_wgmma_wait_group_sync_aligned_b32x6(...) NVPTX_wgmma_ae88af785a(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+
+// <opcode> pending; /* d */
+#define NVPTX_wgmma_a7541d5cbb(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_b32x8 *nvptx_d = (D); \
+  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
+  NVPTX_ASM volatile(Opcode " %8; /* {%0, %1, %2, %3, %4, %5, %6, %7} */" \
+    : "+r"((*nvptx_d).v[0]), "+r"((*nvptx_d).v[1]), "+r"((*nvptx_d).v[2]), "+r"((*nvptx_d).v[3]), "+r"((*nvptx_d).v[4]), "+r"((*nvptx_d).v[5]), "+r"((*nvptx_d).v[6]), "+r"((*nvptx_d).v[7]) : "n"((long long)(PENDING)) : "memory"); \
+  NVPTX_END((void)0)
+/// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
+/// it.
+#define ptx_wgmma_wait_group_sync_aligned_b32x8(...) NVPTX_wgmma_a7541d5cbb(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+
+// <opcode> pending; /* d */
+#define NVPTX_wgmma_80d40676a7(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_f32x4 *nvptx_d = (D); \
+  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
+  NVPTX_ASM volatile(Opcode " %4; /* {%0, %1, %2, %3} */" \
+    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]) : "n"((long long)(PENDING)) : "memory"); \
+  NVPTX_END((void)0)
+/// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
+/// it.
+#define ptx_wgmma_wait_group_sync_aligned_f32x4(...) NVPTX_wgmma_80d40676a7(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+
+// <opcode> pending; /* d */
+#define NVPTX_wgmma_9194c0fa8f(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  nvptx_f32x8 *nvptx_d = (D); \
+  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
+  NVPTX_ASM volatile(Opcode " %8; /* {%0, %1, %2, %3, %4, %5, %6, %7} */" \
+    : "+f"((*nvptx_d).v[0]), "+f"((*nvptx_d).v[1]), "+f"((*nvptx_d).v[2]), "+f"((*nvptx_d).v[3]), "+f"((*nvptx_d).v[4]), "+f"((*nvptx_d).v[5]), "+f"((*nvptx_d).v[6]), "+f"((*nvptx_d).v[7]) : "n"((long long)(PENDING)) : "memory"); \
+  NVPTX_END((void)0)
+/// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
+/// it.
+#define ptx_wgmma_wait_group_sync_aligned_f32x8(...) NVPTX_wgmma_9194c0fa8f(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+
+// <opcode> pending; /* d */
+#define NVPTX_wgmma_92eadc8777(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_s32x4 *nvptx_d = (D); \
   NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
@@ -2110,10 +1926,10 @@ NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_
   NVPTX_END((void)0)
 /// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
 /// it.
-#define ptx_wgmma_wait_group_sync_aligned_s32x4(...) NVPTX_wgmma_wait_group_sync_aligned_s32x4(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x4(...) NVPTX_wgmma_92eadc8777(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
 
 // <opcode> pending; /* d */
-#define NVPTX_wgmma_wait_group_sync_aligned_s32x8(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
+#define NVPTX_wgmma_0785af33ce(Needs, Opcode, D, PENDING) NVPTX_BEGIN \
   NVPTX_CHECK_##Needs; \
   nvptx_s32x8 *nvptx_d = (D); \
   NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
@@ -2122,7 +1938,191 @@ NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_
   NVPTX_END((void)0)
 /// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
 /// it.
-#define ptx_wgmma_wait_group_sync_aligned_s32x8(...) NVPTX_wgmma_wait_group_sync_aligned_s32x8(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+#define ptx_wgmma_wait_group_sync_aligned_s32x8(...) NVPTX_wgmma_0785af33ce(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+
+// <opcode> pending;
+#define NVPTX_wgmma_3d6687fe80(Needs, Opcode, PENDING) NVPTX_BEGIN \
+  NVPTX_CHECK_##Needs; \
+  NVPTX_CHECK_RANGE(PENDING, 0, 4294967295, 1, "pending", "0..=4294967295"); \
+  NVPTX_ASM volatile(Opcode " %0;" : : "n"((long long)(PENDING)) : "memory"); \
+  NVPTX_END((void)0)
+/// Waits until at most `pending` of the latest groups are still running.
+#define ptx_wgmma_wait_group_sync_aligned(...) NVPTX_wgmma_3d6687fe80(SM90A_PTX80, "wgmma.wait_group.sync.aligned", __VA_ARGS__)
+
+// <opcode>; /* d */
+#define NVPTX_WRAP(Needs, Length, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_b32x##Length *d), { \
+    NVPTX_ASM volatile(Opcode "; /* {" NVPTX_LIST_##Length "} */" : NVPTX_EACH_##Length("+r", d->v) : : "memory"); \
+  })
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+NVPTX_WRAP(SM90A_PTX80, 10, ptx_wgmma_fence_sync_aligned_b32x10, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_fence_sync_aligned_b32x12, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 14, ptx_wgmma_fence_sync_aligned_b32x14, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_fence_sync_aligned_b32x16, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 18, ptx_wgmma_fence_sync_aligned_b32x18, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 20, ptx_wgmma_fence_sync_aligned_b32x20, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 22, ptx_wgmma_fence_sync_aligned_b32x22, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_fence_sync_aligned_b32x24, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 26, ptx_wgmma_fence_sync_aligned_b32x26, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 28, ptx_wgmma_fence_sync_aligned_b32x28, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 30, ptx_wgmma_fence_sync_aligned_b32x30, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_fence_sync_aligned_b32x32, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 34, ptx_wgmma_fence_sync_aligned_b32x34, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 36, ptx_wgmma_fence_sync_aligned_b32x36, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 38, ptx_wgmma_fence_sync_aligned_b32x38, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_fence_sync_aligned_b32x40, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 42, ptx_wgmma_fence_sync_aligned_b32x42, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 44, ptx_wgmma_fence_sync_aligned_b32x44, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 46, ptx_wgmma_fence_sync_aligned_b32x46, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_fence_sync_aligned_b32x48, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 50, ptx_wgmma_fence_sync_aligned_b32x50, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 52, ptx_wgmma_fence_sync_aligned_b32x52, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 54, ptx_wgmma_fence_sync_aligned_b32x54, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_fence_sync_aligned_b32x56, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 58, ptx_wgmma_fence_sync_aligned_b32x58, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 60, ptx_wgmma_fence_sync_aligned_b32x60, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 62, ptx_wgmma_fence_sync_aligned_b32x62, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_fence_sync_aligned_b32x64, "wgmma.fence.sync.aligned")
+#undef NVPTX_WRAP
+
+// <opcode>; /* d */
+#define NVPTX_WRAP(Needs, Length, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f32x##Length *d), { \
+    NVPTX_ASM volatile(Opcode "; /* {" NVPTX_LIST_##Length "} */" : NVPTX_EACH_##Length("+f", d->v) : : "memory"); \
+  })
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+NVPTX_WRAP(SM90A_PTX80, 100, ptx_wgmma_fence_sync_aligned_f32x100, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_fence_sync_aligned_f32x104, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 108, ptx_wgmma_fence_sync_aligned_f32x108, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_fence_sync_aligned_f32x112, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 116, ptx_wgmma_fence_sync_aligned_f32x116, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_fence_sync_aligned_f32x12, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_fence_sync_aligned_f32x120, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 124, ptx_wgmma_fence_sync_aligned_f32x124, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_fence_sync_aligned_f32x128, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_fence_sync_aligned_f32x16, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 20, ptx_wgmma_fence_sync_aligned_f32x20, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_fence_sync_aligned_f32x24, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 28, ptx_wgmma_fence_sync_aligned_f32x28, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_fence_sync_aligned_f32x32, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 36, ptx_wgmma_fence_sync_aligned_f32x36, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_fence_sync_aligned_f32x40, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 44, ptx_wgmma_fence_sync_aligned_f32x44, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_fence_sync_aligned_f32x48, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 52, ptx_wgmma_fence_sync_aligned_f32x52, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_fence_sync_aligned_f32x56, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 60, ptx_wgmma_fence_sync_aligned_f32x60, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_fence_sync_aligned_f32x64, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 68, ptx_wgmma_fence_sync_aligned_f32x68, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_fence_sync_aligned_f32x72, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 76, ptx_wgmma_fence_sync_aligned_f32x76, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_fence_sync_aligned_f32x80, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 84, ptx_wgmma_fence_sync_aligned_f32x84, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_fence_sync_aligned_f32x88, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 92, ptx_wgmma_fence_sync_aligned_f32x92, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_fence_sync_aligned_f32x96, "wgmma.fence.sync.aligned")
+#undef NVPTX_WRAP
+
+// <opcode>; /* d */
+#define NVPTX_WRAP(Needs, Length, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_s32x##Length *d), { \
+    NVPTX_ASM volatile(Opcode "; /* {" NVPTX_LIST_##Length "} */" : NVPTX_EACH_##Length("+r", d->v) : : "memory"); \
+  })
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+NVPTX_WRAP(SM90A_PTX80, 104, ptx_wgmma_fence_sync_aligned_s32x104, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 112, ptx_wgmma_fence_sync_aligned_s32x112, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 12, ptx_wgmma_fence_sync_aligned_s32x12, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 120, ptx_wgmma_fence_sync_aligned_s32x120, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 128, ptx_wgmma_fence_sync_aligned_s32x128, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 16, ptx_wgmma_fence_sync_aligned_s32x16, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 24, ptx_wgmma_fence_sync_aligned_s32x24, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 32, ptx_wgmma_fence_sync_aligned_s32x32, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 40, ptx_wgmma_fence_sync_aligned_s32x40, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 48, ptx_wgmma_fence_sync_aligned_s32x48, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 56, ptx_wgmma_fence_sync_aligned_s32x56, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 64, ptx_wgmma_fence_sync_aligned_s32x64, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 72, ptx_wgmma_fence_sync_aligned_s32x72, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 80, ptx_wgmma_fence_sync_aligned_s32x80, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 88, ptx_wgmma_fence_sync_aligned_s32x88, "wgmma.fence.sync.aligned")
+NVPTX_WRAP(SM90A_PTX80, 96, ptx_wgmma_fence_sync_aligned_s32x96, "wgmma.fence.sync.aligned")
+#undef NVPTX_WRAP
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///     wgmma.fence.sync.aligned; /* d */
+NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_b32x2(nvptx_b32x2 *d), {
+  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1} */" : "+r"((*d).v[0]), "+r"((*d).v[1]) : : "memory");
+})
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///     wgmma.fence.sync.aligned; /* d */
+NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_b32x4(nvptx_b32x4 *d), {
+  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3} */"
+    : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]) : : "memory");
+})
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///     wgmma.fence.sync.aligned; /* d */
+NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_b32x6(nvptx_b32x6 *d), {
+  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3, %4, %5} */"
+    : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]), "+r"((*d).v[4]), "+r"((*d).v[5]) : : "memory");
+})
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///     wgmma.fence.sync.aligned; /* d */
+NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_b32x8(nvptx_b32x8 *d), {
+  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3, %4, %5, %6, %7} */"
+    : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]), "+r"((*d).v[4]), "+r"((*d).v[5]), "+r"((*d).v[6]), "+r"((*d).v[7]) : : "memory");
+})
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///     wgmma.fence.sync.aligned; /* d */
+NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_f32x4(nvptx_f32x4 *d), {
+  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3} */"
+    : "+f"((*d).v[0]), "+f"((*d).v[1]), "+f"((*d).v[2]), "+f"((*d).v[3]) : : "memory");
+})
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///     wgmma.fence.sync.aligned; /* d */
+NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_f32x8(nvptx_f32x8 *d), {
+  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3, %4, %5, %6, %7} */"
+    : "+f"((*d).v[0]), "+f"((*d).v[1]), "+f"((*d).v[2]), "+f"((*d).v[3]), "+f"((*d).v[4]), "+f"((*d).v[5]), "+f"((*d).v[6]), "+f"((*d).v[7]) : : "memory");
+})
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///     wgmma.fence.sync.aligned; /* d */
+NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_s32x4(nvptx_s32x4 *d), {
+  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3} */"
+    : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]) : : "memory");
+})
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///     wgmma.fence.sync.aligned; /* d */
+NVPTX_FOR_SM90A_PTX80(void ptx_wgmma_fence_sync_aligned_s32x8(nvptx_s32x8 *d), {
+  NVPTX_ASM volatile("wgmma.fence.sync.aligned; /* {%0, %1, %2, %3, %4, %5, %6, %7} */"
+    : "+r"((*d).v[0]), "+r"((*d).v[1]), "+r"((*d).v[2]), "+r"((*d).v[3]), "+r"((*d).v[4]), "+r"((*d).v[5]), "+r"((*d).v[6]), "+r"((*d).v[7]) : : "memory");
+})
+
+// <opcode>;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(void), { \
+    NVPTX_ASM volatile(Opcode ";" : : : "memory"); \
+  })
+/// Closes a group of the products started so far.
+NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_commit_group_sync_aligned, "wgmma.commit_group.sync.aligned")
+/// Orders earlier accesses to registers before the products that follow.
+NVPTX_WRAP(SM90A_PTX80, ptx_wgmma_fence_sync_aligned, "wgmma.fence.sync.aligned")
+#undef NVPTX_WRAP
 
 #endif
 #endif

@@ -11,1796 +11,6 @@
 
 #if NVPTX_ON_GPU
 
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_bf16, "wmma.load.a.sync.aligned.col.m16n16k16.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k16_bf16, "wmma.load.a.sync.aligned.row.m16n16k16.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k16_bf16, "wmma.load.b.sync.aligned.col.m16n16k16.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_bf16, "wmma.load.b.sync.aligned.row.m16n16k16.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k16_bf16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k16_bf16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_bf16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr), { \
-    nvptx_b32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_f16, "wmma.load.a.sync.aligned.col.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_f16, "wmma.load.a.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_f16, "wmma.load.a.sync.aligned.col.m8n32k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_f16, "wmma.load.a.sync.aligned.row.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_f16, "wmma.load.a.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_f16, "wmma.load.a.sync.aligned.row.m8n32k16.f16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_f16, "wmma.load.b.sync.aligned.col.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_f16, "wmma.load.b.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_f16, "wmma.load.b.sync.aligned.col.m8n32k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_f16, "wmma.load.b.sync.aligned.row.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_f16, "wmma.load.b.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_f16, "wmma.load.b.sync.aligned.row.m8n32k16.f16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr, uint32_t stride), { \
-    nvptx_b32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_f16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_f16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_f16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_f16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_f16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_f16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.f16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_f16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_f16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_f16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_f16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_f16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_f16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.f16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_bf16, "wmma.load.a.sync.aligned.col.m16n16k16.global.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_bf16, "wmma.load.a.sync.aligned.row.m16n16k16.global.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_bf16, "wmma.load.b.sync.aligned.col.m16n16k16.global.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_bf16, "wmma.load.b.sync.aligned.row.m16n16k16.global.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.global.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_bf16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.global.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_bf16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.global.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_bf16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.global.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr), { \
-    nvptx_b32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_f16, "wmma.load.a.sync.aligned.col.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_f16, "wmma.load.a.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_f16, "wmma.load.a.sync.aligned.col.m8n32k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_f16, "wmma.load.a.sync.aligned.row.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_f16, "wmma.load.a.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_f16, "wmma.load.a.sync.aligned.row.m8n32k16.global.f16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_f16, "wmma.load.b.sync.aligned.col.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_f16, "wmma.load.b.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_f16, "wmma.load.b.sync.aligned.col.m8n32k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_f16, "wmma.load.b.sync.aligned.row.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_f16, "wmma.load.b.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_f16, "wmma.load.b.sync.aligned.row.m8n32k16.global.f16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr, uint32_t stride), { \
-    nvptx_b32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_f16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_f16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_f16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.global.f16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_f16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_f16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_f16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_f16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.global.f16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_s8, "wmma.load.a.sync.aligned.col.m16n16k16.global.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_s8, "wmma.load.a.sync.aligned.row.m16n16k16.global.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_s8, "wmma.load.b.sync.aligned.col.m16n16k16.global.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_s8, "wmma.load.b.sync.aligned.row.m16n16k16.global.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.global.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_s8_stride, "wmma.load.a.sync.aligned.row.m16n16k16.global.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_s8_stride, "wmma.load.b.sync.aligned.col.m16n16k16.global.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_s8_stride, "wmma.load.b.sync.aligned.row.m16n16k16.global.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_u8, "wmma.load.a.sync.aligned.col.m16n16k16.global.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_u8, "wmma.load.a.sync.aligned.row.m16n16k16.global.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_u8, "wmma.load.b.sync.aligned.col.m16n16k16.global.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_u8, "wmma.load.b.sync.aligned.row.m16n16k16.global.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.global.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_u8_stride, "wmma.load.a.sync.aligned.row.m16n16k16.global.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_u8_stride, "wmma.load.b.sync.aligned.col.m16n16k16.global.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_u8_stride, "wmma.load.b.sync.aligned.row.m16n16k16.global.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_s8, "wmma.load.a.sync.aligned.col.m16n16k16.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_s8, "wmma.load.a.sync.aligned.row.m16n16k16.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_s8, "wmma.load.b.sync.aligned.col.m16n16k16.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_s8, "wmma.load.b.sync.aligned.row.m16n16k16.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_s8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_s8_stride, "wmma.load.a.sync.aligned.row.m16n16k16.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_s8_stride, "wmma.load.b.sync.aligned.col.m16n16k16.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_s8_stride, "wmma.load.b.sync.aligned.row.m16n16k16.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16, "wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16, "wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16, "wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16, "wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr), { \
-    nvptx_b32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_f16, "wmma.load.a.sync.aligned.col.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_f16, "wmma.load.a.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_f16, "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_f16, "wmma.load.a.sync.aligned.row.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_f16, "wmma.load.a.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_f16, "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_f16, "wmma.load.b.sync.aligned.col.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_f16, "wmma.load.b.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_f16, "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_f16, "wmma.load.b.sync.aligned.row.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_f16, "wmma.load.b.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_f16, "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr, uint32_t stride), { \
-    nvptx_b32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_f16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_f16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_f16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_f16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_f16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_f16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_f16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_s8, "wmma.load.a.sync.aligned.col.m16n16k16.shared.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_s8, "wmma.load.a.sync.aligned.row.m16n16k16.shared.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_s8, "wmma.load.b.sync.aligned.col.m16n16k16.shared.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_s8, "wmma.load.b.sync.aligned.row.m16n16k16.shared.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.shared.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_s8_stride, "wmma.load.a.sync.aligned.row.m16n16k16.shared.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_s8_stride, "wmma.load.b.sync.aligned.col.m16n16k16.shared.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_s8_stride, "wmma.load.b.sync.aligned.row.m16n16k16.shared.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_u8, "wmma.load.a.sync.aligned.col.m16n16k16.shared.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_u8, "wmma.load.a.sync.aligned.row.m16n16k16.shared.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_u8, "wmma.load.b.sync.aligned.col.m16n16k16.shared.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_u8, "wmma.load.b.sync.aligned.row.m16n16k16.shared.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.shared.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_u8_stride, "wmma.load.a.sync.aligned.row.m16n16k16.shared.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_u8_stride, "wmma.load.b.sync.aligned.col.m16n16k16.shared.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_u8_stride, "wmma.load.b.sync.aligned.row.m16n16k16.shared.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_u8, "wmma.load.a.sync.aligned.col.m16n16k16.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_u8, "wmma.load.a.sync.aligned.row.m16n16k16.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_u8, "wmma.load.b.sync.aligned.col.m16n16k16.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_u8, "wmma.load.b.sync.aligned.row.m16n16k16.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_u8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_u8_stride, "wmma.load.a.sync.aligned.row.m16n16k16.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_u8_stride, "wmma.load.b.sync.aligned.col.m16n16k16.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_u8_stride, "wmma.load.b.sync.aligned.row.m16n16k16.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_global_tf32, "wmma.load.a.sync.aligned.col.m16n16k8.global.tf32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k8_global_tf32, "wmma.load.a.sync.aligned.row.m16n16k8.global.tf32")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k8_global_tf32, "wmma.load.b.sync.aligned.col.m16n16k8.global.tf32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_global_tf32, "wmma.load.b.sync.aligned.row.m16n16k8.global.tf32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride, "wmma.load.a.sync.aligned.col.m16n16k8.global.tf32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k8_global_tf32_stride, "wmma.load.a.sync.aligned.row.m16n16k8.global.tf32")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k8_global_tf32_stride, "wmma.load.b.sync.aligned.col.m16n16k8.global.tf32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_global_tf32_stride, "wmma.load.b.sync.aligned.row.m16n16k8.global.tf32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32, "wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32, "wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32, "wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32, "wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride, "wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32_stride, "wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32_stride, "wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32_stride, "wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_tf32, "wmma.load.a.sync.aligned.col.m16n16k8.tf32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k8_tf32, "wmma.load.a.sync.aligned.row.m16n16k8.tf32")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k8_tf32, "wmma.load.b.sync.aligned.col.m16n16k8.tf32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_tf32, "wmma.load.b.sync.aligned.row.m16n16k8.tf32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride, "wmma.load.a.sync.aligned.col.m16n16k8.tf32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k8_tf32_stride, "wmma.load.a.sync.aligned.row.m16n16k8.tf32")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k8_tf32_stride, "wmma.load.b.sync.aligned.col.m16n16k8.tf32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_tf32_stride, "wmma.load.b.sync.aligned.row.m16n16k8.tf32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_bf16, "wmma.load.a.sync.aligned.col.m32n8k16.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m32n8k16_bf16, "wmma.load.a.sync.aligned.row.m32n8k16.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n32k16_bf16, "wmma.load.b.sync.aligned.col.m8n32k16.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_bf16, "wmma.load.b.sync.aligned.row.m8n32k16.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m32n8k16_bf16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n32k16_bf16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_bf16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_bf16, "wmma.load.a.sync.aligned.col.m32n8k16.global.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_bf16, "wmma.load.a.sync.aligned.row.m32n8k16.global.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_bf16, "wmma.load.b.sync.aligned.col.m8n32k16.global.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_bf16, "wmma.load.b.sync.aligned.row.m8n32k16.global.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.global.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_bf16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.global.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_bf16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.global.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_bf16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.global.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_s8, "wmma.load.a.sync.aligned.col.m32n8k16.global.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_s8, "wmma.load.a.sync.aligned.row.m32n8k16.global.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_s8, "wmma.load.b.sync.aligned.col.m8n32k16.global.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_s8, "wmma.load.b.sync.aligned.row.m8n32k16.global.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.global.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_s8_stride, "wmma.load.a.sync.aligned.row.m32n8k16.global.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_s8_stride, "wmma.load.b.sync.aligned.col.m8n32k16.global.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_s8_stride, "wmma.load.b.sync.aligned.row.m8n32k16.global.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_u8, "wmma.load.a.sync.aligned.col.m32n8k16.global.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_u8, "wmma.load.a.sync.aligned.row.m32n8k16.global.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_u8, "wmma.load.b.sync.aligned.col.m8n32k16.global.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_u8, "wmma.load.b.sync.aligned.row.m8n32k16.global.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.global.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_u8_stride, "wmma.load.a.sync.aligned.row.m32n8k16.global.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_u8_stride, "wmma.load.b.sync.aligned.col.m8n32k16.global.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_u8_stride, "wmma.load.b.sync.aligned.row.m8n32k16.global.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_s8, "wmma.load.a.sync.aligned.col.m32n8k16.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_s8, "wmma.load.a.sync.aligned.row.m32n8k16.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_s8, "wmma.load.b.sync.aligned.col.m8n32k16.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_s8, "wmma.load.b.sync.aligned.row.m8n32k16.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_s8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_s8_stride, "wmma.load.a.sync.aligned.row.m32n8k16.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_s8_stride, "wmma.load.b.sync.aligned.col.m8n32k16.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_s8_stride, "wmma.load.b.sync.aligned.row.m8n32k16.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16, "wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16, "wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16, "wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16, "wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_s8, "wmma.load.a.sync.aligned.col.m32n8k16.shared.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_s8, "wmma.load.a.sync.aligned.row.m32n8k16.shared.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_s8, "wmma.load.b.sync.aligned.col.m8n32k16.shared.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_s8, "wmma.load.b.sync.aligned.row.m8n32k16.shared.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.shared.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_s8_stride, "wmma.load.a.sync.aligned.row.m32n8k16.shared.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_s8_stride, "wmma.load.b.sync.aligned.col.m8n32k16.shared.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_s8_stride, "wmma.load.b.sync.aligned.row.m8n32k16.shared.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_u8, "wmma.load.a.sync.aligned.col.m32n8k16.shared.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_u8, "wmma.load.a.sync.aligned.row.m32n8k16.shared.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_u8, "wmma.load.b.sync.aligned.col.m8n32k16.shared.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_u8, "wmma.load.b.sync.aligned.row.m8n32k16.shared.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.shared.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_u8_stride, "wmma.load.a.sync.aligned.row.m32n8k16.shared.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_u8_stride, "wmma.load.b.sync.aligned.col.m8n32k16.shared.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_u8_stride, "wmma.load.b.sync.aligned.row.m8n32k16.shared.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_u8, "wmma.load.a.sync.aligned.col.m32n8k16.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_u8, "wmma.load.a.sync.aligned.row.m32n8k16.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_u8, "wmma.load.b.sync.aligned.col.m8n32k16.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_u8, "wmma.load.b.sync.aligned.row.m8n32k16.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_u8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_u8_stride, "wmma.load.a.sync.aligned.row.m32n8k16.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_u8_stride, "wmma.load.b.sync.aligned.col.m8n32k16.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_u8_stride, "wmma.load.b.sync.aligned.row.m8n32k16.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_bf16, "wmma.load.a.sync.aligned.col.m8n32k16.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n32k16_bf16, "wmma.load.a.sync.aligned.row.m8n32k16.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m32n8k16_bf16, "wmma.load.b.sync.aligned.col.m32n8k16.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_bf16, "wmma.load.b.sync.aligned.row.m32n8k16.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n32k16_bf16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m32n8k16_bf16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_bf16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_bf16, "wmma.load.a.sync.aligned.col.m8n32k16.global.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_bf16, "wmma.load.a.sync.aligned.row.m8n32k16.global.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_bf16, "wmma.load.b.sync.aligned.col.m32n8k16.global.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_bf16, "wmma.load.b.sync.aligned.row.m32n8k16.global.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.global.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_bf16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.global.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_bf16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.global.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_bf16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.global.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_s8, "wmma.load.a.sync.aligned.col.m8n32k16.global.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_s8, "wmma.load.a.sync.aligned.row.m8n32k16.global.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_s8, "wmma.load.b.sync.aligned.col.m32n8k16.global.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_s8, "wmma.load.b.sync.aligned.row.m32n8k16.global.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.global.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_s8_stride, "wmma.load.a.sync.aligned.row.m8n32k16.global.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_s8_stride, "wmma.load.b.sync.aligned.col.m32n8k16.global.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_s8_stride, "wmma.load.b.sync.aligned.row.m32n8k16.global.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_u8, "wmma.load.a.sync.aligned.col.m8n32k16.global.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_u8, "wmma.load.a.sync.aligned.row.m8n32k16.global.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_u8, "wmma.load.b.sync.aligned.col.m32n8k16.global.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_u8, "wmma.load.b.sync.aligned.row.m32n8k16.global.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.global.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_u8_stride, "wmma.load.a.sync.aligned.row.m8n32k16.global.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_u8_stride, "wmma.load.b.sync.aligned.col.m32n8k16.global.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_u8_stride, "wmma.load.b.sync.aligned.row.m32n8k16.global.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_s8, "wmma.load.a.sync.aligned.col.m8n32k16.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_s8, "wmma.load.a.sync.aligned.row.m8n32k16.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_s8, "wmma.load.b.sync.aligned.col.m32n8k16.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_s8, "wmma.load.b.sync.aligned.row.m32n8k16.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_s8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_s8_stride, "wmma.load.a.sync.aligned.row.m8n32k16.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_s8_stride, "wmma.load.b.sync.aligned.col.m32n8k16.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_s8_stride, "wmma.load.b.sync.aligned.row.m32n8k16.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16, "wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16, "wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16, "wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16, "wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr, uint32_t stride), { \
-    nvptx_b32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_s8, "wmma.load.a.sync.aligned.col.m8n32k16.shared.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_s8, "wmma.load.a.sync.aligned.row.m8n32k16.shared.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_s8, "wmma.load.b.sync.aligned.col.m32n8k16.shared.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_s8, "wmma.load.b.sync.aligned.row.m32n8k16.shared.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.shared.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_s8_stride, "wmma.load.a.sync.aligned.row.m8n32k16.shared.s8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_s8_stride, "wmma.load.b.sync.aligned.col.m32n8k16.shared.s8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_s8_stride, "wmma.load.b.sync.aligned.row.m32n8k16.shared.s8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_u8, "wmma.load.a.sync.aligned.col.m8n32k16.shared.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_u8, "wmma.load.a.sync.aligned.row.m8n32k16.shared.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_u8, "wmma.load.b.sync.aligned.col.m32n8k16.shared.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_u8, "wmma.load.b.sync.aligned.row.m32n8k16.shared.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.shared.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_u8_stride, "wmma.load.a.sync.aligned.row.m8n32k16.shared.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_u8_stride, "wmma.load.b.sync.aligned.col.m32n8k16.shared.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_u8_stride, "wmma.load.b.sync.aligned.row.m32n8k16.shared.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_u8, "wmma.load.a.sync.aligned.col.m8n32k16.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_u8, "wmma.load.a.sync.aligned.row.m8n32k16.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_u8, "wmma.load.b.sync.aligned.col.m32n8k16.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_u8, "wmma.load.b.sync.aligned.row.m32n8k16.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_u8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_u8_stride, "wmma.load.a.sync.aligned.row.m8n32k16.u8")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_u8_stride, "wmma.load.b.sync.aligned.col.m32n8k16.u8")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_u8_stride, "wmma.load.b.sync.aligned.row.m32n8k16.u8")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_f64, "wmma.load.a.sync.aligned.col.m8n8k4.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n8k4_f64, "wmma.load.a.sync.aligned.row.m8n8k4.f64")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n8k4_f64, "wmma.load.b.sync.aligned.col.m8n8k4.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_f64, "wmma.load.b.sync.aligned.row.m8n8k4.f64")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr, uint32_t stride), { \
-    double fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_f64_stride, "wmma.load.a.sync.aligned.col.m8n8k4.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n8k4_f64_stride, "wmma.load.a.sync.aligned.row.m8n8k4.f64")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n8k4_f64_stride, "wmma.load.b.sync.aligned.col.m8n8k4.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_f64_stride, "wmma.load.b.sync.aligned.row.m8n8k4.f64")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_global_f64, "wmma.load.a.sync.aligned.col.m8n8k4.global.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n8k4_global_f64, "wmma.load.a.sync.aligned.row.m8n8k4.global.f64")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n8k4_global_f64, "wmma.load.b.sync.aligned.col.m8n8k4.global.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_global_f64, "wmma.load.b.sync.aligned.row.m8n8k4.global.f64")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr, uint32_t stride), { \
-    double fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride, "wmma.load.a.sync.aligned.col.m8n8k4.global.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n8k4_global_f64_stride, "wmma.load.a.sync.aligned.row.m8n8k4.global.f64")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n8k4_global_f64_stride, "wmma.load.b.sync.aligned.col.m8n8k4.global.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_global_f64_stride, "wmma.load.b.sync.aligned.row.m8n8k4.global.f64")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr), { \
-    double fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_shared_f64, "wmma.load.a.sync.aligned.col.m8n8k4.shared.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n8k4_shared_f64, "wmma.load.a.sync.aligned.row.m8n8k4.shared.f64")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n8k4_shared_f64, "wmma.load.b.sync.aligned.col.m8n8k4.shared.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_shared_f64, "wmma.load.b.sync.aligned.row.m8n8k4.shared.f64")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(double Name(const double *addr, uint32_t stride), { \
-    double fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride, "wmma.load.a.sync.aligned.col.m8n8k4.shared.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n8k4_shared_f64_stride, "wmma.load.a.sync.aligned.row.m8n8k4.shared.f64")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n8k4_shared_f64_stride, "wmma.load.b.sync.aligned.col.m8n8k4.shared.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_shared_f64_stride, "wmma.load.b.sync.aligned.row.m8n8k4.shared.f64")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_b1, "wmma.load.a.sync.aligned.row.m8n8k128.b1")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_s4, "wmma.load.a.sync.aligned.row.m8n8k32.s4")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_u4, "wmma.load.a.sync.aligned.row.m8n8k32.u4")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_b1, "wmma.load.b.sync.aligned.col.m8n8k128.b1")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_s4, "wmma.load.b.sync.aligned.col.m8n8k32.s4")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_u4, "wmma.load.b.sync.aligned.col.m8n8k32.u4")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_b1_stride, "wmma.load.a.sync.aligned.row.m8n8k128.b1")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_s4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.s4")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_u4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.u4")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_b1_stride, "wmma.load.b.sync.aligned.col.m8n8k128.b1")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_s4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.s4")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_u4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.u4")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_global_b1, "wmma.load.a.sync.aligned.row.m8n8k128.global.b1")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_global_s4, "wmma.load.a.sync.aligned.row.m8n8k32.global.s4")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_global_u4, "wmma.load.a.sync.aligned.row.m8n8k32.global.u4")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_global_b1, "wmma.load.b.sync.aligned.col.m8n8k128.global.b1")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_global_s4, "wmma.load.b.sync.aligned.col.m8n8k32.global.s4")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_global_u4, "wmma.load.b.sync.aligned.col.m8n8k32.global.u4")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride, "wmma.load.a.sync.aligned.row.m8n8k128.global.b1")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_global_s4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.global.s4")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_global_u4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.global.u4")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_global_b1_stride, "wmma.load.b.sync.aligned.col.m8n8k128.global.b1")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_global_s4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.global.s4")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_global_u4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.global.u4")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *addr), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_shared_b1, "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_shared_s4, "wmma.load.a.sync.aligned.row.m8n8k32.shared.s4")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_shared_u4, "wmma.load.a.sync.aligned.row.m8n8k32.shared.u4")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_shared_b1, "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_shared_s4, "wmma.load.b.sync.aligned.col.m8n8k32.shared.s4")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_shared_u4, "wmma.load.b.sync.aligned.col.m8n8k32.shared.u4")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(uint32_t Name(const void *addr, uint32_t stride), { \
-    uint32_t fragment; \
-    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the matrix A at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride, "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_shared_s4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.shared.s4")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_shared_u4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.shared.u4")
-/// Loads this thread's fragment of the matrix B at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_shared_b1_stride, "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_shared_s4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.shared.s4")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_shared_u4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.shared.u4")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f16, "wmma.load.c.sync.aligned.col.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f16, "wmma.load.c.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f16, "wmma.load.c.sync.aligned.col.m8n32k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f16, "wmma.load.c.sync.aligned.row.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f16, "wmma.load.c.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f16, "wmma.load.c.sync.aligned.row.m8n32k16.f16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f16_stride, "wmma.load.c.sync.aligned.col.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f16_stride, "wmma.load.c.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f16_stride, "wmma.load.c.sync.aligned.col.m8n32k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f16_stride, "wmma.load.c.sync.aligned.row.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f16_stride, "wmma.load.c.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f16_stride, "wmma.load.c.sync.aligned.row.m8n32k16.f16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr), { \
-    nvptx_f32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f32, "wmma.load.c.sync.aligned.col.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_f32, "wmma.load.c.sync.aligned.col.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f32, "wmma.load.c.sync.aligned.col.m32n8k16.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f32, "wmma.load.c.sync.aligned.col.m8n32k16.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f32, "wmma.load.c.sync.aligned.row.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_f32, "wmma.load.c.sync.aligned.row.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f32, "wmma.load.c.sync.aligned.row.m32n8k16.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f32, "wmma.load.c.sync.aligned.row.m8n32k16.f32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr, uint32_t stride), { \
-    nvptx_f32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.f32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f16, "wmma.load.c.sync.aligned.col.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f16, "wmma.load.c.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f16, "wmma.load.c.sync.aligned.col.m8n32k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f16, "wmma.load.c.sync.aligned.row.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f16, "wmma.load.c.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f16, "wmma.load.c.sync.aligned.row.m8n32k16.global.f16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride, "wmma.load.c.sync.aligned.col.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f16_stride, "wmma.load.c.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.load.c.sync.aligned.col.m8n32k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f16_stride, "wmma.load.c.sync.aligned.row.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f16_stride, "wmma.load.c.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.load.c.sync.aligned.row.m8n32k16.global.f16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr), { \
-    nvptx_f32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f32, "wmma.load.c.sync.aligned.col.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_global_f32, "wmma.load.c.sync.aligned.col.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f32, "wmma.load.c.sync.aligned.col.m32n8k16.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f32, "wmma.load.c.sync.aligned.col.m8n32k16.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f32, "wmma.load.c.sync.aligned.row.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_global_f32, "wmma.load.c.sync.aligned.row.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f32, "wmma.load.c.sync.aligned.row.m32n8k16.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f32, "wmma.load.c.sync.aligned.row.m8n32k16.global.f32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr, uint32_t stride), { \
-    nvptx_f32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_global_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.global.f32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr), { \
-    nvptx_s32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_s32, "wmma.load.c.sync.aligned.col.m16n16k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_s32, "wmma.load.c.sync.aligned.col.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_s32, "wmma.load.c.sync.aligned.col.m8n32k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_s32, "wmma.load.c.sync.aligned.row.m16n16k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_s32, "wmma.load.c.sync.aligned.row.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_s32, "wmma.load.c.sync.aligned.row.m8n32k16.global.s32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr, uint32_t stride), { \
-    nvptx_s32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_s32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_s32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_s32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.global.s32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr), { \
-    nvptx_s32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_s32, "wmma.load.c.sync.aligned.col.m16n16k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_s32, "wmma.load.c.sync.aligned.col.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_s32, "wmma.load.c.sync.aligned.col.m8n32k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_s32, "wmma.load.c.sync.aligned.row.m16n16k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_s32, "wmma.load.c.sync.aligned.row.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_s32, "wmma.load.c.sync.aligned.row.m8n32k16.s32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr, uint32_t stride), { \
-    nvptx_s32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_s32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_s32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_s32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_s32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_s32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_s32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.s32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f16, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f16, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f16, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f16, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f16, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f16, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr, uint32_t stride), { \
-    nvptx_b32x4 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f16_stride, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f16_stride, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f16_stride, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr), { \
-    nvptx_f32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f32, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_shared_f32, "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f32, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f32, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f32, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_shared_f32, "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f32, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f32, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr, uint32_t stride), { \
-    nvptx_f32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_shared_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr), { \
-    nvptx_s32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_s32, "wmma.load.c.sync.aligned.col.m16n16k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_s32, "wmma.load.c.sync.aligned.col.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_s32, "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_s32, "wmma.load.c.sync.aligned.row.m16n16k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_s32, "wmma.load.c.sync.aligned.row.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_s32, "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr, uint32_t stride), { \
-    nvptx_s32x8 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_s32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_s32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_s32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr), { \
-    nvptx_s32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_global_s32, "wmma.load.c.sync.aligned.col.m8n8k128.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_global_s32, "wmma.load.c.sync.aligned.col.m8n8k32.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_global_s32, "wmma.load.c.sync.aligned.row.m8n8k128.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_global_s32, "wmma.load.c.sync.aligned.row.m8n8k32.global.s32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr, uint32_t stride), { \
-    nvptx_s32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k128.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_global_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k32.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_global_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k128.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_global_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k32.global.s32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr), { \
-    nvptx_s32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_s32, "wmma.load.c.sync.aligned.col.m8n8k128.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_s32, "wmma.load.c.sync.aligned.col.m8n8k32.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_s32, "wmma.load.c.sync.aligned.row.m8n8k128.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_s32, "wmma.load.c.sync.aligned.row.m8n8k32.s32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr, uint32_t stride), { \
-    nvptx_s32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k128.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k32.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k128.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k32.s32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr), { \
-    nvptx_s32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_shared_s32, "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_shared_s32, "wmma.load.c.sync.aligned.col.m8n8k32.shared.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_shared_s32, "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_shared_s32, "wmma.load.c.sync.aligned.row.m8n8k32.shared.s32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr, uint32_t stride), { \
-    nvptx_s32x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k32.shared.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_shared_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k32.shared.s32")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
-    nvptx_f64x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_f64, "wmma.load.c.sync.aligned.col.m8n8k4.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_f64, "wmma.load.c.sync.aligned.row.m8n8k4.f64")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr, uint32_t stride), { \
-    nvptx_f64x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_f64_stride, "wmma.load.c.sync.aligned.col.m8n8k4.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_f64_stride, "wmma.load.c.sync.aligned.row.m8n8k4.f64")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
-    nvptx_f64x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_global_f64, "wmma.load.c.sync.aligned.col.m8n8k4.global.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_global_f64, "wmma.load.c.sync.aligned.row.m8n8k4.global.f64")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr, uint32_t stride), { \
-    nvptx_f64x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride, "wmma.load.c.sync.aligned.col.m8n8k4.global.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_global_f64_stride, "wmma.load.c.sync.aligned.row.m8n8k4.global.f64")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr];
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
-    nvptx_f64x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
-      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_shared_f64, "wmma.load.c.sync.aligned.col.m8n8k4.shared.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_shared_f64, "wmma.load.c.sync.aligned.row.m8n8k4.shared.f64")
-#undef NVPTX_WRAP
-
-// <opcode> fragment, [addr], stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr, uint32_t stride), { \
-    nvptx_f64x2 fragment; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
-      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
-    return fragment; \
-  })
-/// Loads this thread's fragment of the accumulator at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride, "wmma.load.c.sync.aligned.col.m8n8k4.shared.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_shared_f64_stride, "wmma.load.c.sync.aligned.row.m8n8k4.shared.f64")
-#undef NVPTX_WRAP
-
-// <opcode> d, a, b, c;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_s32x2 Name(uint32_t a, uint32_t b, nvptx_s32x2 c), { \
-    nvptx_s32x2 d; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, {%2}, {%3}, {%4, %5};" \
-      : "=r"(d.v[0]), "=r"(d.v[1]) : "r"(a), "r"(b), "r"(c.v[0]), "r"(c.v[1])); \
-    return d; \
-  })
-/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
-NVPTX_WRAP(SM80_PTX71, ptx_wmma_mma_and_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32, "wmma.mma.and.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32")
-/// Returns this thread's fragment of `a` × `b` + `c`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32_satfinite, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32.satfinite")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32_satfinite, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32.satfinite")
-/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive
-/// or.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_xor_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32, "wmma.mma.xor.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32")
-#undef NVPTX_WRAP
-
 // <opcode> d, a, b, c;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(nvptx_b32x4 Name(nvptx_b32x8 a, nvptx_b32x8 b, nvptx_b32x4 c), { \
@@ -1873,6 +83,21 @@ NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f1
 
 // <opcode> d, a, b, c;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x2 a, nvptx_b32x8 b, nvptx_f32x8 c), { \
+    nvptx_f32x8 d; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13, %14, %15, %16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};" \
+      : "=f"(d.v[0]), "=f"(d.v[1]), "=f"(d.v[2]), "=f"(d.v[3]), "=f"(d.v[4]), "=f"(d.v[5]), "=f"(d.v[6]), "=f"(d.v[7]) : "r"(a.v[0]), "r"(a.v[1]), "r"(b.v[0]), "r"(b.v[1]), "r"(b.v[2]), "r"(b.v[3]), "r"(b.v[4]), "r"(b.v[5]), "r"(b.v[6]), "r"(b.v[7]), "f"(c.v[0]), "f"(c.v[1]), "f"(c.v[2]), "f"(c.v[3]), "f"(c.v[4]), "f"(c.v[5]), "f"(c.v[6]), "f"(c.v[7])); \
+    return d; \
+  })
+/// Returns this thread's fragment of `a` × `b` + `c`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.col.m8n32k16.f32.bf16.bf16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.row.m8n32k16.f32.bf16.bf16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.row.col.m8n32k16.f32.bf16.bf16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.row.row.m8n32k16.f32.bf16.bf16.f32")
+#undef NVPTX_WRAP
+
+// <opcode> d, a, b, c;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x4 a, nvptx_b32x4 b, nvptx_f32x8 c), { \
     nvptx_f32x8 d; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23};" \
@@ -1888,6 +113,21 @@ NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m16n16k16_f32_bf16_bf16
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m16n16k8_f32_tf32_tf32_f32, "wmma.mma.sync.aligned.row.col.m16n16k8.f32.tf32.tf32.f32")
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.row.row.m16n16k16.f32.bf16.bf16.f32")
 NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m16n16k8_f32_tf32_tf32_f32, "wmma.mma.sync.aligned.row.row.m16n16k8.f32.tf32.tf32.f32")
+#undef NVPTX_WRAP
+
+// <opcode> d, a, b, c;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x8 a, nvptx_b32x2 b, nvptx_f32x8 c), { \
+    nvptx_f32x8 d; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};" \
+      : "=f"(d.v[0]), "=f"(d.v[1]), "=f"(d.v[2]), "=f"(d.v[3]), "=f"(d.v[4]), "=f"(d.v[5]), "=f"(d.v[6]), "=f"(d.v[7]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(a.v[4]), "r"(a.v[5]), "r"(a.v[6]), "r"(a.v[7]), "r"(b.v[0]), "r"(b.v[1]), "f"(c.v[0]), "f"(c.v[1]), "f"(c.v[2]), "f"(c.v[3]), "f"(c.v[4]), "f"(c.v[5]), "f"(c.v[6]), "f"(c.v[7])); \
+    return d; \
+  })
+/// Returns this thread's fragment of `a` × `b` + `c`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.col.m32n8k16.f32.bf16.bf16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.row.m32n8k16.f32.bf16.bf16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.row.col.m32n8k16.f32.bf16.bf16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.row.row.m32n8k16.f32.bf16.bf16.f32")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
@@ -1962,6 +202,57 @@ NVPTX_WRAP(SM70_PTX63_UNTIL_PTX65, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f3
 
 // <opcode> d, a, b, c;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(double a, double b, nvptx_f64x2 c), { \
+    nvptx_f64x2 d; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, {%2}, {%3}, {%4, %5};" \
+      : "=d"(d.v[0]), "=d"(d.v[1]) : "d"(a), "d"(b), "d"(c.v[0]), "d"(c.v[1])); \
+    return d; \
+  })
+/// Returns this thread's fragment of `a` × `b` + `c`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rm.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rn.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rp.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rz.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rm.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rn.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rp.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rz.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rm.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rn.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rp.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rz.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rm.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rn.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rp.f64.f64.f64.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rz.f64.f64.f64.f64")
+#undef NVPTX_WRAP
+
+// <opcode> d, a, b, c;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(uint32_t a, uint32_t b, nvptx_s32x2 c), { \
+    nvptx_s32x2 d; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, {%2}, {%3}, {%4, %5};" \
+      : "=r"(d.v[0]), "=r"(d.v[1]) : "r"(a), "r"(b), "r"(c.v[0]), "r"(c.v[1])); \
+    return d; \
+  })
+/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
+NVPTX_WRAP(SM80_PTX71, ptx_wmma_mma_and_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32, "wmma.mma.and.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32")
+/// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive
+/// or.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_xor_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32, "wmma.mma.xor.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32")
+/// Returns this thread's fragment of `a` × `b` + `c`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32_satfinite, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32.satfinite")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32_satfinite, "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32.satfinite")
+#undef NVPTX_WRAP
+
+// <opcode> d, a, b, c;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(nvptx_s32x8 Name(nvptx_b32x2 a, nvptx_b32x2 b, nvptx_s32x8 c), { \
     nvptx_s32x8 d; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19};" \
@@ -1985,21 +276,6 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_s32_s8_s8_s32
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_s32_s8_s8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m16n16k16.s32.s8.s8.s32.satfinite")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_s32_u8_u8_s32, "wmma.mma.sync.aligned.row.row.m16n16k16.s32.u8.u8.s32")
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m16n16k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m16n16k16.s32.u8.u8.s32.satfinite")
-#undef NVPTX_WRAP
-
-// <opcode> d, a, b, c;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x8 a, nvptx_b32x2 b, nvptx_f32x8 c), { \
-    nvptx_f32x8 d; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};" \
-      : "=f"(d.v[0]), "=f"(d.v[1]), "=f"(d.v[2]), "=f"(d.v[3]), "=f"(d.v[4]), "=f"(d.v[5]), "=f"(d.v[6]), "=f"(d.v[7]) : "r"(a.v[0]), "r"(a.v[1]), "r"(a.v[2]), "r"(a.v[3]), "r"(a.v[4]), "r"(a.v[5]), "r"(a.v[6]), "r"(a.v[7]), "r"(b.v[0]), "r"(b.v[1]), "f"(c.v[0]), "f"(c.v[1]), "f"(c.v[2]), "f"(c.v[3]), "f"(c.v[4]), "f"(c.v[5]), "f"(c.v[6]), "f"(c.v[7])); \
-    return d; \
-  })
-/// Returns this thread's fragment of `a` × `b` + `c`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m32n8k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.col.m32n8k16.f32.bf16.bf16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m32n8k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.row.m32n8k16.f32.bf16.bf16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m32n8k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.row.col.m32n8k16.f32.bf16.bf16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.row.row.m32n8k16.f32.bf16.bf16.f32")
 #undef NVPTX_WRAP
 
 // <opcode> d, a, b, c;
@@ -2031,21 +307,6 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m32n8k16_s32_u8_u8_s32_
 
 // <opcode> d, a, b, c;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f32x8 Name(nvptx_b32x2 a, nvptx_b32x8 b, nvptx_f32x8 c), { \
-    nvptx_f32x8 d; \
-    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13, %14, %15, %16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};" \
-      : "=f"(d.v[0]), "=f"(d.v[1]), "=f"(d.v[2]), "=f"(d.v[3]), "=f"(d.v[4]), "=f"(d.v[5]), "=f"(d.v[6]), "=f"(d.v[7]) : "r"(a.v[0]), "r"(a.v[1]), "r"(b.v[0]), "r"(b.v[1]), "r"(b.v[2]), "r"(b.v[3]), "r"(b.v[4]), "r"(b.v[5]), "r"(b.v[6]), "r"(b.v[7]), "f"(c.v[0]), "f"(c.v[1]), "f"(c.v[2]), "f"(c.v[3]), "f"(c.v[4]), "f"(c.v[5]), "f"(c.v[6]), "f"(c.v[7])); \
-    return d; \
-  })
-/// Returns this thread's fragment of `a` × `b` + `c`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.col.m8n32k16.f32.bf16.bf16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n32k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.col.row.m8n32k16.f32.bf16.bf16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n32k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.row.col.m8n32k16.f32.bf16.bf16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_f32_bf16_bf16_f32, "wmma.mma.sync.aligned.row.row.m8n32k16.f32.bf16.bf16.f32")
-#undef NVPTX_WRAP
-
-// <opcode> d, a, b, c;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(nvptx_s32x8 Name(uint32_t a, nvptx_b32x4 b, nvptx_s32x8 c), { \
     nvptx_s32x8 d; \
     NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8}, {%9, %10, %11, %12}, {%13, %14, %15, %16, %17, %18, %19, %20};" \
@@ -2071,50 +332,1774 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32,
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_mma_sync_aligned_row_row_m8n32k16_s32_u8_u8_s32_satfinite, "wmma.mma.sync.aligned.row.row.m8n32k16.s32.u8.u8.s32.satfinite")
 #undef NVPTX_WRAP
 
-// <opcode> d, a, b, c;
+// <opcode> fragment, [addr], stride;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(nvptx_f64x2 Name(double a, double b, nvptx_f64x2 c), { \
-    nvptx_f64x2 d; \
-    NVPTX_ASM volatile(Opcode " {%0, %1}, {%2}, {%3}, {%4, %5};" \
-      : "=d"(d.v[0]), "=d"(d.v[1]) : "d"(a), "d"(b), "d"(c.v[0]), "d"(c.v[1])); \
-    return d; \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr, uint32_t stride), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
   })
-/// Returns this thread's fragment of `a` × `b` + `c`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rm.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rn.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rp.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_col_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.col.m8n8k4.rz.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rm.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rn.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rp.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_col_row_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.col.row.m8n8k4.rz.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rm.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rn.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rp.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_col_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.col.m8n8k4.rz.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rm_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rm.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rn_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rn.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rp_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rp.f64.f64.f64.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_mma_sync_aligned_row_row_m8n8k4_rz_f64_f64_f64_f64, "wmma.mma.sync.aligned.row.row.m8n8k4.rz.f64.f64.f64.f64")
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n32k16_bf16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m32n8k16_bf16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_bf16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.bf16")
 #undef NVPTX_WRAP
 
-// <opcode> [addr], fragment;
+// <opcode> fragment, [addr], stride;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_b32x4 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]) : "memory"); \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr, uint32_t stride), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
   })
-/// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_f16, "wmma.store.d.sync.aligned.col.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_f16, "wmma.store.d.sync.aligned.col.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_f16, "wmma.store.d.sync.aligned.col.m8n32k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_f16, "wmma.store.d.sync.aligned.row.m16n16k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f16, "wmma.store.d.sync.aligned.row.m32n8k16.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_f16, "wmma.store.d.sync.aligned.row.m8n32k16.f16")
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_s8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_s8_stride, "wmma.load.a.sync.aligned.row.m16n16k16.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_s8_stride, "wmma.load.b.sync.aligned.col.m16n16k16.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_s8_stride, "wmma.load.b.sync.aligned.row.m16n16k16.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr, uint32_t stride), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_u8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_u8_stride, "wmma.load.a.sync.aligned.row.m16n16k16.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_u8_stride, "wmma.load.b.sync.aligned.col.m16n16k16.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_u8_stride, "wmma.load.b.sync.aligned.row.m16n16k16.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr, uint32_t stride), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.global.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_bf16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.global.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_bf16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.global.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_bf16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.global.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr, uint32_t stride), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.global.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_s8_stride, "wmma.load.a.sync.aligned.row.m16n16k16.global.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_s8_stride, "wmma.load.b.sync.aligned.col.m16n16k16.global.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_s8_stride, "wmma.load.b.sync.aligned.row.m16n16k16.global.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr, uint32_t stride), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.global.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_u8_stride, "wmma.load.a.sync.aligned.row.m16n16k16.global.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_u8_stride, "wmma.load.b.sync.aligned.col.m16n16k16.global.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_u8_stride, "wmma.load.b.sync.aligned.row.m16n16k16.global.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr, uint32_t stride), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr, uint32_t stride), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.shared.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_s8_stride, "wmma.load.a.sync.aligned.row.m16n16k16.shared.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_s8_stride, "wmma.load.b.sync.aligned.col.m16n16k16.shared.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_s8_stride, "wmma.load.b.sync.aligned.row.m16n16k16.shared.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr, uint32_t stride), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride, "wmma.load.a.sync.aligned.col.m16n16k16.shared.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_u8_stride, "wmma.load.a.sync.aligned.row.m16n16k16.shared.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_u8_stride, "wmma.load.b.sync.aligned.col.m16n16k16.shared.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_u8_stride, "wmma.load.b.sync.aligned.row.m16n16k16.shared.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k16_bf16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k16_bf16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_bf16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f16_stride, "wmma.load.c.sync.aligned.col.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f16_stride, "wmma.load.c.sync.aligned.col.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f16_stride, "wmma.load.c.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f16_stride, "wmma.load.c.sync.aligned.row.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f16_stride, "wmma.load.c.sync.aligned.row.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f16_stride, "wmma.load.c.sync.aligned.row.m8n32k16.f16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride, "wmma.load.a.sync.aligned.col.m16n16k8.tf32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k8_tf32_stride, "wmma.load.a.sync.aligned.row.m16n16k8.tf32")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k8_tf32_stride, "wmma.load.b.sync.aligned.col.m16n16k8.tf32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_tf32_stride, "wmma.load.b.sync.aligned.row.m16n16k8.tf32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_s8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_s8_stride, "wmma.load.a.sync.aligned.row.m32n8k16.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_s8_stride, "wmma.load.b.sync.aligned.col.m8n32k16.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_s8_stride, "wmma.load.b.sync.aligned.row.m8n32k16.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_u8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_u8_stride, "wmma.load.a.sync.aligned.row.m32n8k16.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_u8_stride, "wmma.load.b.sync.aligned.col.m8n32k16.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_u8_stride, "wmma.load.b.sync.aligned.row.m8n32k16.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.global.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_bf16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.global.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_bf16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.global.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_bf16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.global.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride, "wmma.load.c.sync.aligned.col.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f16_stride, "wmma.load.c.sync.aligned.col.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.load.c.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f16_stride, "wmma.load.c.sync.aligned.row.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f16_stride, "wmma.load.c.sync.aligned.row.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.load.c.sync.aligned.row.m8n32k16.global.f16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride, "wmma.load.a.sync.aligned.col.m16n16k8.global.tf32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k8_global_tf32_stride, "wmma.load.a.sync.aligned.row.m16n16k8.global.tf32")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k8_global_tf32_stride, "wmma.load.b.sync.aligned.col.m16n16k8.global.tf32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_global_tf32_stride, "wmma.load.b.sync.aligned.row.m16n16k8.global.tf32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.global.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_s8_stride, "wmma.load.a.sync.aligned.row.m32n8k16.global.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_s8_stride, "wmma.load.b.sync.aligned.col.m8n32k16.global.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_s8_stride, "wmma.load.b.sync.aligned.row.m8n32k16.global.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.global.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_u8_stride, "wmma.load.a.sync.aligned.row.m32n8k16.global.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_u8_stride, "wmma.load.b.sync.aligned.col.m8n32k16.global.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_u8_stride, "wmma.load.b.sync.aligned.row.m8n32k16.global.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f16_stride, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f16_stride, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f16_stride, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride, "wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32_stride, "wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32_stride, "wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32_stride, "wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.shared.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_s8_stride, "wmma.load.a.sync.aligned.row.m32n8k16.shared.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_s8_stride, "wmma.load.b.sync.aligned.col.m8n32k16.shared.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_s8_stride, "wmma.load.b.sync.aligned.row.m8n32k16.shared.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr, uint32_t stride), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4], %5;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride, "wmma.load.a.sync.aligned.col.m32n8k16.shared.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_u8_stride, "wmma.load.a.sync.aligned.row.m32n8k16.shared.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_u8_stride, "wmma.load.b.sync.aligned.col.m8n32k16.shared.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_u8_stride, "wmma.load.b.sync.aligned.row.m8n32k16.shared.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr, uint32_t stride), { \
+    nvptx_b32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m32n8k16_bf16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n32k16_bf16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_bf16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr, uint32_t stride), { \
+    nvptx_b32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_f16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_f16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_f16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_f16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_f16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_f16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.f16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_f16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_f16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_f16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_f16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_f16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_f16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.f16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr, uint32_t stride), { \
+    nvptx_b32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.global.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_bf16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.global.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_bf16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.global.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_bf16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.global.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr, uint32_t stride), { \
+    nvptx_b32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_f16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_f16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_f16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.global.f16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_f16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_f16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_f16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_f16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.global.f16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr, uint32_t stride), { \
+    nvptx_b32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr, uint32_t stride), { \
+    nvptx_b32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride, "wmma.load.a.sync.aligned.col.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_f16_stride, "wmma.load.a.sync.aligned.col.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_f16_stride, "wmma.load.a.sync.aligned.row.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_f16_stride, "wmma.load.a.sync.aligned.row.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_f16_stride, "wmma.load.b.sync.aligned.col.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_f16_stride, "wmma.load.b.sync.aligned.col.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride, "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_f16_stride, "wmma.load.b.sync.aligned.row.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_f16_stride, "wmma.load.b.sync.aligned.row.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr, uint32_t stride), { \
+    nvptx_f32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
+      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.f32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr, uint32_t stride), { \
+    nvptx_f32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
+      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_global_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.global.f32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr, uint32_t stride), { \
+    nvptx_f32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
+      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride, "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_shared_f32_stride, "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr, uint32_t stride), { \
+    nvptx_f64x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_f64_stride, "wmma.load.c.sync.aligned.col.m8n8k4.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_f64_stride, "wmma.load.c.sync.aligned.row.m8n8k4.f64")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr, uint32_t stride), { \
+    nvptx_f64x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride, "wmma.load.c.sync.aligned.col.m8n8k4.global.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_global_f64_stride, "wmma.load.c.sync.aligned.row.m8n8k4.global.f64")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr, uint32_t stride), { \
+    nvptx_f64x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride, "wmma.load.c.sync.aligned.col.m8n8k4.shared.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_shared_f64_stride, "wmma.load.c.sync.aligned.row.m8n8k4.shared.f64")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr, uint32_t stride), { \
+    nvptx_s32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k128.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k32.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k128.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k32.s32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr, uint32_t stride), { \
+    nvptx_s32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k128.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_global_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k32.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_global_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k128.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_global_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k32.global.s32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr, uint32_t stride), { \
+    nvptx_s32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2], %3;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride, "wmma.load.c.sync.aligned.col.m8n8k32.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_shared_s32_stride, "wmma.load.c.sync.aligned.row.m8n8k32.shared.s32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr, uint32_t stride), { \
+    nvptx_s32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_s32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_s32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_s32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_s32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_s32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_s32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.s32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr, uint32_t stride), { \
+    nvptx_s32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_s32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_s32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_s32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.global.s32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr, uint32_t stride), { \
+    nvptx_s32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride, "wmma.load.c.sync.aligned.col.m16n16k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_s32_stride, "wmma.load.c.sync.aligned.col.m32n8k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride, "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_s32_stride, "wmma.load.c.sync.aligned.row.m16n16k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_s32_stride, "wmma.load.c.sync.aligned.row.m32n8k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride, "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr, uint32_t stride), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_s8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_s8_stride, "wmma.load.a.sync.aligned.row.m8n32k16.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_s8_stride, "wmma.load.b.sync.aligned.col.m32n8k16.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_s8_stride, "wmma.load.b.sync.aligned.row.m32n8k16.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr, uint32_t stride), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_u8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_u8_stride, "wmma.load.a.sync.aligned.row.m8n32k16.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_u8_stride, "wmma.load.b.sync.aligned.col.m32n8k16.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_u8_stride, "wmma.load.b.sync.aligned.row.m32n8k16.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const void *addr, uint32_t stride), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_b1_stride, "wmma.load.a.sync.aligned.row.m8n8k128.b1")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_s4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.s4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_u4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.u4")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_b1_stride, "wmma.load.b.sync.aligned.col.m8n8k128.b1")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_s4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.s4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_u4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.u4")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr, uint32_t stride), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.global.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_s8_stride, "wmma.load.a.sync.aligned.row.m8n32k16.global.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_s8_stride, "wmma.load.b.sync.aligned.col.m32n8k16.global.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_s8_stride, "wmma.load.b.sync.aligned.row.m32n8k16.global.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr, uint32_t stride), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.global.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_u8_stride, "wmma.load.a.sync.aligned.row.m8n32k16.global.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_u8_stride, "wmma.load.b.sync.aligned.col.m32n8k16.global.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_u8_stride, "wmma.load.b.sync.aligned.row.m32n8k16.global.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const void *addr, uint32_t stride), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride, "wmma.load.a.sync.aligned.row.m8n8k128.global.b1")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_global_s4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.global.s4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_global_u4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.global.u4")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_global_b1_stride, "wmma.load.b.sync.aligned.col.m8n8k128.global.b1")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_global_s4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.global.s4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_global_u4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.global.u4")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr, uint32_t stride), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.shared.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_s8_stride, "wmma.load.a.sync.aligned.row.m8n32k16.shared.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_s8_stride, "wmma.load.b.sync.aligned.col.m32n8k16.shared.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_s8_stride, "wmma.load.b.sync.aligned.row.m32n8k16.shared.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr, uint32_t stride), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride, "wmma.load.a.sync.aligned.col.m8n32k16.shared.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_u8_stride, "wmma.load.a.sync.aligned.row.m8n32k16.shared.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_u8_stride, "wmma.load.b.sync.aligned.col.m32n8k16.shared.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_u8_stride, "wmma.load.b.sync.aligned.row.m32n8k16.shared.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const void *addr, uint32_t stride), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=r"(fragment) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride, "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_shared_s4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.shared.s4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_shared_u4_stride, "wmma.load.a.sync.aligned.row.m8n8k32.shared.u4")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_shared_b1_stride, "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_shared_s4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.shared.s4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_shared_u4_stride, "wmma.load.b.sync.aligned.col.m8n8k32.shared.u4")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(double Name(const double *addr, uint32_t stride), { \
+    double fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment) : NVPTX_IN_GENERIC(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_f64_stride, "wmma.load.a.sync.aligned.col.m8n8k4.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n8k4_f64_stride, "wmma.load.a.sync.aligned.row.m8n8k4.f64")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n8k4_f64_stride, "wmma.load.b.sync.aligned.col.m8n8k4.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_f64_stride, "wmma.load.b.sync.aligned.row.m8n8k4.f64")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(double Name(const double *addr, uint32_t stride), { \
+    double fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment) : NVPTX_IN_GLOBAL(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride, "wmma.load.a.sync.aligned.col.m8n8k4.global.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n8k4_global_f64_stride, "wmma.load.a.sync.aligned.row.m8n8k4.global.f64")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n8k4_global_f64_stride, "wmma.load.b.sync.aligned.col.m8n8k4.global.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_global_f64_stride, "wmma.load.b.sync.aligned.row.m8n8k4.global.f64")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr], stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(double Name(const double *addr, uint32_t stride), { \
+    double fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1], %2;" : "=d"(fragment) : NVPTX_IN_SHARED(addr), "r"(stride) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride, "wmma.load.a.sync.aligned.col.m8n8k4.shared.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n8k4_shared_f64_stride, "wmma.load.a.sync.aligned.row.m8n8k4.shared.f64")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n8k4_shared_f64_stride, "wmma.load.b.sync.aligned.col.m8n8k4.shared.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_shared_f64_stride, "wmma.load.b.sync.aligned.row.m8n8k4.shared.f64")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_bf16, "wmma.load.a.sync.aligned.col.m8n32k16.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n32k16_bf16, "wmma.load.a.sync.aligned.row.m8n32k16.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m32n8k16_bf16, "wmma.load.b.sync.aligned.col.m32n8k16.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_bf16, "wmma.load.b.sync.aligned.row.m32n8k16.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_s8, "wmma.load.a.sync.aligned.col.m16n16k16.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_s8, "wmma.load.a.sync.aligned.row.m16n16k16.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_s8, "wmma.load.b.sync.aligned.col.m16n16k16.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_s8, "wmma.load.b.sync.aligned.row.m16n16k16.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_u8, "wmma.load.a.sync.aligned.col.m16n16k16.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_u8, "wmma.load.a.sync.aligned.row.m16n16k16.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_u8, "wmma.load.b.sync.aligned.col.m16n16k16.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_u8, "wmma.load.b.sync.aligned.row.m16n16k16.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_bf16, "wmma.load.a.sync.aligned.col.m8n32k16.global.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_bf16, "wmma.load.a.sync.aligned.row.m8n32k16.global.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_bf16, "wmma.load.b.sync.aligned.col.m32n8k16.global.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_bf16, "wmma.load.b.sync.aligned.row.m32n8k16.global.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_s8, "wmma.load.a.sync.aligned.col.m16n16k16.global.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_s8, "wmma.load.a.sync.aligned.row.m16n16k16.global.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_s8, "wmma.load.b.sync.aligned.col.m16n16k16.global.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_s8, "wmma.load.b.sync.aligned.row.m16n16k16.global.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_u8, "wmma.load.a.sync.aligned.col.m16n16k16.global.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_u8, "wmma.load.a.sync.aligned.row.m16n16k16.global.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_u8, "wmma.load.b.sync.aligned.col.m16n16k16.global.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_u8, "wmma.load.b.sync.aligned.row.m16n16k16.global.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const nvptx_bf16 *addr), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16, "wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16, "wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16, "wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16, "wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const int8_t *addr), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_s8, "wmma.load.a.sync.aligned.col.m16n16k16.shared.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_s8, "wmma.load.a.sync.aligned.row.m16n16k16.shared.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_s8, "wmma.load.b.sync.aligned.col.m16n16k16.shared.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_s8, "wmma.load.b.sync.aligned.row.m16n16k16.shared.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x2 Name(const uint8_t *addr), { \
+    nvptx_b32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_u8, "wmma.load.a.sync.aligned.col.m16n16k16.shared.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_u8, "wmma.load.a.sync.aligned.row.m16n16k16.shared.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_u8, "wmma.load.b.sync.aligned.col.m16n16k16.shared.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_u8, "wmma.load.b.sync.aligned.row.m16n16k16.shared.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_bf16, "wmma.load.a.sync.aligned.col.m16n16k16.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k16_bf16, "wmma.load.a.sync.aligned.row.m16n16k16.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k16_bf16, "wmma.load.b.sync.aligned.col.m16n16k16.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_bf16, "wmma.load.b.sync.aligned.row.m16n16k16.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f16, "wmma.load.c.sync.aligned.col.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f16, "wmma.load.c.sync.aligned.col.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f16, "wmma.load.c.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f16, "wmma.load.c.sync.aligned.row.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f16, "wmma.load.c.sync.aligned.row.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f16, "wmma.load.c.sync.aligned.row.m8n32k16.f16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_tf32, "wmma.load.a.sync.aligned.col.m16n16k8.tf32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k8_tf32, "wmma.load.a.sync.aligned.row.m16n16k8.tf32")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k8_tf32, "wmma.load.b.sync.aligned.col.m16n16k8.tf32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_tf32, "wmma.load.b.sync.aligned.row.m16n16k8.tf32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_s8, "wmma.load.a.sync.aligned.col.m32n8k16.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_s8, "wmma.load.a.sync.aligned.row.m32n8k16.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_s8, "wmma.load.b.sync.aligned.col.m8n32k16.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_s8, "wmma.load.b.sync.aligned.row.m8n32k16.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_u8, "wmma.load.a.sync.aligned.col.m32n8k16.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_u8, "wmma.load.a.sync.aligned.row.m32n8k16.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_u8, "wmma.load.b.sync.aligned.col.m8n32k16.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_u8, "wmma.load.b.sync.aligned.row.m8n32k16.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_bf16, "wmma.load.a.sync.aligned.col.m16n16k16.global.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_bf16, "wmma.load.a.sync.aligned.row.m16n16k16.global.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_bf16, "wmma.load.b.sync.aligned.col.m16n16k16.global.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_bf16, "wmma.load.b.sync.aligned.row.m16n16k16.global.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f16, "wmma.load.c.sync.aligned.col.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f16, "wmma.load.c.sync.aligned.col.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f16, "wmma.load.c.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f16, "wmma.load.c.sync.aligned.row.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f16, "wmma.load.c.sync.aligned.row.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f16, "wmma.load.c.sync.aligned.row.m8n32k16.global.f16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_global_tf32, "wmma.load.a.sync.aligned.col.m16n16k8.global.tf32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k8_global_tf32, "wmma.load.a.sync.aligned.row.m16n16k8.global.tf32")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k8_global_tf32, "wmma.load.b.sync.aligned.col.m16n16k8.global.tf32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_global_tf32, "wmma.load.b.sync.aligned.row.m16n16k8.global.tf32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_s8, "wmma.load.a.sync.aligned.col.m32n8k16.global.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_s8, "wmma.load.a.sync.aligned.row.m32n8k16.global.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_s8, "wmma.load.b.sync.aligned.col.m8n32k16.global.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_s8, "wmma.load.b.sync.aligned.row.m8n32k16.global.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_u8, "wmma.load.a.sync.aligned.col.m32n8k16.global.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_u8, "wmma.load.a.sync.aligned.row.m32n8k16.global.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_u8, "wmma.load.b.sync.aligned.col.m8n32k16.global.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_u8, "wmma.load.b.sync.aligned.row.m8n32k16.global.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_bf16 *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16, "wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16, "wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16, "wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16, "wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const nvptx_f16 *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f16, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f16, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f16, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f16, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f16, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f16, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const float *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32, "wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32, "wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32, "wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32, "wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const int8_t *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_s8, "wmma.load.a.sync.aligned.col.m32n8k16.shared.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_s8, "wmma.load.a.sync.aligned.row.m32n8k16.shared.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_s8, "wmma.load.b.sync.aligned.col.m8n32k16.shared.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_s8, "wmma.load.b.sync.aligned.row.m8n32k16.shared.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x4 Name(const uint8_t *addr), { \
+    nvptx_b32x4 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3}, [%4];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_u8, "wmma.load.a.sync.aligned.col.m32n8k16.shared.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_u8, "wmma.load.a.sync.aligned.row.m32n8k16.shared.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_u8, "wmma.load.b.sync.aligned.col.m8n32k16.shared.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_u8, "wmma.load.b.sync.aligned.row.m8n32k16.shared.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr), { \
+    nvptx_b32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_bf16, "wmma.load.a.sync.aligned.col.m32n8k16.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m32n8k16_bf16, "wmma.load.a.sync.aligned.row.m32n8k16.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n32k16_bf16, "wmma.load.b.sync.aligned.col.m8n32k16.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_bf16, "wmma.load.b.sync.aligned.row.m8n32k16.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr), { \
+    nvptx_b32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_f16, "wmma.load.a.sync.aligned.col.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_f16, "wmma.load.a.sync.aligned.col.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_f16, "wmma.load.a.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_f16, "wmma.load.a.sync.aligned.row.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_f16, "wmma.load.a.sync.aligned.row.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_f16, "wmma.load.a.sync.aligned.row.m8n32k16.f16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_f16, "wmma.load.b.sync.aligned.col.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_f16, "wmma.load.b.sync.aligned.col.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_f16, "wmma.load.b.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_f16, "wmma.load.b.sync.aligned.row.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_f16, "wmma.load.b.sync.aligned.row.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_f16, "wmma.load.b.sync.aligned.row.m8n32k16.f16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr), { \
+    nvptx_b32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_bf16, "wmma.load.a.sync.aligned.col.m32n8k16.global.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_bf16, "wmma.load.a.sync.aligned.row.m32n8k16.global.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_bf16, "wmma.load.b.sync.aligned.col.m8n32k16.global.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_bf16, "wmma.load.b.sync.aligned.row.m8n32k16.global.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr), { \
+    nvptx_b32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_global_f16, "wmma.load.a.sync.aligned.col.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_global_f16, "wmma.load.a.sync.aligned.col.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_f16, "wmma.load.a.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_global_f16, "wmma.load.a.sync.aligned.row.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_global_f16, "wmma.load.a.sync.aligned.row.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_f16, "wmma.load.a.sync.aligned.row.m8n32k16.global.f16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_global_f16, "wmma.load.b.sync.aligned.col.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_f16, "wmma.load.b.sync.aligned.col.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_global_f16, "wmma.load.b.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_global_f16, "wmma.load.b.sync.aligned.row.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_f16, "wmma.load.b.sync.aligned.row.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_global_f16, "wmma.load.b.sync.aligned.row.m8n32k16.global.f16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_bf16 *addr), { \
+    nvptx_b32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16, "wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16, "wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16, "wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16, "wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_b32x8 Name(const nvptx_f16 *addr), { \
+    nvptx_b32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m16n16k16_shared_f16, "wmma.load.a.sync.aligned.col.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m32n8k16_shared_f16, "wmma.load.a.sync.aligned.col.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_f16, "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m16n16k16_shared_f16, "wmma.load.a.sync.aligned.row.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m32n8k16_shared_f16, "wmma.load.a.sync.aligned.row.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_f16, "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m16n16k16_shared_f16, "wmma.load.b.sync.aligned.col.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_f16, "wmma.load.b.sync.aligned.col.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n32k16_shared_f16, "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m16n16k16_shared_f16, "wmma.load.b.sync.aligned.row.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_f16, "wmma.load.b.sync.aligned.row.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_b_sync_aligned_row_m8n32k16_shared_f16, "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr), { \
+    nvptx_f32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
+      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_f32, "wmma.load.c.sync.aligned.col.m16n16k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_f32, "wmma.load.c.sync.aligned.col.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_f32, "wmma.load.c.sync.aligned.col.m32n8k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_f32, "wmma.load.c.sync.aligned.col.m8n32k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_f32, "wmma.load.c.sync.aligned.row.m16n16k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_f32, "wmma.load.c.sync.aligned.row.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_f32, "wmma.load.c.sync.aligned.row.m32n8k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_f32, "wmma.load.c.sync.aligned.row.m8n32k16.f32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr), { \
+    nvptx_f32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
+      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_f32, "wmma.load.c.sync.aligned.col.m16n16k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_global_f32, "wmma.load.c.sync.aligned.col.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_f32, "wmma.load.c.sync.aligned.col.m32n8k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_f32, "wmma.load.c.sync.aligned.col.m8n32k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_f32, "wmma.load.c.sync.aligned.row.m16n16k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_global_f32, "wmma.load.c.sync.aligned.row.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_f32, "wmma.load.c.sync.aligned.row.m32n8k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_f32, "wmma.load.c.sync.aligned.row.m8n32k16.global.f32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f32x8 Name(const float *addr), { \
+    nvptx_f32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
+      : "=f"(fragment.v[0]), "=f"(fragment.v[1]), "=f"(fragment.v[2]), "=f"(fragment.v[3]), "=f"(fragment.v[4]), "=f"(fragment.v[5]), "=f"(fragment.v[6]), "=f"(fragment.v[7]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_f32, "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m16n16k8_shared_f32, "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_f32, "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_f32, "wmma.load.c.sync.aligned.col.m8n32k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_f32, "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m16n16k8_shared_f32, "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_f32, "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_f32, "wmma.load.c.sync.aligned.row.m8n32k16.shared.f32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
+    nvptx_f64x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_f64, "wmma.load.c.sync.aligned.col.m8n8k4.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_f64, "wmma.load.c.sync.aligned.row.m8n8k4.f64")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
+    nvptx_f64x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_global_f64, "wmma.load.c.sync.aligned.col.m8n8k4.global.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_global_f64, "wmma.load.c.sync.aligned.row.m8n8k4.global.f64")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_f64x2 Name(const double *addr), { \
+    nvptx_f64x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=d"(fragment.v[0]), "=d"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_col_m8n8k4_shared_f64, "wmma.load.c.sync.aligned.col.m8n8k4.shared.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_c_sync_aligned_row_m8n8k4_shared_f64, "wmma.load.c.sync.aligned.row.m8n8k4.shared.f64")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr), { \
+    nvptx_s32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_s32, "wmma.load.c.sync.aligned.col.m8n8k128.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_s32, "wmma.load.c.sync.aligned.col.m8n8k32.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_s32, "wmma.load.c.sync.aligned.row.m8n8k128.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_s32, "wmma.load.c.sync.aligned.row.m8n8k32.s32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr), { \
+    nvptx_s32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_global_s32, "wmma.load.c.sync.aligned.col.m8n8k128.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_global_s32, "wmma.load.c.sync.aligned.col.m8n8k32.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_global_s32, "wmma.load.c.sync.aligned.row.m8n8k128.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_global_s32, "wmma.load.c.sync.aligned.row.m8n8k32.global.s32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x2 Name(const int32_t *addr), { \
+    nvptx_s32x2 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1}, [%2];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k128_shared_s32, "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n8k32_shared_s32, "wmma.load.c.sync.aligned.col.m8n8k32.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k128_shared_s32, "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n8k32_shared_s32, "wmma.load.c.sync.aligned.row.m8n8k32.shared.s32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr), { \
+    nvptx_s32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_s32, "wmma.load.c.sync.aligned.col.m16n16k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_s32, "wmma.load.c.sync.aligned.col.m32n8k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_s32, "wmma.load.c.sync.aligned.col.m8n32k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_s32, "wmma.load.c.sync.aligned.row.m16n16k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_s32, "wmma.load.c.sync.aligned.row.m32n8k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_s32, "wmma.load.c.sync.aligned.row.m8n32k16.s32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr), { \
+    nvptx_s32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_global_s32, "wmma.load.c.sync.aligned.col.m16n16k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_global_s32, "wmma.load.c.sync.aligned.col.m32n8k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_global_s32, "wmma.load.c.sync.aligned.col.m8n32k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_global_s32, "wmma.load.c.sync.aligned.row.m16n16k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_global_s32, "wmma.load.c.sync.aligned.row.m32n8k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_global_s32, "wmma.load.c.sync.aligned.row.m8n32k16.global.s32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(nvptx_s32x8 Name(const int32_t *addr), { \
+    nvptx_s32x8 fragment; \
+    NVPTX_ASM volatile(Opcode " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];" \
+      : "=r"(fragment.v[0]), "=r"(fragment.v[1]), "=r"(fragment.v[2]), "=r"(fragment.v[3]), "=r"(fragment.v[4]), "=r"(fragment.v[5]), "=r"(fragment.v[6]), "=r"(fragment.v[7]) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the accumulator at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m16n16k16_shared_s32, "wmma.load.c.sync.aligned.col.m16n16k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m32n8k16_shared_s32, "wmma.load.c.sync.aligned.col.m32n8k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_col_m8n32k16_shared_s32, "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m16n16k16_shared_s32, "wmma.load.c.sync.aligned.row.m16n16k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m32n8k16_shared_s32, "wmma.load.c.sync.aligned.row.m32n8k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_c_sync_aligned_row_m8n32k16_shared_s32, "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_s8, "wmma.load.a.sync.aligned.col.m8n32k16.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_s8, "wmma.load.a.sync.aligned.row.m8n32k16.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_s8, "wmma.load.b.sync.aligned.col.m32n8k16.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_s8, "wmma.load.b.sync.aligned.row.m32n8k16.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_u8, "wmma.load.a.sync.aligned.col.m8n32k16.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_u8, "wmma.load.a.sync.aligned.row.m8n32k16.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_u8, "wmma.load.b.sync.aligned.col.m32n8k16.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_u8, "wmma.load.b.sync.aligned.row.m32n8k16.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const void *addr), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_b1, "wmma.load.a.sync.aligned.row.m8n8k128.b1")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_s4, "wmma.load.a.sync.aligned.row.m8n8k32.s4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_u4, "wmma.load.a.sync.aligned.row.m8n8k32.u4")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_b1, "wmma.load.b.sync.aligned.col.m8n8k128.b1")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_s4, "wmma.load.b.sync.aligned.col.m8n8k32.s4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_u4, "wmma.load.b.sync.aligned.col.m8n8k32.u4")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_s8, "wmma.load.a.sync.aligned.col.m8n32k16.global.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_s8, "wmma.load.a.sync.aligned.row.m8n32k16.global.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_s8, "wmma.load.b.sync.aligned.col.m32n8k16.global.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_s8, "wmma.load.b.sync.aligned.row.m32n8k16.global.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_global_u8, "wmma.load.a.sync.aligned.col.m8n32k16.global.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_global_u8, "wmma.load.a.sync.aligned.row.m8n32k16.global.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_global_u8, "wmma.load.b.sync.aligned.col.m32n8k16.global.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_global_u8, "wmma.load.b.sync.aligned.row.m32n8k16.global.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const void *addr), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_global_b1, "wmma.load.a.sync.aligned.row.m8n8k128.global.b1")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_global_s4, "wmma.load.a.sync.aligned.row.m8n8k32.global.s4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_global_u4, "wmma.load.a.sync.aligned.row.m8n8k32.global.u4")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_global_b1, "wmma.load.b.sync.aligned.col.m8n8k128.global.b1")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_global_s4, "wmma.load.b.sync.aligned.col.m8n8k32.global.s4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_global_u4, "wmma.load.b.sync.aligned.col.m8n8k32.global.u4")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const int8_t *addr), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_s8, "wmma.load.a.sync.aligned.col.m8n32k16.shared.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_s8, "wmma.load.a.sync.aligned.row.m8n32k16.shared.s8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_s8, "wmma.load.b.sync.aligned.col.m32n8k16.shared.s8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_s8, "wmma.load.b.sync.aligned.row.m32n8k16.shared.s8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const uint8_t *addr), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_col_m8n32k16_shared_u8, "wmma.load.a.sync.aligned.col.m8n32k16.shared.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n32k16_shared_u8, "wmma.load.a.sync.aligned.row.m8n32k16.shared.u8")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_col_m32n8k16_shared_u8, "wmma.load.b.sync.aligned.col.m32n8k16.shared.u8")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_load_b_sync_aligned_row_m32n8k16_shared_u8, "wmma.load.b.sync.aligned.row.m32n8k16.shared.u8")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(uint32_t Name(const void *addr), { \
+    uint32_t fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=r"(fragment) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k128_shared_b1, "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_shared_s4, "wmma.load.a.sync.aligned.row.m8n8k32.shared.s4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_a_sync_aligned_row_m8n8k32_shared_u4, "wmma.load.a.sync.aligned.row.m8n8k32.shared.u4")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k128_shared_b1, "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_shared_s4, "wmma.load.b.sync.aligned.col.m8n8k32.shared.s4")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_load_b_sync_aligned_col_m8n8k32_shared_u4, "wmma.load.b.sync.aligned.col.m8n8k32.shared.u4")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(double Name(const double *addr), { \
+    double fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment) : NVPTX_IN_GENERIC(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_f64, "wmma.load.a.sync.aligned.col.m8n8k4.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n8k4_f64, "wmma.load.a.sync.aligned.row.m8n8k4.f64")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n8k4_f64, "wmma.load.b.sync.aligned.col.m8n8k4.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_f64, "wmma.load.b.sync.aligned.row.m8n8k4.f64")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(double Name(const double *addr), { \
+    double fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment) : NVPTX_IN_GLOBAL(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_global_f64, "wmma.load.a.sync.aligned.col.m8n8k4.global.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n8k4_global_f64, "wmma.load.a.sync.aligned.row.m8n8k4.global.f64")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n8k4_global_f64, "wmma.load.b.sync.aligned.col.m8n8k4.global.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_global_f64, "wmma.load.b.sync.aligned.row.m8n8k4.global.f64")
+#undef NVPTX_WRAP
+
+// <opcode> fragment, [addr];
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(double Name(const double *addr), { \
+    double fragment; \
+    NVPTX_ASM volatile(Opcode " {%0}, [%1];" : "=d"(fragment) : NVPTX_IN_SHARED(addr) : "memory"); \
+    return fragment; \
+  })
+/// Loads this thread's fragment of the matrix A at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_col_m8n8k4_shared_f64, "wmma.load.a.sync.aligned.col.m8n8k4.shared.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_a_sync_aligned_row_m8n8k4_shared_f64, "wmma.load.a.sync.aligned.row.m8n8k4.shared.f64")
+/// Loads this thread's fragment of the matrix B at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_col_m8n8k4_shared_f64, "wmma.load.b.sync.aligned.col.m8n8k4.shared.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_load_b_sync_aligned_row_m8n8k4_shared_f64, "wmma.load.b.sync.aligned.row.m8n8k4.shared.f64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
@@ -2130,23 +2115,6 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_f16_stride, "w
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_f16_stride, "wmma.store.d.sync.aligned.row.m16n16k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f16_stride, "wmma.store.d.sync.aligned.row.m32n8k16.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_f16_stride, "wmma.store.d.sync.aligned.row.m8n32k16.f16")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], fragment;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x8 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GENERIC(addr), "f"(fragment.v[0]), "f"(fragment.v[1]), "f"(fragment.v[2]), "f"(fragment.v[3]), "f"(fragment.v[4]), "f"(fragment.v[5]), "f"(fragment.v[6]), "f"(fragment.v[7]) : "memory"); \
-  })
-/// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_f32, "wmma.store.d.sync.aligned.col.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_f32, "wmma.store.d.sync.aligned.col.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_f32, "wmma.store.d.sync.aligned.col.m32n8k16.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_f32, "wmma.store.d.sync.aligned.col.m8n32k16.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_f32, "wmma.store.d.sync.aligned.row.m16n16k16.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_f32, "wmma.store.d.sync.aligned.row.m16n16k8.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f32, "wmma.store.d.sync.aligned.row.m32n8k16.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_f32, "wmma.store.d.sync.aligned.row.m8n32k16.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
@@ -2166,19 +2134,43 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f32_stride, "w
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_f32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.f32")
 #undef NVPTX_WRAP
 
-// <opcode> [addr], fragment;
+// <opcode> [addr], fragment, stride;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_b32x4 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment, uint32_t stride), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
+      : : NVPTX_IN_GENERIC(addr), "d"(fragment.v[0]), "d"(fragment.v[1]), "r"(stride) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_f16, "wmma.store.d.sync.aligned.col.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_f16, "wmma.store.d.sync.aligned.col.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_f16, "wmma.store.d.sync.aligned.col.m8n32k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_f16, "wmma.store.d.sync.aligned.row.m16n16k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f16, "wmma.store.d.sync.aligned.row.m32n8k16.global.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_f16, "wmma.store.d.sync.aligned.row.m8n32k16.global.f16")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_f64_stride, "wmma.store.d.sync.aligned.col.m8n8k4.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_f64_stride, "wmma.store.d.sync.aligned.row.m8n8k4.f64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], fragment, stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment, uint32_t stride), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
+      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(stride) : "memory"); \
+  })
+/// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k128.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k32.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k128.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k32.s32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], fragment, stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment, uint32_t stride), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
+      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]), "r"(stride) : "memory"); \
+  })
+/// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_s32_stride, "wmma.store.d.sync.aligned.col.m16n16k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_s32_stride, "wmma.store.d.sync.aligned.col.m32n8k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_s32_stride, "wmma.store.d.sync.aligned.col.m8n32k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_s32_stride, "wmma.store.d.sync.aligned.row.m16n16k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_s32_stride, "wmma.store.d.sync.aligned.row.m32n8k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_s32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
@@ -2194,23 +2186,6 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_f16_str
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_f16_stride, "wmma.store.d.sync.aligned.row.m16n16k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f16_stride, "wmma.store.d.sync.aligned.row.m32n8k16.global.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_f16_stride, "wmma.store.d.sync.aligned.row.m8n32k16.global.f16")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], fragment;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x8 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GLOBAL(addr), "f"(fragment.v[0]), "f"(fragment.v[1]), "f"(fragment.v[2]), "f"(fragment.v[3]), "f"(fragment.v[4]), "f"(fragment.v[5]), "f"(fragment.v[6]), "f"(fragment.v[7]) : "memory"); \
-  })
-/// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_f32, "wmma.store.d.sync.aligned.col.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_global_f32, "wmma.store.d.sync.aligned.col.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_f32, "wmma.store.d.sync.aligned.col.m32n8k16.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_f32, "wmma.store.d.sync.aligned.col.m8n32k16.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_f32, "wmma.store.d.sync.aligned.row.m16n16k16.global.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_global_f32, "wmma.store.d.sync.aligned.row.m16n16k8.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f32, "wmma.store.d.sync.aligned.row.m32n8k16.global.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_f32, "wmma.store.d.sync.aligned.row.m8n32k16.global.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
@@ -2230,19 +2205,28 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f32_str
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_f32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.global.f32")
 #undef NVPTX_WRAP
 
-// <opcode> [addr], fragment;
+// <opcode> [addr], fragment, stride;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment, uint32_t stride), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
+      : : NVPTX_IN_GLOBAL(addr), "d"(fragment.v[0]), "d"(fragment.v[1]), "r"(stride) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_s32, "wmma.store.d.sync.aligned.col.m16n16k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_s32, "wmma.store.d.sync.aligned.col.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_s32, "wmma.store.d.sync.aligned.col.m8n32k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_s32, "wmma.store.d.sync.aligned.row.m16n16k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_s32, "wmma.store.d.sync.aligned.row.m32n8k16.global.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_s32, "wmma.store.d.sync.aligned.row.m8n32k16.global.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_global_f64_stride, "wmma.store.d.sync.aligned.col.m8n8k4.global.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_global_f64_stride, "wmma.store.d.sync.aligned.row.m8n8k4.global.f64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], fragment, stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment, uint32_t stride), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
+      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(stride) : "memory"); \
+  })
+/// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_global_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k128.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_global_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k32.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_global_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k128.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_global_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k32.global.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
@@ -2260,51 +2244,6 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_s32_str
 NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_s32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.global.s32")
 #undef NVPTX_WRAP
 
-// <opcode> [addr], fragment;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]) : "memory"); \
-  })
-/// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_s32, "wmma.store.d.sync.aligned.col.m16n16k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_s32, "wmma.store.d.sync.aligned.col.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_s32, "wmma.store.d.sync.aligned.col.m8n32k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_s32, "wmma.store.d.sync.aligned.row.m16n16k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_s32, "wmma.store.d.sync.aligned.row.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_s32, "wmma.store.d.sync.aligned.row.m8n32k16.s32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], fragment, stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment, uint32_t stride), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;" \
-      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]), "r"(stride) : "memory"); \
-  })
-/// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_s32_stride, "wmma.store.d.sync.aligned.col.m16n16k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_s32_stride, "wmma.store.d.sync.aligned.col.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_s32_stride, "wmma.store.d.sync.aligned.col.m8n32k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_s32_stride, "wmma.store.d.sync.aligned.row.m16n16k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_s32_stride, "wmma.store.d.sync.aligned.row.m32n8k16.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_s32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.s32")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], fragment;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_b32x4 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
-      : : NVPTX_IN_SHARED(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]) : "memory"); \
-  })
-/// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_f16, "wmma.store.d.sync.aligned.col.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_f16, "wmma.store.d.sync.aligned.col.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_f16, "wmma.store.d.sync.aligned.col.m8n32k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_f16, "wmma.store.d.sync.aligned.row.m16n16k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f16, "wmma.store.d.sync.aligned.row.m32n8k16.shared.f16")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_f16, "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16")
-#undef NVPTX_WRAP
-
 // <opcode> [addr], fragment, stride;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
   NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_b32x4 fragment, uint32_t stride), { \
@@ -2318,23 +2257,6 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_f16_str
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_f16_stride, "wmma.store.d.sync.aligned.row.m16n16k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f16_stride, "wmma.store.d.sync.aligned.row.m32n8k16.shared.f16")
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_f16_stride, "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], fragment;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x8 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_SHARED(addr), "f"(fragment.v[0]), "f"(fragment.v[1]), "f"(fragment.v[2]), "f"(fragment.v[3]), "f"(fragment.v[4]), "f"(fragment.v[5]), "f"(fragment.v[6]), "f"(fragment.v[7]) : "memory"); \
-  })
-/// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_f32, "wmma.store.d.sync.aligned.col.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_shared_f32, "wmma.store.d.sync.aligned.col.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_f32, "wmma.store.d.sync.aligned.col.m32n8k16.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_f32, "wmma.store.d.sync.aligned.col.m8n32k16.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_f32, "wmma.store.d.sync.aligned.row.m16n16k16.shared.f32")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_shared_f32, "wmma.store.d.sync.aligned.row.m16n16k8.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f32, "wmma.store.d.sync.aligned.row.m32n8k16.shared.f32")
-NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_f32, "wmma.store.d.sync.aligned.row.m8n32k16.shared.f32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
@@ -2354,19 +2276,28 @@ NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f32_str
 NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_f32_stride, "wmma.store.d.sync.aligned.row.m8n32k16.shared.f32")
 #undef NVPTX_WRAP
 
-// <opcode> [addr], fragment;
+// <opcode> [addr], fragment, stride;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
-      : : NVPTX_IN_SHARED(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment, uint32_t stride), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
+      : : NVPTX_IN_SHARED(addr), "d"(fragment.v[0]), "d"(fragment.v[1]), "r"(stride) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_s32, "wmma.store.d.sync.aligned.col.m16n16k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_s32, "wmma.store.d.sync.aligned.col.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_s32, "wmma.store.d.sync.aligned.col.m8n32k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_s32, "wmma.store.d.sync.aligned.row.m16n16k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_s32, "wmma.store.d.sync.aligned.row.m32n8k16.shared.s32")
-NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_s32, "wmma.store.d.sync.aligned.row.m8n32k16.shared.s32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_shared_f64_stride, "wmma.store.d.sync.aligned.col.m8n8k4.shared.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_shared_f64_stride, "wmma.store.d.sync.aligned.row.m8n8k4.shared.f64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], fragment, stride;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment, uint32_t stride), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
+      : : NVPTX_IN_SHARED(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(stride) : "memory"); \
+  })
+/// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k128.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_shared_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k32.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_shared_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k128.shared.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_shared_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k32.shared.s32")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment, stride;
@@ -2386,28 +2317,45 @@ NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_s32_str
 
 // <opcode> [addr], fragment;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_b32x4 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_global_s32, "wmma.store.d.sync.aligned.col.m8n8k128.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_global_s32, "wmma.store.d.sync.aligned.col.m8n8k32.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_global_s32, "wmma.store.d.sync.aligned.row.m8n8k128.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_global_s32, "wmma.store.d.sync.aligned.row.m8n8k32.global.s32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_f16, "wmma.store.d.sync.aligned.col.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_f16, "wmma.store.d.sync.aligned.col.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_f16, "wmma.store.d.sync.aligned.col.m8n32k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_f16, "wmma.store.d.sync.aligned.row.m16n16k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f16, "wmma.store.d.sync.aligned.row.m32n8k16.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_f16, "wmma.store.d.sync.aligned.row.m8n32k16.f16")
 #undef NVPTX_WRAP
 
-// <opcode> [addr], fragment, stride;
+// <opcode> [addr], fragment;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment, uint32_t stride), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
-      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(stride) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x8 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
+      : : NVPTX_IN_GENERIC(addr), "f"(fragment.v[0]), "f"(fragment.v[1]), "f"(fragment.v[2]), "f"(fragment.v[3]), "f"(fragment.v[4]), "f"(fragment.v[5]), "f"(fragment.v[6]), "f"(fragment.v[7]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_global_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k128.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_global_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k32.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_global_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k128.global.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_global_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k32.global.s32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_f32, "wmma.store.d.sync.aligned.col.m16n16k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_f32, "wmma.store.d.sync.aligned.col.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_f32, "wmma.store.d.sync.aligned.col.m32n8k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_f32, "wmma.store.d.sync.aligned.col.m8n32k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_f32, "wmma.store.d.sync.aligned.row.m16n16k16.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_f32, "wmma.store.d.sync.aligned.row.m16n16k8.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_f32, "wmma.store.d.sync.aligned.row.m32n8k16.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_f32, "wmma.store.d.sync.aligned.row.m8n32k16.f32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], fragment;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_GENERIC(addr), "d"(fragment.v[0]), "d"(fragment.v[1]) : "memory"); \
+  })
+/// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_f64, "wmma.store.d.sync.aligned.col.m8n8k4.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_f64, "wmma.store.d.sync.aligned.row.m8n8k4.f64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
@@ -2423,17 +2371,133 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_s32, "wmma.sto
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_s32, "wmma.store.d.sync.aligned.row.m8n8k32.s32")
 #undef NVPTX_WRAP
 
-// <opcode> [addr], fragment, stride;
+// <opcode> [addr], fragment;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment, uint32_t stride), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
-      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(stride) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
+      : : NVPTX_IN_GENERIC(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k128.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k32.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k128.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k32.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_s32, "wmma.store.d.sync.aligned.col.m16n16k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_s32, "wmma.store.d.sync.aligned.col.m32n8k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_s32, "wmma.store.d.sync.aligned.col.m8n32k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_s32, "wmma.store.d.sync.aligned.row.m16n16k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_s32, "wmma.store.d.sync.aligned.row.m32n8k16.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_s32, "wmma.store.d.sync.aligned.row.m8n32k16.s32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], fragment;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_b32x4 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]) : "memory"); \
+  })
+/// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_f16, "wmma.store.d.sync.aligned.col.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_f16, "wmma.store.d.sync.aligned.col.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_f16, "wmma.store.d.sync.aligned.col.m8n32k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_f16, "wmma.store.d.sync.aligned.row.m16n16k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f16, "wmma.store.d.sync.aligned.row.m32n8k16.global.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_f16, "wmma.store.d.sync.aligned.row.m8n32k16.global.f16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], fragment;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x8 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
+      : : NVPTX_IN_GLOBAL(addr), "f"(fragment.v[0]), "f"(fragment.v[1]), "f"(fragment.v[2]), "f"(fragment.v[3]), "f"(fragment.v[4]), "f"(fragment.v[5]), "f"(fragment.v[6]), "f"(fragment.v[7]) : "memory"); \
+  })
+/// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_f32, "wmma.store.d.sync.aligned.col.m16n16k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_global_f32, "wmma.store.d.sync.aligned.col.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_f32, "wmma.store.d.sync.aligned.col.m32n8k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_f32, "wmma.store.d.sync.aligned.col.m8n32k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_f32, "wmma.store.d.sync.aligned.row.m16n16k16.global.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_global_f32, "wmma.store.d.sync.aligned.row.m16n16k8.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_f32, "wmma.store.d.sync.aligned.row.m32n8k16.global.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_f32, "wmma.store.d.sync.aligned.row.m8n32k16.global.f32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], fragment;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_GLOBAL(addr), "d"(fragment.v[0]), "d"(fragment.v[1]) : "memory"); \
+  })
+/// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_global_f64, "wmma.store.d.sync.aligned.col.m8n8k4.global.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_global_f64, "wmma.store.d.sync.aligned.row.m8n8k4.global.f64")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], fragment;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]) : "memory"); \
+  })
+/// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_global_s32, "wmma.store.d.sync.aligned.col.m8n8k128.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_global_s32, "wmma.store.d.sync.aligned.col.m8n8k32.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_global_s32, "wmma.store.d.sync.aligned.row.m8n8k128.global.s32")
+NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_global_s32, "wmma.store.d.sync.aligned.row.m8n8k32.global.s32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], fragment;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
+      : : NVPTX_IN_GLOBAL(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]) : "memory"); \
+  })
+/// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_global_s32, "wmma.store.d.sync.aligned.col.m16n16k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_global_s32, "wmma.store.d.sync.aligned.col.m32n8k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_global_s32, "wmma.store.d.sync.aligned.col.m8n32k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_global_s32, "wmma.store.d.sync.aligned.row.m16n16k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_global_s32, "wmma.store.d.sync.aligned.row.m32n8k16.global.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_global_s32, "wmma.store.d.sync.aligned.row.m8n32k16.global.s32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], fragment;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(nvptx_f16 *addr, nvptx_b32x4 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4};" \
+      : : NVPTX_IN_SHARED(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]) : "memory"); \
+  })
+/// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_f16, "wmma.store.d.sync.aligned.col.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_f16, "wmma.store.d.sync.aligned.col.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_f16, "wmma.store.d.sync.aligned.col.m8n32k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_f16, "wmma.store.d.sync.aligned.row.m16n16k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f16, "wmma.store.d.sync.aligned.row.m32n8k16.shared.f16")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_f16, "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], fragment;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(float *addr, nvptx_f32x8 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
+      : : NVPTX_IN_SHARED(addr), "f"(fragment.v[0]), "f"(fragment.v[1]), "f"(fragment.v[2]), "f"(fragment.v[3]), "f"(fragment.v[4]), "f"(fragment.v[5]), "f"(fragment.v[6]), "f"(fragment.v[7]) : "memory"); \
+  })
+/// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_f32, "wmma.store.d.sync.aligned.col.m16n16k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m16n16k8_shared_f32, "wmma.store.d.sync.aligned.col.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_f32, "wmma.store.d.sync.aligned.col.m32n8k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_f32, "wmma.store.d.sync.aligned.col.m8n32k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_f32, "wmma.store.d.sync.aligned.row.m16n16k16.shared.f32")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m16n16k8_shared_f32, "wmma.store.d.sync.aligned.row.m16n16k8.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_f32, "wmma.store.d.sync.aligned.row.m32n8k16.shared.f32")
+NVPTX_WRAP(SM70_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_f32, "wmma.store.d.sync.aligned.row.m8n32k16.shared.f32")
+#undef NVPTX_WRAP
+
+// <opcode> [addr], fragment;
+#define NVPTX_WRAP(Needs, Name, Opcode) \
+  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
+      : : NVPTX_IN_SHARED(addr), "d"(fragment.v[0]), "d"(fragment.v[1]) : "memory"); \
+  })
+/// Stores this thread's `fragment` of the result at `addr`.
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_shared_f64, "wmma.store.d.sync.aligned.col.m8n8k4.shared.f64")
+NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_shared_f64, "wmma.store.d.sync.aligned.row.m8n8k4.shared.f64")
 #undef NVPTX_WRAP
 
 // <opcode> [addr], fragment;
@@ -2449,83 +2513,19 @@ NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_shared_s32, "w
 NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_shared_s32, "wmma.store.d.sync.aligned.row.m8n8k32.shared.s32")
 #undef NVPTX_WRAP
 
-// <opcode> [addr], fragment, stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x2 fragment, uint32_t stride), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
-      : : NVPTX_IN_SHARED(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(stride) : "memory"); \
-  })
-/// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k128.shared.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n8k32_shared_s32_stride, "wmma.store.d.sync.aligned.col.m8n8k32.shared.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k128_shared_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k128.shared.s32")
-NVPTX_WRAP(SM75_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n8k32_shared_s32_stride, "wmma.store.d.sync.aligned.row.m8n8k32.shared.s32")
-#undef NVPTX_WRAP
-
 // <opcode> [addr], fragment;
 #define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GENERIC(addr), "d"(fragment.v[0]), "d"(fragment.v[1]) : "memory"); \
+  NVPTX_FOR_##Needs(void Name(int32_t *addr, nvptx_s32x8 fragment), { \
+    NVPTX_ASM volatile(Opcode " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};" \
+      : : NVPTX_IN_SHARED(addr), "r"(fragment.v[0]), "r"(fragment.v[1]), "r"(fragment.v[2]), "r"(fragment.v[3]), "r"(fragment.v[4]), "r"(fragment.v[5]), "r"(fragment.v[6]), "r"(fragment.v[7]) : "memory"); \
   })
 /// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_f64, "wmma.store.d.sync.aligned.col.m8n8k4.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_f64, "wmma.store.d.sync.aligned.row.m8n8k4.f64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], fragment, stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment, uint32_t stride), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
-      : : NVPTX_IN_GENERIC(addr), "d"(fragment.v[0]), "d"(fragment.v[1]), "r"(stride) : "memory"); \
-  })
-/// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_f64_stride, "wmma.store.d.sync.aligned.col.m8n8k4.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_f64_stride, "wmma.store.d.sync.aligned.row.m8n8k4.f64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], fragment;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_GLOBAL(addr), "d"(fragment.v[0]), "d"(fragment.v[1]) : "memory"); \
-  })
-/// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_global_f64, "wmma.store.d.sync.aligned.col.m8n8k4.global.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_global_f64, "wmma.store.d.sync.aligned.row.m8n8k4.global.f64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], fragment, stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment, uint32_t stride), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
-      : : NVPTX_IN_GLOBAL(addr), "d"(fragment.v[0]), "d"(fragment.v[1]), "r"(stride) : "memory"); \
-  })
-/// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_global_f64_stride, "wmma.store.d.sync.aligned.col.m8n8k4.global.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_global_f64_stride, "wmma.store.d.sync.aligned.row.m8n8k4.global.f64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], fragment;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2};" \
-      : : NVPTX_IN_SHARED(addr), "d"(fragment.v[0]), "d"(fragment.v[1]) : "memory"); \
-  })
-/// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_shared_f64, "wmma.store.d.sync.aligned.col.m8n8k4.shared.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_shared_f64, "wmma.store.d.sync.aligned.row.m8n8k4.shared.f64")
-#undef NVPTX_WRAP
-
-// <opcode> [addr], fragment, stride;
-#define NVPTX_WRAP(Needs, Name, Opcode) \
-  NVPTX_FOR_##Needs(void Name(double *addr, nvptx_f64x2 fragment, uint32_t stride), { \
-    NVPTX_ASM volatile(Opcode " [%0], {%1, %2}, %3;" \
-      : : NVPTX_IN_SHARED(addr), "d"(fragment.v[0]), "d"(fragment.v[1]), "r"(stride) : "memory"); \
-  })
-/// Stores this thread's `fragment` of the result at `addr`.
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_col_m8n8k4_shared_f64_stride, "wmma.store.d.sync.aligned.col.m8n8k4.shared.f64")
-NVPTX_WRAP(SM80_PTX70, ptx_wmma_store_d_sync_aligned_row_m8n8k4_shared_f64_stride, "wmma.store.d.sync.aligned.row.m8n8k4.shared.f64")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m16n16k16_shared_s32, "wmma.store.d.sync.aligned.col.m16n16k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m32n8k16_shared_s32, "wmma.store.d.sync.aligned.col.m32n8k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_col_m8n32k16_shared_s32, "wmma.store.d.sync.aligned.col.m8n32k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m16n16k16_shared_s32, "wmma.store.d.sync.aligned.row.m16n16k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m32n8k16_shared_s32, "wmma.store.d.sync.aligned.row.m32n8k16.shared.s32")
+NVPTX_WRAP(SM72_PTX63, ptx_wmma_store_d_sync_aligned_row_m8n32k16_shared_s32, "wmma.store.d.sync.aligned.row.m8n32k16.shared.s32")
 #undef NVPTX_WRAP
 
 #endif

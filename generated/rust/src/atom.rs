@@ -13,1534 +13,6 @@ use super::support::*;
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old, in(reg64) addr, in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_add_f32 "atom.acq_rel.cluster.add.f32"
-    SM70_PTX60 atom_acq_rel_cta_add_f32 "atom.acq_rel.cta.add.f32"
-    SM70_PTX60 atom_acq_rel_gpu_add_f32 "atom.acq_rel.gpu.add.f32"
-    SM70_PTX60 atom_acq_rel_sys_add_f32 "atom.acq_rel.sys.add.f32"
-    SM90_PTX78 atom_acquire_cluster_add_f32 "atom.acquire.cluster.add.f32"
-    SM70_PTX60 atom_acquire_cta_add_f32 "atom.acquire.cta.add.f32"
-    SM70_PTX60 atom_acquire_gpu_add_f32 "atom.acquire.gpu.add.f32"
-    SM70_PTX60 atom_acquire_sys_add_f32 "atom.acquire.sys.add.f32"
-    SM90_PTX78 atom_release_cluster_add_f32 "atom.release.cluster.add.f32"
-    SM70_PTX60 atom_release_cta_add_f32 "atom.release.cta.add.f32"
-    SM70_PTX60 atom_release_gpu_add_f32 "atom.release.gpu.add.f32"
-    SM70_PTX60 atom_release_sys_add_f32 "atom.release.sys.add.f32"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    ANY atom_add_f32 "atom.add.f32"
-    SM60_PTX50 atom_cta_add_f32 "atom.cta.add.f32"
-    SM90_PTX78 atom_relaxed_cluster_add_f32 "atom.relaxed.cluster.add.f32"
-    SM70_PTX60 atom_relaxed_cta_add_f32 "atom.relaxed.cta.add.f32"
-    SM70_PTX60 atom_relaxed_gpu_add_f32 "atom.relaxed.gpu.add.f32"
-    SM70_PTX60 atom_relaxed_sys_add_f32 "atom.relaxed.sys.add.f32"
-    SM60_PTX50 atom_sys_add_f32 "atom.sys.add.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f64, value: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) old, in(reg64) addr, in(reg64) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_add_f64 "atom.acq_rel.cluster.add.f64"
-    SM70_PTX60 atom_acq_rel_cta_add_f64 "atom.acq_rel.cta.add.f64"
-    SM70_PTX60 atom_acq_rel_gpu_add_f64 "atom.acq_rel.gpu.add.f64"
-    SM70_PTX60 atom_acq_rel_sys_add_f64 "atom.acq_rel.sys.add.f64"
-    SM90_PTX78 atom_acquire_cluster_add_f64 "atom.acquire.cluster.add.f64"
-    SM70_PTX60 atom_acquire_cta_add_f64 "atom.acquire.cta.add.f64"
-    SM70_PTX60 atom_acquire_gpu_add_f64 "atom.acquire.gpu.add.f64"
-    SM70_PTX60 atom_acquire_sys_add_f64 "atom.acquire.sys.add.f64"
-    SM90_PTX78 atom_release_cluster_add_f64 "atom.release.cluster.add.f64"
-    SM70_PTX60 atom_release_cta_add_f64 "atom.release.cta.add.f64"
-    SM70_PTX60 atom_release_gpu_add_f64 "atom.release.gpu.add.f64"
-    SM70_PTX60 atom_release_sys_add_f64 "atom.release.sys.add.f64"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_add_f64 "atom.add.f64"
-    SM60_PTX50 atom_cta_add_f64 "atom.cta.add.f64"
-    SM90_PTX78 atom_relaxed_cluster_add_f64 "atom.relaxed.cluster.add.f64"
-    SM70_PTX60 atom_relaxed_cta_add_f64 "atom.relaxed.cta.add.f64"
-    SM70_PTX60 atom_relaxed_gpu_add_f64 "atom.relaxed.gpu.add.f64"
-    SM70_PTX60 atom_relaxed_sys_add_f64 "atom.relaxed.sys.add.f64"
-    SM60_PTX50 atom_sys_add_f64 "atom.sys.add.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: Bf16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg16) old.bits, in(reg64) addr, in(reg16) value.bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_add_noftz_bf16 "atom.acq_rel.cluster.add.noftz.bf16"
-    SM90_PTX78 atom_acq_rel_cta_add_noftz_bf16 "atom.acq_rel.cta.add.noftz.bf16"
-    SM90_PTX78 atom_acq_rel_gpu_add_noftz_bf16 "atom.acq_rel.gpu.add.noftz.bf16"
-    SM90_PTX78 atom_acq_rel_sys_add_noftz_bf16 "atom.acq_rel.sys.add.noftz.bf16"
-    SM90_PTX78 atom_acquire_cluster_add_noftz_bf16 "atom.acquire.cluster.add.noftz.bf16"
-    SM90_PTX78 atom_acquire_cta_add_noftz_bf16 "atom.acquire.cta.add.noftz.bf16"
-    SM90_PTX78 atom_acquire_gpu_add_noftz_bf16 "atom.acquire.gpu.add.noftz.bf16"
-    SM90_PTX78 atom_acquire_sys_add_noftz_bf16 "atom.acquire.sys.add.noftz.bf16"
-    SM90_PTX78 atom_release_cluster_add_noftz_bf16 "atom.release.cluster.add.noftz.bf16"
-    SM90_PTX78 atom_release_cta_add_noftz_bf16 "atom.release.cta.add.noftz.bf16"
-    SM90_PTX78 atom_release_gpu_add_noftz_bf16 "atom.release.gpu.add.noftz.bf16"
-    SM90_PTX78 atom_release_sys_add_noftz_bf16 "atom.release.sys.add.noftz.bf16"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_add_noftz_bf16 "atom.add.noftz.bf16"
-    SM90_PTX78 atom_cta_add_noftz_bf16 "atom.cta.add.noftz.bf16"
-    SM90_PTX78 atom_relaxed_cluster_add_noftz_bf16 "atom.relaxed.cluster.add.noftz.bf16"
-    SM90_PTX78 atom_relaxed_cta_add_noftz_bf16 "atom.relaxed.cta.add.noftz.bf16"
-    SM90_PTX78 atom_relaxed_gpu_add_noftz_bf16 "atom.relaxed.gpu.add.noftz.bf16"
-    SM90_PTX78 atom_relaxed_sys_add_noftz_bf16 "atom.relaxed.sys.add.noftz.bf16"
-    SM90_PTX78 atom_sys_add_noftz_bf16 "atom.sys.add.noftz.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: Bf16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old.bits, in(reg64) addr, in(reg32) value.bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_add_noftz_bf16x2 "atom.acq_rel.cluster.add.noftz.bf16x2"
-    SM90_PTX78 atom_acq_rel_cta_add_noftz_bf16x2 "atom.acq_rel.cta.add.noftz.bf16x2"
-    SM90_PTX78 atom_acq_rel_gpu_add_noftz_bf16x2 "atom.acq_rel.gpu.add.noftz.bf16x2"
-    SM90_PTX78 atom_acq_rel_sys_add_noftz_bf16x2 "atom.acq_rel.sys.add.noftz.bf16x2"
-    SM90_PTX78 atom_acquire_cluster_add_noftz_bf16x2 "atom.acquire.cluster.add.noftz.bf16x2"
-    SM90_PTX78 atom_acquire_cta_add_noftz_bf16x2 "atom.acquire.cta.add.noftz.bf16x2"
-    SM90_PTX78 atom_acquire_gpu_add_noftz_bf16x2 "atom.acquire.gpu.add.noftz.bf16x2"
-    SM90_PTX78 atom_acquire_sys_add_noftz_bf16x2 "atom.acquire.sys.add.noftz.bf16x2"
-    SM90_PTX78 atom_release_cluster_add_noftz_bf16x2 "atom.release.cluster.add.noftz.bf16x2"
-    SM90_PTX78 atom_release_cta_add_noftz_bf16x2 "atom.release.cta.add.noftz.bf16x2"
-    SM90_PTX78 atom_release_gpu_add_noftz_bf16x2 "atom.release.gpu.add.noftz.bf16x2"
-    SM90_PTX78 atom_release_sys_add_noftz_bf16x2 "atom.release.sys.add.noftz.bf16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_add_noftz_bf16x2 "atom.add.noftz.bf16x2"
-    SM90_PTX78 atom_cta_add_noftz_bf16x2 "atom.cta.add.noftz.bf16x2"
-    SM90_PTX78 atom_relaxed_cluster_add_noftz_bf16x2 "atom.relaxed.cluster.add.noftz.bf16x2"
-    SM90_PTX78 atom_relaxed_cta_add_noftz_bf16x2 "atom.relaxed.cta.add.noftz.bf16x2"
-    SM90_PTX78 atom_relaxed_gpu_add_noftz_bf16x2 "atom.relaxed.gpu.add.noftz.bf16x2"
-    SM90_PTX78 atom_relaxed_sys_add_noftz_bf16x2 "atom.relaxed.sys.add.noftz.bf16x2"
-    SM90_PTX78 atom_sys_add_noftz_bf16x2 "atom.sys.add.noftz.bf16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16, value: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: F16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg16) old.bits, in(reg64) addr, in(reg16) value.bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_add_noftz_f16 "atom.acq_rel.cluster.add.noftz.f16"
-    SM70_PTX63 atom_acq_rel_cta_add_noftz_f16 "atom.acq_rel.cta.add.noftz.f16"
-    SM70_PTX63 atom_acq_rel_gpu_add_noftz_f16 "atom.acq_rel.gpu.add.noftz.f16"
-    SM70_PTX63 atom_acq_rel_sys_add_noftz_f16 "atom.acq_rel.sys.add.noftz.f16"
-    SM90_PTX78 atom_acquire_cluster_add_noftz_f16 "atom.acquire.cluster.add.noftz.f16"
-    SM70_PTX63 atom_acquire_cta_add_noftz_f16 "atom.acquire.cta.add.noftz.f16"
-    SM70_PTX63 atom_acquire_gpu_add_noftz_f16 "atom.acquire.gpu.add.noftz.f16"
-    SM70_PTX63 atom_acquire_sys_add_noftz_f16 "atom.acquire.sys.add.noftz.f16"
-    SM90_PTX78 atom_release_cluster_add_noftz_f16 "atom.release.cluster.add.noftz.f16"
-    SM70_PTX63 atom_release_cta_add_noftz_f16 "atom.release.cta.add.noftz.f16"
-    SM70_PTX63 atom_release_gpu_add_noftz_f16 "atom.release.gpu.add.noftz.f16"
-    SM70_PTX63 atom_release_sys_add_noftz_f16 "atom.release.sys.add.noftz.f16"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM70_PTX63 atom_add_noftz_f16 "atom.add.noftz.f16"
-    SM70_PTX63 atom_cta_add_noftz_f16 "atom.cta.add.noftz.f16"
-    SM90_PTX78 atom_relaxed_cluster_add_noftz_f16 "atom.relaxed.cluster.add.noftz.f16"
-    SM70_PTX63 atom_relaxed_cta_add_noftz_f16 "atom.relaxed.cta.add.noftz.f16"
-    SM70_PTX63 atom_relaxed_gpu_add_noftz_f16 "atom.relaxed.gpu.add.noftz.f16"
-    SM70_PTX63 atom_relaxed_sys_add_noftz_f16 "atom.relaxed.sys.add.noftz.f16"
-    SM70_PTX63 atom_sys_add_noftz_f16 "atom.sys.add.noftz.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: F16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old.bits, in(reg64) addr, in(reg32) value.bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_add_noftz_f16x2 "atom.acq_rel.cluster.add.noftz.f16x2"
-    SM70_PTX62 atom_acq_rel_cta_add_noftz_f16x2 "atom.acq_rel.cta.add.noftz.f16x2"
-    SM70_PTX62 atom_acq_rel_gpu_add_noftz_f16x2 "atom.acq_rel.gpu.add.noftz.f16x2"
-    SM70_PTX62 atom_acq_rel_sys_add_noftz_f16x2 "atom.acq_rel.sys.add.noftz.f16x2"
-    SM90_PTX78 atom_acquire_cluster_add_noftz_f16x2 "atom.acquire.cluster.add.noftz.f16x2"
-    SM70_PTX62 atom_acquire_cta_add_noftz_f16x2 "atom.acquire.cta.add.noftz.f16x2"
-    SM70_PTX62 atom_acquire_gpu_add_noftz_f16x2 "atom.acquire.gpu.add.noftz.f16x2"
-    SM70_PTX62 atom_acquire_sys_add_noftz_f16x2 "atom.acquire.sys.add.noftz.f16x2"
-    SM90_PTX78 atom_release_cluster_add_noftz_f16x2 "atom.release.cluster.add.noftz.f16x2"
-    SM70_PTX62 atom_release_cta_add_noftz_f16x2 "atom.release.cta.add.noftz.f16x2"
-    SM70_PTX62 atom_release_gpu_add_noftz_f16x2 "atom.release.gpu.add.noftz.f16x2"
-    SM70_PTX62 atom_release_sys_add_noftz_f16x2 "atom.release.sys.add.noftz.f16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX62 atom_add_noftz_f16x2 "atom.add.noftz.f16x2"
-    SM60_PTX62 atom_cta_add_noftz_f16x2 "atom.cta.add.noftz.f16x2"
-    SM90_PTX78 atom_relaxed_cluster_add_noftz_f16x2 "atom.relaxed.cluster.add.noftz.f16x2"
-    SM70_PTX62 atom_relaxed_cta_add_noftz_f16x2 "atom.relaxed.cta.add.noftz.f16x2"
-    SM70_PTX62 atom_relaxed_gpu_add_noftz_f16x2 "atom.relaxed.gpu.add.noftz.f16x2"
-    SM70_PTX62 atom_relaxed_sys_add_noftz_f16x2 "atom.relaxed.sys.add.noftz.f16x2"
-    SM60_PTX62 atom_sys_add_noftz_f16x2 "atom.sys.add.noftz.f16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v2_bf16 "atom.acq_rel.cluster.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_cta_add_noftz_v2_bf16 "atom.acq_rel.cta.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v2_bf16 "atom.acq_rel.gpu.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_sys_add_noftz_v2_bf16 "atom.acq_rel.sys.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_cluster_add_noftz_v2_bf16 "atom.acquire.cluster.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_cta_add_noftz_v2_bf16 "atom.acquire.cta.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_gpu_add_noftz_v2_bf16 "atom.acquire.gpu.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_sys_add_noftz_v2_bf16 "atom.acquire.sys.add.noftz.v2.bf16"
-    SM90_PTX81 atom_release_cluster_add_noftz_v2_bf16 "atom.release.cluster.add.noftz.v2.bf16"
-    SM90_PTX81 atom_release_cta_add_noftz_v2_bf16 "atom.release.cta.add.noftz.v2.bf16"
-    SM90_PTX81 atom_release_gpu_add_noftz_v2_bf16 "atom.release.gpu.add.noftz.v2.bf16"
-    SM90_PTX81 atom_release_sys_add_noftz_v2_bf16 "atom.release.sys.add.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v2_bf16 "atom.acq_rel.cluster.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_cta_max_noftz_v2_bf16 "atom.acq_rel.cta.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v2_bf16 "atom.acq_rel.gpu.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_sys_max_noftz_v2_bf16 "atom.acq_rel.sys.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_cluster_max_noftz_v2_bf16 "atom.acquire.cluster.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_cta_max_noftz_v2_bf16 "atom.acquire.cta.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_gpu_max_noftz_v2_bf16 "atom.acquire.gpu.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_sys_max_noftz_v2_bf16 "atom.acquire.sys.max.noftz.v2.bf16"
-    SM90_PTX81 atom_release_cluster_max_noftz_v2_bf16 "atom.release.cluster.max.noftz.v2.bf16"
-    SM90_PTX81 atom_release_cta_max_noftz_v2_bf16 "atom.release.cta.max.noftz.v2.bf16"
-    SM90_PTX81 atom_release_gpu_max_noftz_v2_bf16 "atom.release.gpu.max.noftz.v2.bf16"
-    SM90_PTX81 atom_release_sys_max_noftz_v2_bf16 "atom.release.sys.max.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v2_bf16 "atom.acq_rel.cluster.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_cta_min_noftz_v2_bf16 "atom.acq_rel.cta.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v2_bf16 "atom.acq_rel.gpu.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_sys_min_noftz_v2_bf16 "atom.acq_rel.sys.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_cluster_min_noftz_v2_bf16 "atom.acquire.cluster.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_cta_min_noftz_v2_bf16 "atom.acquire.cta.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_gpu_min_noftz_v2_bf16 "atom.acquire.gpu.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_sys_min_noftz_v2_bf16 "atom.acquire.sys.min.noftz.v2.bf16"
-    SM90_PTX81 atom_release_cluster_min_noftz_v2_bf16 "atom.release.cluster.min.noftz.v2.bf16"
-    SM90_PTX81 atom_release_cta_min_noftz_v2_bf16 "atom.release.cta.min.noftz.v2.bf16"
-    SM90_PTX81 atom_release_gpu_min_noftz_v2_bf16 "atom.release.gpu.min.noftz.v2.bf16"
-    SM90_PTX81 atom_release_sys_min_noftz_v2_bf16 "atom.release.sys.min.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_add_noftz_v2_bf16 "atom.add.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_cluster_add_noftz_v2_bf16 "atom.relaxed.cluster.add.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_cta_add_noftz_v2_bf16 "atom.relaxed.cta.add.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_gpu_add_noftz_v2_bf16 "atom.relaxed.gpu.add.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_sys_add_noftz_v2_bf16 "atom.relaxed.sys.add.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_max_noftz_v2_bf16 "atom.max.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_cluster_max_noftz_v2_bf16 "atom.relaxed.cluster.max.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_cta_max_noftz_v2_bf16 "atom.relaxed.cta.max.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_gpu_max_noftz_v2_bf16 "atom.relaxed.gpu.max.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_sys_max_noftz_v2_bf16 "atom.relaxed.sys.max.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_min_noftz_v2_bf16 "atom.min.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_cluster_min_noftz_v2_bf16 "atom.relaxed.cluster.min.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_cta_min_noftz_v2_bf16 "atom.relaxed.cta.min.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_gpu_min_noftz_v2_bf16 "atom.relaxed.gpu.min.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_sys_min_noftz_v2_bf16 "atom.relaxed.sys.min.noftz.v2.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16x2; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v2_bf16x2 "atom.acq_rel.cluster.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_cta_add_noftz_v2_bf16x2 "atom.acq_rel.cta.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v2_bf16x2 "atom.acq_rel.gpu.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_sys_add_noftz_v2_bf16x2 "atom.acq_rel.sys.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_cluster_add_noftz_v2_bf16x2 "atom.acquire.cluster.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_cta_add_noftz_v2_bf16x2 "atom.acquire.cta.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_gpu_add_noftz_v2_bf16x2 "atom.acquire.gpu.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_sys_add_noftz_v2_bf16x2 "atom.acquire.sys.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_cluster_add_noftz_v2_bf16x2 "atom.release.cluster.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_cta_add_noftz_v2_bf16x2 "atom.release.cta.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_gpu_add_noftz_v2_bf16x2 "atom.release.gpu.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_sys_add_noftz_v2_bf16x2 "atom.release.sys.add.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v2_bf16x2 "atom.acq_rel.cluster.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_cta_max_noftz_v2_bf16x2 "atom.acq_rel.cta.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v2_bf16x2 "atom.acq_rel.gpu.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_sys_max_noftz_v2_bf16x2 "atom.acq_rel.sys.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_cluster_max_noftz_v2_bf16x2 "atom.acquire.cluster.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_cta_max_noftz_v2_bf16x2 "atom.acquire.cta.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_gpu_max_noftz_v2_bf16x2 "atom.acquire.gpu.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_sys_max_noftz_v2_bf16x2 "atom.acquire.sys.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_cluster_max_noftz_v2_bf16x2 "atom.release.cluster.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_cta_max_noftz_v2_bf16x2 "atom.release.cta.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_gpu_max_noftz_v2_bf16x2 "atom.release.gpu.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_sys_max_noftz_v2_bf16x2 "atom.release.sys.max.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v2_bf16x2 "atom.acq_rel.cluster.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_cta_min_noftz_v2_bf16x2 "atom.acq_rel.cta.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v2_bf16x2 "atom.acq_rel.gpu.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_sys_min_noftz_v2_bf16x2 "atom.acq_rel.sys.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_cluster_min_noftz_v2_bf16x2 "atom.acquire.cluster.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_cta_min_noftz_v2_bf16x2 "atom.acquire.cta.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_gpu_min_noftz_v2_bf16x2 "atom.acquire.gpu.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_sys_min_noftz_v2_bf16x2 "atom.acquire.sys.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_cluster_min_noftz_v2_bf16x2 "atom.release.cluster.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_cta_min_noftz_v2_bf16x2 "atom.release.cta.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_gpu_min_noftz_v2_bf16x2 "atom.release.gpu.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_sys_min_noftz_v2_bf16x2 "atom.release.sys.min.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_add_noftz_v2_bf16x2 "atom.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_cluster_add_noftz_v2_bf16x2 "atom.relaxed.cluster.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_cta_add_noftz_v2_bf16x2 "atom.relaxed.cta.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_gpu_add_noftz_v2_bf16x2 "atom.relaxed.gpu.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_sys_add_noftz_v2_bf16x2 "atom.relaxed.sys.add.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_max_noftz_v2_bf16x2 "atom.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_cluster_max_noftz_v2_bf16x2 "atom.relaxed.cluster.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_cta_max_noftz_v2_bf16x2 "atom.relaxed.cta.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_gpu_max_noftz_v2_bf16x2 "atom.relaxed.gpu.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_sys_max_noftz_v2_bf16x2 "atom.relaxed.sys.max.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_min_noftz_v2_bf16x2 "atom.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_cluster_min_noftz_v2_bf16x2 "atom.relaxed.cluster.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_cta_min_noftz_v2_bf16x2 "atom.relaxed.cta.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_gpu_min_noftz_v2_bf16x2 "atom.relaxed.gpu.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_sys_min_noftz_v2_bf16x2 "atom.relaxed.sys.min.noftz.v2.bf16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v2_f16 "atom.acq_rel.cluster.add.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_cta_add_noftz_v2_f16 "atom.acq_rel.cta.add.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v2_f16 "atom.acq_rel.gpu.add.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_sys_add_noftz_v2_f16 "atom.acq_rel.sys.add.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_cluster_add_noftz_v2_f16 "atom.acquire.cluster.add.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_cta_add_noftz_v2_f16 "atom.acquire.cta.add.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_gpu_add_noftz_v2_f16 "atom.acquire.gpu.add.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_sys_add_noftz_v2_f16 "atom.acquire.sys.add.noftz.v2.f16"
-    SM90_PTX81 atom_release_cluster_add_noftz_v2_f16 "atom.release.cluster.add.noftz.v2.f16"
-    SM90_PTX81 atom_release_cta_add_noftz_v2_f16 "atom.release.cta.add.noftz.v2.f16"
-    SM90_PTX81 atom_release_gpu_add_noftz_v2_f16 "atom.release.gpu.add.noftz.v2.f16"
-    SM90_PTX81 atom_release_sys_add_noftz_v2_f16 "atom.release.sys.add.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v2_f16 "atom.acq_rel.cluster.max.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_cta_max_noftz_v2_f16 "atom.acq_rel.cta.max.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v2_f16 "atom.acq_rel.gpu.max.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_sys_max_noftz_v2_f16 "atom.acq_rel.sys.max.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_cluster_max_noftz_v2_f16 "atom.acquire.cluster.max.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_cta_max_noftz_v2_f16 "atom.acquire.cta.max.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_gpu_max_noftz_v2_f16 "atom.acquire.gpu.max.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_sys_max_noftz_v2_f16 "atom.acquire.sys.max.noftz.v2.f16"
-    SM90_PTX81 atom_release_cluster_max_noftz_v2_f16 "atom.release.cluster.max.noftz.v2.f16"
-    SM90_PTX81 atom_release_cta_max_noftz_v2_f16 "atom.release.cta.max.noftz.v2.f16"
-    SM90_PTX81 atom_release_gpu_max_noftz_v2_f16 "atom.release.gpu.max.noftz.v2.f16"
-    SM90_PTX81 atom_release_sys_max_noftz_v2_f16 "atom.release.sys.max.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v2_f16 "atom.acq_rel.cluster.min.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_cta_min_noftz_v2_f16 "atom.acq_rel.cta.min.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v2_f16 "atom.acq_rel.gpu.min.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_sys_min_noftz_v2_f16 "atom.acq_rel.sys.min.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_cluster_min_noftz_v2_f16 "atom.acquire.cluster.min.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_cta_min_noftz_v2_f16 "atom.acquire.cta.min.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_gpu_min_noftz_v2_f16 "atom.acquire.gpu.min.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_sys_min_noftz_v2_f16 "atom.acquire.sys.min.noftz.v2.f16"
-    SM90_PTX81 atom_release_cluster_min_noftz_v2_f16 "atom.release.cluster.min.noftz.v2.f16"
-    SM90_PTX81 atom_release_cta_min_noftz_v2_f16 "atom.release.cta.min.noftz.v2.f16"
-    SM90_PTX81 atom_release_gpu_min_noftz_v2_f16 "atom.release.gpu.min.noftz.v2.f16"
-    SM90_PTX81 atom_release_sys_min_noftz_v2_f16 "atom.release.sys.min.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_add_noftz_v2_f16 "atom.add.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_cluster_add_noftz_v2_f16 "atom.relaxed.cluster.add.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_cta_add_noftz_v2_f16 "atom.relaxed.cta.add.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_gpu_add_noftz_v2_f16 "atom.relaxed.gpu.add.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_sys_add_noftz_v2_f16 "atom.relaxed.sys.add.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_max_noftz_v2_f16 "atom.max.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_cluster_max_noftz_v2_f16 "atom.relaxed.cluster.max.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_cta_max_noftz_v2_f16 "atom.relaxed.cta.max.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_gpu_max_noftz_v2_f16 "atom.relaxed.gpu.max.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_sys_max_noftz_v2_f16 "atom.relaxed.sys.max.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_min_noftz_v2_f16 "atom.min.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_cluster_min_noftz_v2_f16 "atom.relaxed.cluster.min.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_cta_min_noftz_v2_f16 "atom.relaxed.cta.min.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_gpu_min_noftz_v2_f16 "atom.relaxed.gpu.min.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_sys_min_noftz_v2_f16 "atom.relaxed.sys.min.noftz.v2.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16x2; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v2_f16x2 "atom.acq_rel.cluster.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_cta_add_noftz_v2_f16x2 "atom.acq_rel.cta.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v2_f16x2 "atom.acq_rel.gpu.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_sys_add_noftz_v2_f16x2 "atom.acq_rel.sys.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_cluster_add_noftz_v2_f16x2 "atom.acquire.cluster.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_cta_add_noftz_v2_f16x2 "atom.acquire.cta.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_gpu_add_noftz_v2_f16x2 "atom.acquire.gpu.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_sys_add_noftz_v2_f16x2 "atom.acquire.sys.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_cluster_add_noftz_v2_f16x2 "atom.release.cluster.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_cta_add_noftz_v2_f16x2 "atom.release.cta.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_gpu_add_noftz_v2_f16x2 "atom.release.gpu.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_sys_add_noftz_v2_f16x2 "atom.release.sys.add.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v2_f16x2 "atom.acq_rel.cluster.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_cta_max_noftz_v2_f16x2 "atom.acq_rel.cta.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v2_f16x2 "atom.acq_rel.gpu.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_sys_max_noftz_v2_f16x2 "atom.acq_rel.sys.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_cluster_max_noftz_v2_f16x2 "atom.acquire.cluster.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_cta_max_noftz_v2_f16x2 "atom.acquire.cta.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_gpu_max_noftz_v2_f16x2 "atom.acquire.gpu.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_sys_max_noftz_v2_f16x2 "atom.acquire.sys.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_cluster_max_noftz_v2_f16x2 "atom.release.cluster.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_cta_max_noftz_v2_f16x2 "atom.release.cta.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_gpu_max_noftz_v2_f16x2 "atom.release.gpu.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_sys_max_noftz_v2_f16x2 "atom.release.sys.max.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v2_f16x2 "atom.acq_rel.cluster.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_cta_min_noftz_v2_f16x2 "atom.acq_rel.cta.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v2_f16x2 "atom.acq_rel.gpu.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_sys_min_noftz_v2_f16x2 "atom.acq_rel.sys.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_cluster_min_noftz_v2_f16x2 "atom.acquire.cluster.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_cta_min_noftz_v2_f16x2 "atom.acquire.cta.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_gpu_min_noftz_v2_f16x2 "atom.acquire.gpu.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_sys_min_noftz_v2_f16x2 "atom.acquire.sys.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_cluster_min_noftz_v2_f16x2 "atom.release.cluster.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_cta_min_noftz_v2_f16x2 "atom.release.cta.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_gpu_min_noftz_v2_f16x2 "atom.release.gpu.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_sys_min_noftz_v2_f16x2 "atom.release.sys.min.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_add_noftz_v2_f16x2 "atom.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_cluster_add_noftz_v2_f16x2 "atom.relaxed.cluster.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_cta_add_noftz_v2_f16x2 "atom.relaxed.cta.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_gpu_add_noftz_v2_f16x2 "atom.relaxed.gpu.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_sys_add_noftz_v2_f16x2 "atom.relaxed.sys.add.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_max_noftz_v2_f16x2 "atom.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_cluster_max_noftz_v2_f16x2 "atom.relaxed.cluster.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_cta_max_noftz_v2_f16x2 "atom.relaxed.cta.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_gpu_max_noftz_v2_f16x2 "atom.relaxed.gpu.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_sys_max_noftz_v2_f16x2 "atom.relaxed.sys.max.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_min_noftz_v2_f16x2 "atom.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_cluster_min_noftz_v2_f16x2 "atom.relaxed.cluster.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_cta_min_noftz_v2_f16x2 "atom.relaxed.cta.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_gpu_min_noftz_v2_f16x2 "atom.relaxed.gpu.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_sys_min_noftz_v2_f16x2 "atom.relaxed.sys.min.noftz.v2.f16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v4_bf16 "atom.acq_rel.cluster.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_cta_add_noftz_v4_bf16 "atom.acq_rel.cta.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v4_bf16 "atom.acq_rel.gpu.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_sys_add_noftz_v4_bf16 "atom.acq_rel.sys.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_cluster_add_noftz_v4_bf16 "atom.acquire.cluster.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_cta_add_noftz_v4_bf16 "atom.acquire.cta.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_gpu_add_noftz_v4_bf16 "atom.acquire.gpu.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_sys_add_noftz_v4_bf16 "atom.acquire.sys.add.noftz.v4.bf16"
-    SM90_PTX81 atom_release_cluster_add_noftz_v4_bf16 "atom.release.cluster.add.noftz.v4.bf16"
-    SM90_PTX81 atom_release_cta_add_noftz_v4_bf16 "atom.release.cta.add.noftz.v4.bf16"
-    SM90_PTX81 atom_release_gpu_add_noftz_v4_bf16 "atom.release.gpu.add.noftz.v4.bf16"
-    SM90_PTX81 atom_release_sys_add_noftz_v4_bf16 "atom.release.sys.add.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v4_bf16 "atom.acq_rel.cluster.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_cta_max_noftz_v4_bf16 "atom.acq_rel.cta.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v4_bf16 "atom.acq_rel.gpu.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_sys_max_noftz_v4_bf16 "atom.acq_rel.sys.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_cluster_max_noftz_v4_bf16 "atom.acquire.cluster.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_cta_max_noftz_v4_bf16 "atom.acquire.cta.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_gpu_max_noftz_v4_bf16 "atom.acquire.gpu.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_sys_max_noftz_v4_bf16 "atom.acquire.sys.max.noftz.v4.bf16"
-    SM90_PTX81 atom_release_cluster_max_noftz_v4_bf16 "atom.release.cluster.max.noftz.v4.bf16"
-    SM90_PTX81 atom_release_cta_max_noftz_v4_bf16 "atom.release.cta.max.noftz.v4.bf16"
-    SM90_PTX81 atom_release_gpu_max_noftz_v4_bf16 "atom.release.gpu.max.noftz.v4.bf16"
-    SM90_PTX81 atom_release_sys_max_noftz_v4_bf16 "atom.release.sys.max.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v4_bf16 "atom.acq_rel.cluster.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_cta_min_noftz_v4_bf16 "atom.acq_rel.cta.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v4_bf16 "atom.acq_rel.gpu.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_sys_min_noftz_v4_bf16 "atom.acq_rel.sys.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_cluster_min_noftz_v4_bf16 "atom.acquire.cluster.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_cta_min_noftz_v4_bf16 "atom.acquire.cta.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_gpu_min_noftz_v4_bf16 "atom.acquire.gpu.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_sys_min_noftz_v4_bf16 "atom.acquire.sys.min.noftz.v4.bf16"
-    SM90_PTX81 atom_release_cluster_min_noftz_v4_bf16 "atom.release.cluster.min.noftz.v4.bf16"
-    SM90_PTX81 atom_release_cta_min_noftz_v4_bf16 "atom.release.cta.min.noftz.v4.bf16"
-    SM90_PTX81 atom_release_gpu_min_noftz_v4_bf16 "atom.release.gpu.min.noftz.v4.bf16"
-    SM90_PTX81 atom_release_sys_min_noftz_v4_bf16 "atom.release.sys.min.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_add_noftz_v4_bf16 "atom.add.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_cluster_add_noftz_v4_bf16 "atom.relaxed.cluster.add.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_cta_add_noftz_v4_bf16 "atom.relaxed.cta.add.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_gpu_add_noftz_v4_bf16 "atom.relaxed.gpu.add.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_sys_add_noftz_v4_bf16 "atom.relaxed.sys.add.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_max_noftz_v4_bf16 "atom.max.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_cluster_max_noftz_v4_bf16 "atom.relaxed.cluster.max.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_cta_max_noftz_v4_bf16 "atom.relaxed.cta.max.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_gpu_max_noftz_v4_bf16 "atom.relaxed.gpu.max.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_sys_max_noftz_v4_bf16 "atom.relaxed.sys.max.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_min_noftz_v4_bf16 "atom.min.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_cluster_min_noftz_v4_bf16 "atom.relaxed.cluster.min.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_cta_min_noftz_v4_bf16 "atom.relaxed.cta.min.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_gpu_min_noftz_v4_bf16 "atom.relaxed.gpu.min.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_sys_min_noftz_v4_bf16 "atom.relaxed.sys.min.noftz.v4.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16x2; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, out(reg32) old[2].bits, out(reg32) old[3].bits, in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v4_bf16x2 "atom.acq_rel.cluster.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_cta_add_noftz_v4_bf16x2 "atom.acq_rel.cta.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v4_bf16x2 "atom.acq_rel.gpu.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_sys_add_noftz_v4_bf16x2 "atom.acq_rel.sys.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_cluster_add_noftz_v4_bf16x2 "atom.acquire.cluster.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_cta_add_noftz_v4_bf16x2 "atom.acquire.cta.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_gpu_add_noftz_v4_bf16x2 "atom.acquire.gpu.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_sys_add_noftz_v4_bf16x2 "atom.acquire.sys.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_cluster_add_noftz_v4_bf16x2 "atom.release.cluster.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_cta_add_noftz_v4_bf16x2 "atom.release.cta.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_gpu_add_noftz_v4_bf16x2 "atom.release.gpu.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_sys_add_noftz_v4_bf16x2 "atom.release.sys.add.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v4_bf16x2 "atom.acq_rel.cluster.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_cta_max_noftz_v4_bf16x2 "atom.acq_rel.cta.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v4_bf16x2 "atom.acq_rel.gpu.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_sys_max_noftz_v4_bf16x2 "atom.acq_rel.sys.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_cluster_max_noftz_v4_bf16x2 "atom.acquire.cluster.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_cta_max_noftz_v4_bf16x2 "atom.acquire.cta.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_gpu_max_noftz_v4_bf16x2 "atom.acquire.gpu.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_sys_max_noftz_v4_bf16x2 "atom.acquire.sys.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_cluster_max_noftz_v4_bf16x2 "atom.release.cluster.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_cta_max_noftz_v4_bf16x2 "atom.release.cta.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_gpu_max_noftz_v4_bf16x2 "atom.release.gpu.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_sys_max_noftz_v4_bf16x2 "atom.release.sys.max.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v4_bf16x2 "atom.acq_rel.cluster.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_cta_min_noftz_v4_bf16x2 "atom.acq_rel.cta.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v4_bf16x2 "atom.acq_rel.gpu.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_sys_min_noftz_v4_bf16x2 "atom.acq_rel.sys.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_cluster_min_noftz_v4_bf16x2 "atom.acquire.cluster.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_cta_min_noftz_v4_bf16x2 "atom.acquire.cta.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_gpu_min_noftz_v4_bf16x2 "atom.acquire.gpu.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_sys_min_noftz_v4_bf16x2 "atom.acquire.sys.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_cluster_min_noftz_v4_bf16x2 "atom.release.cluster.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_cta_min_noftz_v4_bf16x2 "atom.release.cta.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_gpu_min_noftz_v4_bf16x2 "atom.release.gpu.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_sys_min_noftz_v4_bf16x2 "atom.release.sys.min.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_add_noftz_v4_bf16x2 "atom.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_cluster_add_noftz_v4_bf16x2 "atom.relaxed.cluster.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_cta_add_noftz_v4_bf16x2 "atom.relaxed.cta.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_gpu_add_noftz_v4_bf16x2 "atom.relaxed.gpu.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_sys_add_noftz_v4_bf16x2 "atom.relaxed.sys.add.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_max_noftz_v4_bf16x2 "atom.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_cluster_max_noftz_v4_bf16x2 "atom.relaxed.cluster.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_cta_max_noftz_v4_bf16x2 "atom.relaxed.cta.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_gpu_max_noftz_v4_bf16x2 "atom.relaxed.gpu.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_sys_max_noftz_v4_bf16x2 "atom.relaxed.sys.max.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_min_noftz_v4_bf16x2 "atom.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_cluster_min_noftz_v4_bf16x2 "atom.relaxed.cluster.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_cta_min_noftz_v4_bf16x2 "atom.relaxed.cta.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_gpu_min_noftz_v4_bf16x2 "atom.relaxed.gpu.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_sys_min_noftz_v4_bf16x2 "atom.relaxed.sys.min.noftz.v4.bf16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v4_f16 "atom.acq_rel.cluster.add.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_cta_add_noftz_v4_f16 "atom.acq_rel.cta.add.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v4_f16 "atom.acq_rel.gpu.add.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_sys_add_noftz_v4_f16 "atom.acq_rel.sys.add.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_cluster_add_noftz_v4_f16 "atom.acquire.cluster.add.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_cta_add_noftz_v4_f16 "atom.acquire.cta.add.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_gpu_add_noftz_v4_f16 "atom.acquire.gpu.add.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_sys_add_noftz_v4_f16 "atom.acquire.sys.add.noftz.v4.f16"
-    SM90_PTX81 atom_release_cluster_add_noftz_v4_f16 "atom.release.cluster.add.noftz.v4.f16"
-    SM90_PTX81 atom_release_cta_add_noftz_v4_f16 "atom.release.cta.add.noftz.v4.f16"
-    SM90_PTX81 atom_release_gpu_add_noftz_v4_f16 "atom.release.gpu.add.noftz.v4.f16"
-    SM90_PTX81 atom_release_sys_add_noftz_v4_f16 "atom.release.sys.add.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v4_f16 "atom.acq_rel.cluster.max.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_cta_max_noftz_v4_f16 "atom.acq_rel.cta.max.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v4_f16 "atom.acq_rel.gpu.max.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_sys_max_noftz_v4_f16 "atom.acq_rel.sys.max.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_cluster_max_noftz_v4_f16 "atom.acquire.cluster.max.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_cta_max_noftz_v4_f16 "atom.acquire.cta.max.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_gpu_max_noftz_v4_f16 "atom.acquire.gpu.max.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_sys_max_noftz_v4_f16 "atom.acquire.sys.max.noftz.v4.f16"
-    SM90_PTX81 atom_release_cluster_max_noftz_v4_f16 "atom.release.cluster.max.noftz.v4.f16"
-    SM90_PTX81 atom_release_cta_max_noftz_v4_f16 "atom.release.cta.max.noftz.v4.f16"
-    SM90_PTX81 atom_release_gpu_max_noftz_v4_f16 "atom.release.gpu.max.noftz.v4.f16"
-    SM90_PTX81 atom_release_sys_max_noftz_v4_f16 "atom.release.sys.max.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v4_f16 "atom.acq_rel.cluster.min.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_cta_min_noftz_v4_f16 "atom.acq_rel.cta.min.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v4_f16 "atom.acq_rel.gpu.min.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_sys_min_noftz_v4_f16 "atom.acq_rel.sys.min.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_cluster_min_noftz_v4_f16 "atom.acquire.cluster.min.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_cta_min_noftz_v4_f16 "atom.acquire.cta.min.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_gpu_min_noftz_v4_f16 "atom.acquire.gpu.min.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_sys_min_noftz_v4_f16 "atom.acquire.sys.min.noftz.v4.f16"
-    SM90_PTX81 atom_release_cluster_min_noftz_v4_f16 "atom.release.cluster.min.noftz.v4.f16"
-    SM90_PTX81 atom_release_cta_min_noftz_v4_f16 "atom.release.cta.min.noftz.v4.f16"
-    SM90_PTX81 atom_release_gpu_min_noftz_v4_f16 "atom.release.gpu.min.noftz.v4.f16"
-    SM90_PTX81 atom_release_sys_min_noftz_v4_f16 "atom.release.sys.min.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_add_noftz_v4_f16 "atom.add.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_cluster_add_noftz_v4_f16 "atom.relaxed.cluster.add.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_cta_add_noftz_v4_f16 "atom.relaxed.cta.add.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_gpu_add_noftz_v4_f16 "atom.relaxed.gpu.add.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_sys_add_noftz_v4_f16 "atom.relaxed.sys.add.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_max_noftz_v4_f16 "atom.max.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_cluster_max_noftz_v4_f16 "atom.relaxed.cluster.max.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_cta_max_noftz_v4_f16 "atom.relaxed.cta.max.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_gpu_max_noftz_v4_f16 "atom.relaxed.gpu.max.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_sys_max_noftz_v4_f16 "atom.relaxed.sys.max.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_min_noftz_v4_f16 "atom.min.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_cluster_min_noftz_v4_f16 "atom.relaxed.cluster.min.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_cta_min_noftz_v4_f16 "atom.relaxed.cta.min.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_gpu_min_noftz_v4_f16 "atom.relaxed.gpu.min.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_sys_min_noftz_v4_f16 "atom.relaxed.sys.min.noftz.v4.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16x2; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, out(reg32) old[2].bits, out(reg32) old[3].bits, in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v4_f16x2 "atom.acq_rel.cluster.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_cta_add_noftz_v4_f16x2 "atom.acq_rel.cta.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v4_f16x2 "atom.acq_rel.gpu.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_sys_add_noftz_v4_f16x2 "atom.acq_rel.sys.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_cluster_add_noftz_v4_f16x2 "atom.acquire.cluster.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_cta_add_noftz_v4_f16x2 "atom.acquire.cta.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_gpu_add_noftz_v4_f16x2 "atom.acquire.gpu.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_sys_add_noftz_v4_f16x2 "atom.acquire.sys.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_cluster_add_noftz_v4_f16x2 "atom.release.cluster.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_cta_add_noftz_v4_f16x2 "atom.release.cta.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_gpu_add_noftz_v4_f16x2 "atom.release.gpu.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_sys_add_noftz_v4_f16x2 "atom.release.sys.add.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v4_f16x2 "atom.acq_rel.cluster.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_cta_max_noftz_v4_f16x2 "atom.acq_rel.cta.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v4_f16x2 "atom.acq_rel.gpu.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_sys_max_noftz_v4_f16x2 "atom.acq_rel.sys.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_cluster_max_noftz_v4_f16x2 "atom.acquire.cluster.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_cta_max_noftz_v4_f16x2 "atom.acquire.cta.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_gpu_max_noftz_v4_f16x2 "atom.acquire.gpu.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_sys_max_noftz_v4_f16x2 "atom.acquire.sys.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_cluster_max_noftz_v4_f16x2 "atom.release.cluster.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_cta_max_noftz_v4_f16x2 "atom.release.cta.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_gpu_max_noftz_v4_f16x2 "atom.release.gpu.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_sys_max_noftz_v4_f16x2 "atom.release.sys.max.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v4_f16x2 "atom.acq_rel.cluster.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_cta_min_noftz_v4_f16x2 "atom.acq_rel.cta.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v4_f16x2 "atom.acq_rel.gpu.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_sys_min_noftz_v4_f16x2 "atom.acq_rel.sys.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_cluster_min_noftz_v4_f16x2 "atom.acquire.cluster.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_cta_min_noftz_v4_f16x2 "atom.acquire.cta.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_gpu_min_noftz_v4_f16x2 "atom.acquire.gpu.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_sys_min_noftz_v4_f16x2 "atom.acquire.sys.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_cluster_min_noftz_v4_f16x2 "atom.release.cluster.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_cta_min_noftz_v4_f16x2 "atom.release.cta.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_gpu_min_noftz_v4_f16x2 "atom.release.gpu.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_sys_min_noftz_v4_f16x2 "atom.release.sys.min.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_add_noftz_v4_f16x2 "atom.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_cluster_add_noftz_v4_f16x2 "atom.relaxed.cluster.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_cta_add_noftz_v4_f16x2 "atom.relaxed.cta.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_gpu_add_noftz_v4_f16x2 "atom.relaxed.gpu.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_sys_add_noftz_v4_f16x2 "atom.relaxed.sys.add.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_max_noftz_v4_f16x2 "atom.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_cluster_max_noftz_v4_f16x2 "atom.relaxed.cluster.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_cta_max_noftz_v4_f16x2 "atom.relaxed.cta.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_gpu_max_noftz_v4_f16x2 "atom.relaxed.gpu.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_sys_max_noftz_v4_f16x2 "atom.relaxed.sys.max.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_min_noftz_v4_f16x2 "atom.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_cluster_min_noftz_v4_f16x2 "atom.relaxed.cluster.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_cta_min_noftz_v4_f16x2 "atom.relaxed.cta.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_gpu_min_noftz_v4_f16x2 "atom.relaxed.gpu.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_sys_min_noftz_v4_f16x2 "atom.relaxed.sys.min.noftz.v4.f16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {{{9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, out(reg16) old[4].bits, out(reg16) old[5].bits, out(reg16) old[6].bits, out(reg16) old[7].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v8_bf16 "atom.acq_rel.cluster.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_cta_add_noftz_v8_bf16 "atom.acq_rel.cta.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v8_bf16 "atom.acq_rel.gpu.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_sys_add_noftz_v8_bf16 "atom.acq_rel.sys.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_cluster_add_noftz_v8_bf16 "atom.acquire.cluster.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_cta_add_noftz_v8_bf16 "atom.acquire.cta.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_gpu_add_noftz_v8_bf16 "atom.acquire.gpu.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_sys_add_noftz_v8_bf16 "atom.acquire.sys.add.noftz.v8.bf16"
-    SM90_PTX81 atom_release_cluster_add_noftz_v8_bf16 "atom.release.cluster.add.noftz.v8.bf16"
-    SM90_PTX81 atom_release_cta_add_noftz_v8_bf16 "atom.release.cta.add.noftz.v8.bf16"
-    SM90_PTX81 atom_release_gpu_add_noftz_v8_bf16 "atom.release.gpu.add.noftz.v8.bf16"
-    SM90_PTX81 atom_release_sys_add_noftz_v8_bf16 "atom.release.sys.add.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v8_bf16 "atom.acq_rel.cluster.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_cta_max_noftz_v8_bf16 "atom.acq_rel.cta.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v8_bf16 "atom.acq_rel.gpu.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_sys_max_noftz_v8_bf16 "atom.acq_rel.sys.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_cluster_max_noftz_v8_bf16 "atom.acquire.cluster.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_cta_max_noftz_v8_bf16 "atom.acquire.cta.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_gpu_max_noftz_v8_bf16 "atom.acquire.gpu.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_sys_max_noftz_v8_bf16 "atom.acquire.sys.max.noftz.v8.bf16"
-    SM90_PTX81 atom_release_cluster_max_noftz_v8_bf16 "atom.release.cluster.max.noftz.v8.bf16"
-    SM90_PTX81 atom_release_cta_max_noftz_v8_bf16 "atom.release.cta.max.noftz.v8.bf16"
-    SM90_PTX81 atom_release_gpu_max_noftz_v8_bf16 "atom.release.gpu.max.noftz.v8.bf16"
-    SM90_PTX81 atom_release_sys_max_noftz_v8_bf16 "atom.release.sys.max.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v8_bf16 "atom.acq_rel.cluster.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_cta_min_noftz_v8_bf16 "atom.acq_rel.cta.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v8_bf16 "atom.acq_rel.gpu.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_sys_min_noftz_v8_bf16 "atom.acq_rel.sys.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_cluster_min_noftz_v8_bf16 "atom.acquire.cluster.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_cta_min_noftz_v8_bf16 "atom.acquire.cta.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_gpu_min_noftz_v8_bf16 "atom.acquire.gpu.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_sys_min_noftz_v8_bf16 "atom.acquire.sys.min.noftz.v8.bf16"
-    SM90_PTX81 atom_release_cluster_min_noftz_v8_bf16 "atom.release.cluster.min.noftz.v8.bf16"
-    SM90_PTX81 atom_release_cta_min_noftz_v8_bf16 "atom.release.cta.min.noftz.v8.bf16"
-    SM90_PTX81 atom_release_gpu_min_noftz_v8_bf16 "atom.release.gpu.min.noftz.v8.bf16"
-    SM90_PTX81 atom_release_sys_min_noftz_v8_bf16 "atom.release.sys.min.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_add_noftz_v8_bf16 "atom.add.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_cluster_add_noftz_v8_bf16 "atom.relaxed.cluster.add.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_cta_add_noftz_v8_bf16 "atom.relaxed.cta.add.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_gpu_add_noftz_v8_bf16 "atom.relaxed.gpu.add.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_sys_add_noftz_v8_bf16 "atom.relaxed.sys.add.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_max_noftz_v8_bf16 "atom.max.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_cluster_max_noftz_v8_bf16 "atom.relaxed.cluster.max.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_cta_max_noftz_v8_bf16 "atom.relaxed.cta.max.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_gpu_max_noftz_v8_bf16 "atom.relaxed.gpu.max.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_sys_max_noftz_v8_bf16 "atom.relaxed.sys.max.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_min_noftz_v8_bf16 "atom.min.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_cluster_min_noftz_v8_bf16 "atom.relaxed.cluster.min.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_cta_min_noftz_v8_bf16 "atom.relaxed.cta.min.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_gpu_min_noftz_v8_bf16 "atom.relaxed.gpu.min.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_sys_min_noftz_v8_bf16 "atom.relaxed.sys.min.noftz.v8.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {{{9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, out(reg16) old[4].bits, out(reg16) old[5].bits, out(reg16) old[6].bits, out(reg16) old[7].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v8_f16 "atom.acq_rel.cluster.add.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_cta_add_noftz_v8_f16 "atom.acq_rel.cta.add.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v8_f16 "atom.acq_rel.gpu.add.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_sys_add_noftz_v8_f16 "atom.acq_rel.sys.add.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_cluster_add_noftz_v8_f16 "atom.acquire.cluster.add.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_cta_add_noftz_v8_f16 "atom.acquire.cta.add.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_gpu_add_noftz_v8_f16 "atom.acquire.gpu.add.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_sys_add_noftz_v8_f16 "atom.acquire.sys.add.noftz.v8.f16"
-    SM90_PTX81 atom_release_cluster_add_noftz_v8_f16 "atom.release.cluster.add.noftz.v8.f16"
-    SM90_PTX81 atom_release_cta_add_noftz_v8_f16 "atom.release.cta.add.noftz.v8.f16"
-    SM90_PTX81 atom_release_gpu_add_noftz_v8_f16 "atom.release.gpu.add.noftz.v8.f16"
-    SM90_PTX81 atom_release_sys_add_noftz_v8_f16 "atom.release.sys.add.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v8_f16 "atom.acq_rel.cluster.max.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_cta_max_noftz_v8_f16 "atom.acq_rel.cta.max.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v8_f16 "atom.acq_rel.gpu.max.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_sys_max_noftz_v8_f16 "atom.acq_rel.sys.max.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_cluster_max_noftz_v8_f16 "atom.acquire.cluster.max.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_cta_max_noftz_v8_f16 "atom.acquire.cta.max.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_gpu_max_noftz_v8_f16 "atom.acquire.gpu.max.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_sys_max_noftz_v8_f16 "atom.acquire.sys.max.noftz.v8.f16"
-    SM90_PTX81 atom_release_cluster_max_noftz_v8_f16 "atom.release.cluster.max.noftz.v8.f16"
-    SM90_PTX81 atom_release_cta_max_noftz_v8_f16 "atom.release.cta.max.noftz.v8.f16"
-    SM90_PTX81 atom_release_gpu_max_noftz_v8_f16 "atom.release.gpu.max.noftz.v8.f16"
-    SM90_PTX81 atom_release_sys_max_noftz_v8_f16 "atom.release.sys.max.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v8_f16 "atom.acq_rel.cluster.min.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_cta_min_noftz_v8_f16 "atom.acq_rel.cta.min.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v8_f16 "atom.acq_rel.gpu.min.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_sys_min_noftz_v8_f16 "atom.acq_rel.sys.min.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_cluster_min_noftz_v8_f16 "atom.acquire.cluster.min.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_cta_min_noftz_v8_f16 "atom.acquire.cta.min.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_gpu_min_noftz_v8_f16 "atom.acquire.gpu.min.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_sys_min_noftz_v8_f16 "atom.acquire.sys.min.noftz.v8.f16"
-    SM90_PTX81 atom_release_cluster_min_noftz_v8_f16 "atom.release.cluster.min.noftz.v8.f16"
-    SM90_PTX81 atom_release_cta_min_noftz_v8_f16 "atom.release.cta.min.noftz.v8.f16"
-    SM90_PTX81 atom_release_gpu_min_noftz_v8_f16 "atom.release.gpu.min.noftz.v8.f16"
-    SM90_PTX81 atom_release_sys_min_noftz_v8_f16 "atom.release.sys.min.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_add_noftz_v8_f16 "atom.add.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_cluster_add_noftz_v8_f16 "atom.relaxed.cluster.add.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_cta_add_noftz_v8_f16 "atom.relaxed.cta.add.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_gpu_add_noftz_v8_f16 "atom.relaxed.gpu.add.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_sys_add_noftz_v8_f16 "atom.relaxed.sys.add.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_max_noftz_v8_f16 "atom.max.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_cluster_max_noftz_v8_f16 "atom.relaxed.cluster.max.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_cta_max_noftz_v8_f16 "atom.relaxed.cta.max.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_gpu_max_noftz_v8_f16 "atom.relaxed.gpu.max.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_sys_max_noftz_v8_f16 "atom.relaxed.sys.max.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_min_noftz_v8_f16 "atom.min.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_cluster_min_noftz_v8_f16 "atom.relaxed.cluster.min.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_cta_min_noftz_v8_f16 "atom.relaxed.cta.min.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_gpu_min_noftz_v8_f16 "atom.relaxed.gpu.min.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_sys_min_noftz_v8_f16 "atom.relaxed.sys.min.noftz.v8.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut i32, value: i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old, in(reg64) addr, in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_add_s32 "atom.acq_rel.cluster.add.s32"
-    SM70_PTX60 atom_acq_rel_cta_add_s32 "atom.acq_rel.cta.add.s32"
-    SM70_PTX60 atom_acq_rel_gpu_add_s32 "atom.acq_rel.gpu.add.s32"
-    SM70_PTX60 atom_acq_rel_sys_add_s32 "atom.acq_rel.sys.add.s32"
-    SM90_PTX78 atom_acquire_cluster_add_s32 "atom.acquire.cluster.add.s32"
-    SM70_PTX60 atom_acquire_cta_add_s32 "atom.acquire.cta.add.s32"
-    SM70_PTX60 atom_acquire_gpu_add_s32 "atom.acquire.gpu.add.s32"
-    SM70_PTX60 atom_acquire_sys_add_s32 "atom.acquire.sys.add.s32"
-    SM90_PTX78 atom_release_cluster_add_s32 "atom.release.cluster.add.s32"
-    SM70_PTX60 atom_release_cta_add_s32 "atom.release.cta.add.s32"
-    SM70_PTX60 atom_release_gpu_add_s32 "atom.release.gpu.add.s32"
-    SM70_PTX60 atom_release_sys_add_s32 "atom.release.sys.add.s32"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_max_s32 "atom.acq_rel.cluster.max.s32"
-    SM70_PTX60 atom_acq_rel_cta_max_s32 "atom.acq_rel.cta.max.s32"
-    SM70_PTX60 atom_acq_rel_gpu_max_s32 "atom.acq_rel.gpu.max.s32"
-    SM70_PTX60 atom_acq_rel_sys_max_s32 "atom.acq_rel.sys.max.s32"
-    SM90_PTX78 atom_acquire_cluster_max_s32 "atom.acquire.cluster.max.s32"
-    SM70_PTX60 atom_acquire_cta_max_s32 "atom.acquire.cta.max.s32"
-    SM70_PTX60 atom_acquire_gpu_max_s32 "atom.acquire.gpu.max.s32"
-    SM70_PTX60 atom_acquire_sys_max_s32 "atom.acquire.sys.max.s32"
-    SM90_PTX78 atom_release_cluster_max_s32 "atom.release.cluster.max.s32"
-    SM70_PTX60 atom_release_cta_max_s32 "atom.release.cta.max.s32"
-    SM70_PTX60 atom_release_gpu_max_s32 "atom.release.gpu.max.s32"
-    SM70_PTX60 atom_release_sys_max_s32 "atom.release.sys.max.s32"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_min_s32 "atom.acq_rel.cluster.min.s32"
-    SM70_PTX60 atom_acq_rel_cta_min_s32 "atom.acq_rel.cta.min.s32"
-    SM70_PTX60 atom_acq_rel_gpu_min_s32 "atom.acq_rel.gpu.min.s32"
-    SM70_PTX60 atom_acq_rel_sys_min_s32 "atom.acq_rel.sys.min.s32"
-    SM90_PTX78 atom_acquire_cluster_min_s32 "atom.acquire.cluster.min.s32"
-    SM70_PTX60 atom_acquire_cta_min_s32 "atom.acquire.cta.min.s32"
-    SM70_PTX60 atom_acquire_gpu_min_s32 "atom.acquire.gpu.min.s32"
-    SM70_PTX60 atom_acquire_sys_min_s32 "atom.acquire.sys.min.s32"
-    SM90_PTX78 atom_release_cluster_min_s32 "atom.release.cluster.min.s32"
-    SM70_PTX60 atom_release_cta_min_s32 "atom.release.cta.min.s32"
-    SM70_PTX60 atom_release_gpu_min_s32 "atom.release.gpu.min.s32"
-    SM70_PTX60 atom_release_sys_min_s32 "atom.release.sys.min.s32"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    ANY atom_add_s32 "atom.add.s32"
-    SM60_PTX50 atom_cta_add_s32 "atom.cta.add.s32"
-    SM90_PTX78 atom_relaxed_cluster_add_s32 "atom.relaxed.cluster.add.s32"
-    SM70_PTX60 atom_relaxed_cta_add_s32 "atom.relaxed.cta.add.s32"
-    SM70_PTX60 atom_relaxed_gpu_add_s32 "atom.relaxed.gpu.add.s32"
-    SM70_PTX60 atom_relaxed_sys_add_s32 "atom.relaxed.sys.add.s32"
-    SM60_PTX50 atom_sys_add_s32 "atom.sys.add.s32"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_max_s32 "atom.cta.max.s32"
-    ANY atom_max_s32 "atom.max.s32"
-    SM90_PTX78 atom_relaxed_cluster_max_s32 "atom.relaxed.cluster.max.s32"
-    SM70_PTX60 atom_relaxed_cta_max_s32 "atom.relaxed.cta.max.s32"
-    SM70_PTX60 atom_relaxed_gpu_max_s32 "atom.relaxed.gpu.max.s32"
-    SM70_PTX60 atom_relaxed_sys_max_s32 "atom.relaxed.sys.max.s32"
-    SM60_PTX50 atom_sys_max_s32 "atom.sys.max.s32"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_min_s32 "atom.cta.min.s32"
-    ANY atom_min_s32 "atom.min.s32"
-    SM90_PTX78 atom_relaxed_cluster_min_s32 "atom.relaxed.cluster.min.s32"
-    SM70_PTX60 atom_relaxed_cta_min_s32 "atom.relaxed.cta.min.s32"
-    SM70_PTX60 atom_relaxed_gpu_min_s32 "atom.relaxed.gpu.min.s32"
-    SM70_PTX60 atom_relaxed_sys_min_s32 "atom.relaxed.sys.min.s32"
-    SM60_PTX50 atom_sys_min_s32 "atom.sys.min.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old, in(reg64) addr, in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_add_u32 "atom.acq_rel.cluster.add.u32"
-    SM70_PTX60 atom_acq_rel_cta_add_u32 "atom.acq_rel.cta.add.u32"
-    SM70_PTX60 atom_acq_rel_gpu_add_u32 "atom.acq_rel.gpu.add.u32"
-    SM70_PTX60 atom_acq_rel_sys_add_u32 "atom.acq_rel.sys.add.u32"
-    SM90_PTX78 atom_acquire_cluster_add_u32 "atom.acquire.cluster.add.u32"
-    SM70_PTX60 atom_acquire_cta_add_u32 "atom.acquire.cta.add.u32"
-    SM70_PTX60 atom_acquire_gpu_add_u32 "atom.acquire.gpu.add.u32"
-    SM70_PTX60 atom_acquire_sys_add_u32 "atom.acquire.sys.add.u32"
-    SM90_PTX78 atom_release_cluster_add_u32 "atom.release.cluster.add.u32"
-    SM70_PTX60 atom_release_cta_add_u32 "atom.release.cta.add.u32"
-    SM70_PTX60 atom_release_gpu_add_u32 "atom.release.gpu.add.u32"
-    SM70_PTX60 atom_release_sys_add_u32 "atom.release.sys.add.u32"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_max_u32 "atom.acq_rel.cluster.max.u32"
-    SM70_PTX60 atom_acq_rel_cta_max_u32 "atom.acq_rel.cta.max.u32"
-    SM70_PTX60 atom_acq_rel_gpu_max_u32 "atom.acq_rel.gpu.max.u32"
-    SM70_PTX60 atom_acq_rel_sys_max_u32 "atom.acq_rel.sys.max.u32"
-    SM90_PTX78 atom_acquire_cluster_max_u32 "atom.acquire.cluster.max.u32"
-    SM70_PTX60 atom_acquire_cta_max_u32 "atom.acquire.cta.max.u32"
-    SM70_PTX60 atom_acquire_gpu_max_u32 "atom.acquire.gpu.max.u32"
-    SM70_PTX60 atom_acquire_sys_max_u32 "atom.acquire.sys.max.u32"
-    SM90_PTX78 atom_release_cluster_max_u32 "atom.release.cluster.max.u32"
-    SM70_PTX60 atom_release_cta_max_u32 "atom.release.cta.max.u32"
-    SM70_PTX60 atom_release_gpu_max_u32 "atom.release.gpu.max.u32"
-    SM70_PTX60 atom_release_sys_max_u32 "atom.release.sys.max.u32"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_min_u32 "atom.acq_rel.cluster.min.u32"
-    SM70_PTX60 atom_acq_rel_cta_min_u32 "atom.acq_rel.cta.min.u32"
-    SM70_PTX60 atom_acq_rel_gpu_min_u32 "atom.acq_rel.gpu.min.u32"
-    SM70_PTX60 atom_acq_rel_sys_min_u32 "atom.acq_rel.sys.min.u32"
-    SM90_PTX78 atom_acquire_cluster_min_u32 "atom.acquire.cluster.min.u32"
-    SM70_PTX60 atom_acquire_cta_min_u32 "atom.acquire.cta.min.u32"
-    SM70_PTX60 atom_acquire_gpu_min_u32 "atom.acquire.gpu.min.u32"
-    SM70_PTX60 atom_acquire_sys_min_u32 "atom.acquire.sys.min.u32"
-    SM90_PTX78 atom_release_cluster_min_u32 "atom.release.cluster.min.u32"
-    SM70_PTX60 atom_release_cta_min_u32 "atom.release.cta.min.u32"
-    SM70_PTX60 atom_release_gpu_min_u32 "atom.release.gpu.min.u32"
-    SM70_PTX60 atom_release_sys_min_u32 "atom.release.sys.min.u32"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    ANY atom_add_u32 "atom.add.u32"
-    SM60_PTX50 atom_cta_add_u32 "atom.cta.add.u32"
-    SM90_PTX78 atom_relaxed_cluster_add_u32 "atom.relaxed.cluster.add.u32"
-    SM70_PTX60 atom_relaxed_cta_add_u32 "atom.relaxed.cta.add.u32"
-    SM70_PTX60 atom_relaxed_gpu_add_u32 "atom.relaxed.gpu.add.u32"
-    SM70_PTX60 atom_relaxed_sys_add_u32 "atom.relaxed.sys.add.u32"
-    SM60_PTX50 atom_sys_add_u32 "atom.sys.add.u32"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_max_u32 "atom.cta.max.u32"
-    ANY atom_max_u32 "atom.max.u32"
-    SM90_PTX78 atom_relaxed_cluster_max_u32 "atom.relaxed.cluster.max.u32"
-    SM70_PTX60 atom_relaxed_cta_max_u32 "atom.relaxed.cta.max.u32"
-    SM70_PTX60 atom_relaxed_gpu_max_u32 "atom.relaxed.gpu.max.u32"
-    SM70_PTX60 atom_relaxed_sys_max_u32 "atom.relaxed.sys.max.u32"
-    SM60_PTX50 atom_sys_max_u32 "atom.sys.max.u32"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_min_u32 "atom.cta.min.u32"
-    ANY atom_min_u32 "atom.min.u32"
-    SM90_PTX78 atom_relaxed_cluster_min_u32 "atom.relaxed.cluster.min.u32"
-    SM70_PTX60 atom_relaxed_cta_min_u32 "atom.relaxed.cta.min.u32"
-    SM70_PTX60 atom_relaxed_gpu_min_u32 "atom.relaxed.gpu.min.u32"
-    SM70_PTX60 atom_relaxed_sys_min_u32 "atom.relaxed.sys.min.u32"
-    SM60_PTX50 atom_sys_min_u32 "atom.sys.min.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) old, in(reg64) addr, in(reg64) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_add_u64 "atom.acq_rel.cluster.add.u64"
-    SM70_PTX60 atom_acq_rel_cta_add_u64 "atom.acq_rel.cta.add.u64"
-    SM70_PTX60 atom_acq_rel_gpu_add_u64 "atom.acq_rel.gpu.add.u64"
-    SM70_PTX60 atom_acq_rel_sys_add_u64 "atom.acq_rel.sys.add.u64"
-    SM90_PTX78 atom_acquire_cluster_add_u64 "atom.acquire.cluster.add.u64"
-    SM70_PTX60 atom_acquire_cta_add_u64 "atom.acquire.cta.add.u64"
-    SM70_PTX60 atom_acquire_gpu_add_u64 "atom.acquire.gpu.add.u64"
-    SM70_PTX60 atom_acquire_sys_add_u64 "atom.acquire.sys.add.u64"
-    SM90_PTX78 atom_release_cluster_add_u64 "atom.release.cluster.add.u64"
-    SM70_PTX60 atom_release_cta_add_u64 "atom.release.cta.add.u64"
-    SM70_PTX60 atom_release_gpu_add_u64 "atom.release.gpu.add.u64"
-    SM70_PTX60 atom_release_sys_add_u64 "atom.release.sys.add.u64"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_max_u64 "atom.acq_rel.cluster.max.u64"
-    SM70_PTX60 atom_acq_rel_cta_max_u64 "atom.acq_rel.cta.max.u64"
-    SM70_PTX60 atom_acq_rel_gpu_max_u64 "atom.acq_rel.gpu.max.u64"
-    SM70_PTX60 atom_acq_rel_sys_max_u64 "atom.acq_rel.sys.max.u64"
-    SM90_PTX78 atom_acquire_cluster_max_u64 "atom.acquire.cluster.max.u64"
-    SM70_PTX60 atom_acquire_cta_max_u64 "atom.acquire.cta.max.u64"
-    SM70_PTX60 atom_acquire_gpu_max_u64 "atom.acquire.gpu.max.u64"
-    SM70_PTX60 atom_acquire_sys_max_u64 "atom.acquire.sys.max.u64"
-    SM90_PTX78 atom_release_cluster_max_u64 "atom.release.cluster.max.u64"
-    SM70_PTX60 atom_release_cta_max_u64 "atom.release.cta.max.u64"
-    SM70_PTX60 atom_release_gpu_max_u64 "atom.release.gpu.max.u64"
-    SM70_PTX60 atom_release_sys_max_u64 "atom.release.sys.max.u64"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_min_u64 "atom.acq_rel.cluster.min.u64"
-    SM70_PTX60 atom_acq_rel_cta_min_u64 "atom.acq_rel.cta.min.u64"
-    SM70_PTX60 atom_acq_rel_gpu_min_u64 "atom.acq_rel.gpu.min.u64"
-    SM70_PTX60 atom_acq_rel_sys_min_u64 "atom.acq_rel.sys.min.u64"
-    SM90_PTX78 atom_acquire_cluster_min_u64 "atom.acquire.cluster.min.u64"
-    SM70_PTX60 atom_acquire_cta_min_u64 "atom.acquire.cta.min.u64"
-    SM70_PTX60 atom_acquire_gpu_min_u64 "atom.acquire.gpu.min.u64"
-    SM70_PTX60 atom_acquire_sys_min_u64 "atom.acquire.sys.min.u64"
-    SM90_PTX78 atom_release_cluster_min_u64 "atom.release.cluster.min.u64"
-    SM70_PTX60 atom_release_cta_min_u64 "atom.release.cta.min.u64"
-    SM70_PTX60 atom_release_gpu_min_u64 "atom.release.gpu.min.u64"
-    SM70_PTX60 atom_release_sys_min_u64 "atom.release.sys.min.u64"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    ANY atom_add_u64 "atom.add.u64"
-    SM60_PTX50 atom_cta_add_u64 "atom.cta.add.u64"
-    SM90_PTX78 atom_relaxed_cluster_add_u64 "atom.relaxed.cluster.add.u64"
-    SM70_PTX60 atom_relaxed_cta_add_u64 "atom.relaxed.cta.add.u64"
-    SM70_PTX60 atom_relaxed_gpu_add_u64 "atom.relaxed.gpu.add.u64"
-    SM70_PTX60 atom_relaxed_sys_add_u64 "atom.relaxed.sys.add.u64"
-    SM60_PTX50 atom_sys_add_u64 "atom.sys.add.u64"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_max_u64 "atom.cta.max.u64"
-    SM32 atom_max_u64 "atom.max.u64"
-    SM90_PTX78 atom_relaxed_cluster_max_u64 "atom.relaxed.cluster.max.u64"
-    SM70_PTX60 atom_relaxed_cta_max_u64 "atom.relaxed.cta.max.u64"
-    SM70_PTX60 atom_relaxed_gpu_max_u64 "atom.relaxed.gpu.max.u64"
-    SM70_PTX60 atom_relaxed_sys_max_u64 "atom.relaxed.sys.max.u64"
-    SM60_PTX50 atom_sys_max_u64 "atom.sys.max.u64"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_min_u64 "atom.cta.min.u64"
-    SM32 atom_min_u64 "atom.min.u64"
-    SM90_PTX78 atom_relaxed_cluster_min_u64 "atom.relaxed.cluster.min.u64"
-    SM70_PTX60 atom_relaxed_cta_min_u64 "atom.relaxed.cta.min.u64"
-    SM70_PTX60 atom_relaxed_gpu_min_u64 "atom.relaxed.gpu.min.u64"
-    SM70_PTX60 atom_relaxed_sys_min_u64 "atom.relaxed.sys.min.u64"
-    SM60_PTX50 atom_sys_min_u64 "atom.sys.min.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: [f32; 2]) -> [f32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [f32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg32) old[0], out(reg32) old[1], in(reg64) addr, in(reg32) value[0], in(reg32) value[1], options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_add_v2_f32 "atom.acq_rel.cluster.add.v2.f32"
-    SM90_PTX81 atom_acq_rel_cta_add_v2_f32 "atom.acq_rel.cta.add.v2.f32"
-    SM90_PTX81 atom_acq_rel_gpu_add_v2_f32 "atom.acq_rel.gpu.add.v2.f32"
-    SM90_PTX81 atom_acq_rel_sys_add_v2_f32 "atom.acq_rel.sys.add.v2.f32"
-    SM90_PTX81 atom_acquire_cluster_add_v2_f32 "atom.acquire.cluster.add.v2.f32"
-    SM90_PTX81 atom_acquire_cta_add_v2_f32 "atom.acquire.cta.add.v2.f32"
-    SM90_PTX81 atom_acquire_gpu_add_v2_f32 "atom.acquire.gpu.add.v2.f32"
-    SM90_PTX81 atom_acquire_sys_add_v2_f32 "atom.acquire.sys.add.v2.f32"
-    SM90_PTX81 atom_release_cluster_add_v2_f32 "atom.release.cluster.add.v2.f32"
-    SM90_PTX81 atom_release_cta_add_v2_f32 "atom.release.cta.add.v2.f32"
-    SM90_PTX81 atom_release_gpu_add_v2_f32 "atom.release.gpu.add.v2.f32"
-    SM90_PTX81 atom_release_sys_add_v2_f32 "atom.release.sys.add.v2.f32"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_add_v2_f32 "atom.add.v2.f32"
-    SM90_PTX81 atom_relaxed_cluster_add_v2_f32 "atom.relaxed.cluster.add.v2.f32"
-    SM90_PTX81 atom_relaxed_cta_add_v2_f32 "atom.relaxed.cta.add.v2.f32"
-    SM90_PTX81 atom_relaxed_gpu_add_v2_f32 "atom.relaxed.gpu.add.v2.f32"
-    SM90_PTX81 atom_relaxed_sys_add_v2_f32 "atom.relaxed.sys.add.v2.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: [f32; 4]) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [f32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg32) old[0], out(reg32) old[1], out(reg32) old[2], out(reg32) old[3], in(reg64) addr, in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_add_v4_f32 "atom.acq_rel.cluster.add.v4.f32"
-    SM90_PTX81 atom_acq_rel_cta_add_v4_f32 "atom.acq_rel.cta.add.v4.f32"
-    SM90_PTX81 atom_acq_rel_gpu_add_v4_f32 "atom.acq_rel.gpu.add.v4.f32"
-    SM90_PTX81 atom_acq_rel_sys_add_v4_f32 "atom.acq_rel.sys.add.v4.f32"
-    SM90_PTX81 atom_acquire_cluster_add_v4_f32 "atom.acquire.cluster.add.v4.f32"
-    SM90_PTX81 atom_acquire_cta_add_v4_f32 "atom.acquire.cta.add.v4.f32"
-    SM90_PTX81 atom_acquire_gpu_add_v4_f32 "atom.acquire.gpu.add.v4.f32"
-    SM90_PTX81 atom_acquire_sys_add_v4_f32 "atom.acquire.sys.add.v4.f32"
-    SM90_PTX81 atom_release_cluster_add_v4_f32 "atom.release.cluster.add.v4.f32"
-    SM90_PTX81 atom_release_cta_add_v4_f32 "atom.release.cta.add.v4.f32"
-    SM90_PTX81 atom_release_gpu_add_v4_f32 "atom.release.gpu.add.v4.f32"
-    SM90_PTX81 atom_release_sys_add_v4_f32 "atom.release.sys.add.v4.f32"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_add_v4_f32 "atom.add.v4.f32"
-    SM90_PTX81 atom_relaxed_cluster_add_v4_f32 "atom.relaxed.cluster.add.v4.f32"
-    SM90_PTX81 atom_relaxed_cta_add_v4_f32 "atom.relaxed.cta.add.v4.f32"
-    SM90_PTX81 atom_relaxed_gpu_add_v4_f32 "atom.relaxed.gpu.add.v4.f32"
-    SM90_PTX81 atom_relaxed_sys_add_v4_f32 "atom.relaxed.sys.add.v4.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old, in(reg64) addr, in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_and_b32 "atom.acq_rel.cluster.and.b32"
-    SM70_PTX60 atom_acq_rel_cta_and_b32 "atom.acq_rel.cta.and.b32"
-    SM70_PTX60 atom_acq_rel_gpu_and_b32 "atom.acq_rel.gpu.and.b32"
-    SM70_PTX60 atom_acq_rel_sys_and_b32 "atom.acq_rel.sys.and.b32"
-    SM90_PTX78 atom_acquire_cluster_and_b32 "atom.acquire.cluster.and.b32"
-    SM70_PTX60 atom_acquire_cta_and_b32 "atom.acquire.cta.and.b32"
-    SM70_PTX60 atom_acquire_gpu_and_b32 "atom.acquire.gpu.and.b32"
-    SM70_PTX60 atom_acquire_sys_and_b32 "atom.acquire.sys.and.b32"
-    SM90_PTX78 atom_release_cluster_and_b32 "atom.release.cluster.and.b32"
-    SM70_PTX60 atom_release_cta_and_b32 "atom.release.cta.and.b32"
-    SM70_PTX60 atom_release_gpu_and_b32 "atom.release.gpu.and.b32"
-    SM70_PTX60 atom_release_sys_and_b32 "atom.release.sys.and.b32"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_exch_b32 "atom.acq_rel.cluster.exch.b32"
-    SM70_PTX60 atom_acq_rel_cta_exch_b32 "atom.acq_rel.cta.exch.b32"
-    SM70_PTX60 atom_acq_rel_gpu_exch_b32 "atom.acq_rel.gpu.exch.b32"
-    SM70_PTX60 atom_acq_rel_sys_exch_b32 "atom.acq_rel.sys.exch.b32"
-    SM90_PTX78 atom_acquire_cluster_exch_b32 "atom.acquire.cluster.exch.b32"
-    SM70_PTX60 atom_acquire_cta_exch_b32 "atom.acquire.cta.exch.b32"
-    SM70_PTX60 atom_acquire_gpu_exch_b32 "atom.acquire.gpu.exch.b32"
-    SM70_PTX60 atom_acquire_sys_exch_b32 "atom.acquire.sys.exch.b32"
-    SM90_PTX78 atom_release_cluster_exch_b32 "atom.release.cluster.exch.b32"
-    SM70_PTX60 atom_release_cta_exch_b32 "atom.release.cta.exch.b32"
-    SM70_PTX60 atom_release_gpu_exch_b32 "atom.release.gpu.exch.b32"
-    SM70_PTX60 atom_release_sys_exch_b32 "atom.release.sys.exch.b32"
-    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_or_b32 "atom.acq_rel.cluster.or.b32"
-    SM70_PTX60 atom_acq_rel_cta_or_b32 "atom.acq_rel.cta.or.b32"
-    SM70_PTX60 atom_acq_rel_gpu_or_b32 "atom.acq_rel.gpu.or.b32"
-    SM70_PTX60 atom_acq_rel_sys_or_b32 "atom.acq_rel.sys.or.b32"
-    SM90_PTX78 atom_acquire_cluster_or_b32 "atom.acquire.cluster.or.b32"
-    SM70_PTX60 atom_acquire_cta_or_b32 "atom.acquire.cta.or.b32"
-    SM70_PTX60 atom_acquire_gpu_or_b32 "atom.acquire.gpu.or.b32"
-    SM70_PTX60 atom_acquire_sys_or_b32 "atom.acquire.sys.or.b32"
-    SM90_PTX78 atom_release_cluster_or_b32 "atom.release.cluster.or.b32"
-    SM70_PTX60 atom_release_cta_or_b32 "atom.release.cta.or.b32"
-    SM70_PTX60 atom_release_gpu_or_b32 "atom.release.gpu.or.b32"
-    SM70_PTX60 atom_release_sys_or_b32 "atom.release.sys.or.b32"
-    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_xor_b32 "atom.acq_rel.cluster.xor.b32"
-    SM70_PTX60 atom_acq_rel_cta_xor_b32 "atom.acq_rel.cta.xor.b32"
-    SM70_PTX60 atom_acq_rel_gpu_xor_b32 "atom.acq_rel.gpu.xor.b32"
-    SM70_PTX60 atom_acq_rel_sys_xor_b32 "atom.acq_rel.sys.xor.b32"
-    SM90_PTX78 atom_acquire_cluster_xor_b32 "atom.acquire.cluster.xor.b32"
-    SM70_PTX60 atom_acquire_cta_xor_b32 "atom.acquire.cta.xor.b32"
-    SM70_PTX60 atom_acquire_gpu_xor_b32 "atom.acquire.gpu.xor.b32"
-    SM70_PTX60 atom_acquire_sys_xor_b32 "atom.acquire.sys.xor.b32"
-    SM90_PTX78 atom_release_cluster_xor_b32 "atom.release.cluster.xor.b32"
-    SM70_PTX60 atom_release_cta_xor_b32 "atom.release.cta.xor.b32"
-    SM70_PTX60 atom_release_gpu_xor_b32 "atom.release.gpu.xor.b32"
-    SM70_PTX60 atom_release_sys_xor_b32 "atom.release.sys.xor.b32"
-    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
-    ANY atom_and_b32 "atom.and.b32"
-    SM60_PTX50 atom_cta_and_b32 "atom.cta.and.b32"
-    SM90_PTX78 atom_relaxed_cluster_and_b32 "atom.relaxed.cluster.and.b32"
-    SM70_PTX60 atom_relaxed_cta_and_b32 "atom.relaxed.cta.and.b32"
-    SM70_PTX60 atom_relaxed_gpu_and_b32 "atom.relaxed.gpu.and.b32"
-    SM70_PTX60 atom_relaxed_sys_and_b32 "atom.relaxed.sys.and.b32"
-    SM60_PTX50 atom_sys_and_b32 "atom.sys.and.b32"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM60_PTX50 atom_cta_exch_b32 "atom.cta.exch.b32"
-    ANY atom_exch_b32 "atom.exch.b32"
-    SM90_PTX78 atom_relaxed_cluster_exch_b32 "atom.relaxed.cluster.exch.b32"
-    SM70_PTX60 atom_relaxed_cta_exch_b32 "atom.relaxed.cta.exch.b32"
-    SM70_PTX60 atom_relaxed_gpu_exch_b32 "atom.relaxed.gpu.exch.b32"
-    SM70_PTX60 atom_relaxed_sys_exch_b32 "atom.relaxed.sys.exch.b32"
-    SM60_PTX50 atom_sys_exch_b32 "atom.sys.exch.b32"
-    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_or_b32 "atom.cta.or.b32"
-    ANY atom_or_b32 "atom.or.b32"
-    SM90_PTX78 atom_relaxed_cluster_or_b32 "atom.relaxed.cluster.or.b32"
-    SM70_PTX60 atom_relaxed_cta_or_b32 "atom.relaxed.cta.or.b32"
-    SM70_PTX60 atom_relaxed_gpu_or_b32 "atom.relaxed.gpu.or.b32"
-    SM70_PTX60 atom_relaxed_sys_or_b32 "atom.relaxed.sys.or.b32"
-    SM60_PTX50 atom_sys_or_b32 "atom.sys.or.b32"
-    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_xor_b32 "atom.cta.xor.b32"
-    SM90_PTX78 atom_relaxed_cluster_xor_b32 "atom.relaxed.cluster.xor.b32"
-    SM70_PTX60 atom_relaxed_cta_xor_b32 "atom.relaxed.cta.xor.b32"
-    SM70_PTX60 atom_relaxed_gpu_xor_b32 "atom.relaxed.gpu.xor.b32"
-    SM70_PTX60 atom_relaxed_sys_xor_b32 "atom.relaxed.sys.xor.b32"
-    SM60_PTX50 atom_sys_xor_b32 "atom.sys.xor.b32"
-    ANY atom_xor_b32 "atom.xor.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) old, in(reg64) addr, in(reg64) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_and_b64 "atom.acq_rel.cluster.and.b64"
-    SM70_PTX60 atom_acq_rel_cta_and_b64 "atom.acq_rel.cta.and.b64"
-    SM70_PTX60 atom_acq_rel_gpu_and_b64 "atom.acq_rel.gpu.and.b64"
-    SM70_PTX60 atom_acq_rel_sys_and_b64 "atom.acq_rel.sys.and.b64"
-    SM90_PTX78 atom_acquire_cluster_and_b64 "atom.acquire.cluster.and.b64"
-    SM70_PTX60 atom_acquire_cta_and_b64 "atom.acquire.cta.and.b64"
-    SM70_PTX60 atom_acquire_gpu_and_b64 "atom.acquire.gpu.and.b64"
-    SM70_PTX60 atom_acquire_sys_and_b64 "atom.acquire.sys.and.b64"
-    SM90_PTX78 atom_release_cluster_and_b64 "atom.release.cluster.and.b64"
-    SM70_PTX60 atom_release_cta_and_b64 "atom.release.cta.and.b64"
-    SM70_PTX60 atom_release_gpu_and_b64 "atom.release.gpu.and.b64"
-    SM70_PTX60 atom_release_sys_and_b64 "atom.release.sys.and.b64"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_exch_b64 "atom.acq_rel.cluster.exch.b64"
-    SM70_PTX60 atom_acq_rel_cta_exch_b64 "atom.acq_rel.cta.exch.b64"
-    SM70_PTX60 atom_acq_rel_gpu_exch_b64 "atom.acq_rel.gpu.exch.b64"
-    SM70_PTX60 atom_acq_rel_sys_exch_b64 "atom.acq_rel.sys.exch.b64"
-    SM90_PTX78 atom_acquire_cluster_exch_b64 "atom.acquire.cluster.exch.b64"
-    SM70_PTX60 atom_acquire_cta_exch_b64 "atom.acquire.cta.exch.b64"
-    SM70_PTX60 atom_acquire_gpu_exch_b64 "atom.acquire.gpu.exch.b64"
-    SM70_PTX60 atom_acquire_sys_exch_b64 "atom.acquire.sys.exch.b64"
-    SM90_PTX78 atom_release_cluster_exch_b64 "atom.release.cluster.exch.b64"
-    SM70_PTX60 atom_release_cta_exch_b64 "atom.release.cta.exch.b64"
-    SM70_PTX60 atom_release_gpu_exch_b64 "atom.release.gpu.exch.b64"
-    SM70_PTX60 atom_release_sys_exch_b64 "atom.release.sys.exch.b64"
-    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_or_b64 "atom.acq_rel.cluster.or.b64"
-    SM70_PTX60 atom_acq_rel_cta_or_b64 "atom.acq_rel.cta.or.b64"
-    SM70_PTX60 atom_acq_rel_gpu_or_b64 "atom.acq_rel.gpu.or.b64"
-    SM70_PTX60 atom_acq_rel_sys_or_b64 "atom.acq_rel.sys.or.b64"
-    SM90_PTX78 atom_acquire_cluster_or_b64 "atom.acquire.cluster.or.b64"
-    SM70_PTX60 atom_acquire_cta_or_b64 "atom.acquire.cta.or.b64"
-    SM70_PTX60 atom_acquire_gpu_or_b64 "atom.acquire.gpu.or.b64"
-    SM70_PTX60 atom_acquire_sys_or_b64 "atom.acquire.sys.or.b64"
-    SM90_PTX78 atom_release_cluster_or_b64 "atom.release.cluster.or.b64"
-    SM70_PTX60 atom_release_cta_or_b64 "atom.release.cta.or.b64"
-    SM70_PTX60 atom_release_gpu_or_b64 "atom.release.gpu.or.b64"
-    SM70_PTX60 atom_release_sys_or_b64 "atom.release.sys.or.b64"
-    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_xor_b64 "atom.acq_rel.cluster.xor.b64"
-    SM70_PTX60 atom_acq_rel_cta_xor_b64 "atom.acq_rel.cta.xor.b64"
-    SM70_PTX60 atom_acq_rel_gpu_xor_b64 "atom.acq_rel.gpu.xor.b64"
-    SM70_PTX60 atom_acq_rel_sys_xor_b64 "atom.acq_rel.sys.xor.b64"
-    SM90_PTX78 atom_acquire_cluster_xor_b64 "atom.acquire.cluster.xor.b64"
-    SM70_PTX60 atom_acquire_cta_xor_b64 "atom.acquire.cta.xor.b64"
-    SM70_PTX60 atom_acquire_gpu_xor_b64 "atom.acquire.gpu.xor.b64"
-    SM70_PTX60 atom_acquire_sys_xor_b64 "atom.acquire.sys.xor.b64"
-    SM90_PTX78 atom_release_cluster_xor_b64 "atom.release.cluster.xor.b64"
-    SM70_PTX60 atom_release_cta_xor_b64 "atom.release.cta.xor.b64"
-    SM70_PTX60 atom_release_gpu_xor_b64 "atom.release.gpu.xor.b64"
-    SM70_PTX60 atom_release_sys_xor_b64 "atom.release.sys.xor.b64"
-    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
-    SM32 atom_and_b64 "atom.and.b64"
-    SM60_PTX50 atom_cta_and_b64 "atom.cta.and.b64"
-    SM90_PTX78 atom_relaxed_cluster_and_b64 "atom.relaxed.cluster.and.b64"
-    SM70_PTX60 atom_relaxed_cta_and_b64 "atom.relaxed.cta.and.b64"
-    SM70_PTX60 atom_relaxed_gpu_and_b64 "atom.relaxed.gpu.and.b64"
-    SM70_PTX60 atom_relaxed_sys_and_b64 "atom.relaxed.sys.and.b64"
-    SM60_PTX50 atom_sys_and_b64 "atom.sys.and.b64"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM60_PTX50 atom_cta_exch_b64 "atom.cta.exch.b64"
-    ANY atom_exch_b64 "atom.exch.b64"
-    SM90_PTX78 atom_relaxed_cluster_exch_b64 "atom.relaxed.cluster.exch.b64"
-    SM70_PTX60 atom_relaxed_cta_exch_b64 "atom.relaxed.cta.exch.b64"
-    SM70_PTX60 atom_relaxed_gpu_exch_b64 "atom.relaxed.gpu.exch.b64"
-    SM70_PTX60 atom_relaxed_sys_exch_b64 "atom.relaxed.sys.exch.b64"
-    SM60_PTX50 atom_sys_exch_b64 "atom.sys.exch.b64"
-    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_or_b64 "atom.cta.or.b64"
-    SM32 atom_or_b64 "atom.or.b64"
-    SM90_PTX78 atom_relaxed_cluster_or_b64 "atom.relaxed.cluster.or.b64"
-    SM70_PTX60 atom_relaxed_cta_or_b64 "atom.relaxed.cta.or.b64"
-    SM70_PTX60 atom_relaxed_gpu_or_b64 "atom.relaxed.gpu.or.b64"
-    SM70_PTX60 atom_relaxed_sys_or_b64 "atom.relaxed.sys.or.b64"
-    SM60_PTX50 atom_sys_or_b64 "atom.sys.or.b64"
-    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_xor_b64 "atom.cta.xor.b64"
-    SM90_PTX78 atom_relaxed_cluster_xor_b64 "atom.relaxed.cluster.xor.b64"
-    SM70_PTX60 atom_relaxed_cta_xor_b64 "atom.relaxed.cta.xor.b64"
-    SM70_PTX60 atom_relaxed_gpu_xor_b64 "atom.relaxed.gpu.xor.b64"
-    SM70_PTX60 atom_relaxed_sys_xor_b64 "atom.relaxed.sys.xor.b64"
-    SM60_PTX50 atom_sys_xor_b64 "atom.sys.xor.b64"
-    SM32 atom_xor_b64 "atom.xor.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
     #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
     ///
     /// # Safety
@@ -1556,6 +28,14 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 )*)*}}
 wrap! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM90_PTX83 atom_cas_b128 "atom.cas.b128"
+    SM90_PTX83 atom_cta_cas_b128 "atom.cta.cas.b128"
+    SM90_PTX83 atom_relaxed_cluster_cas_b128 "atom.relaxed.cluster.cas.b128"
+    SM90_PTX83 atom_relaxed_cta_cas_b128 "atom.relaxed.cta.cas.b128"
+    SM90_PTX83 atom_relaxed_gpu_cas_b128 "atom.relaxed.gpu.cas.b128"
+    SM90_PTX84 atom_relaxed_sys_cas_b128 "atom.relaxed.sys.cas.b128"
+    SM90_PTX84 atom_sys_cas_b128 "atom.sys.cas.b128"
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     SM90_PTX83 atom_acq_rel_cluster_cas_b128 "atom.acq_rel.cluster.cas.b128"
     SM90_PTX83 atom_acq_rel_cta_cas_b128 "atom.acq_rel.cta.cas.b128"
     SM90_PTX83 atom_acq_rel_gpu_cas_b128 "atom.acq_rel.gpu.cas.b128"
@@ -1568,14 +48,86 @@ wrap! {
     SM90_PTX83 atom_release_cta_cas_b128 "atom.release.cta.cas.b128"
     SM90_PTX83 atom_release_gpu_cas_b128 "atom.release.gpu.cas.b128"
     SM90_PTX84 atom_release_sys_cas_b128 "atom.release.sys.cas.b128"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: B128 = unsafe { zeroed() };
+        unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {{{3}, {4}}}; .reg .b128 value_; mov.b128 value_, {{{5}, {6}}}; ", $opcode, " old_, [{2}], expected_, value_; mov.b128 {{{0}, {1}}}, old_; }}"),
+            out(reg64) old.lo, out(reg64) old.hi, in(reg64) in_global(addr), in(reg64) expected.lo, in(reg64) expected.hi, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM90_PTX83 atom_cas_b128 "atom.cas.b128"
-    SM90_PTX83 atom_cta_cas_b128 "atom.cta.cas.b128"
-    SM90_PTX83 atom_relaxed_cluster_cas_b128 "atom.relaxed.cluster.cas.b128"
-    SM90_PTX83 atom_relaxed_cta_cas_b128 "atom.relaxed.cta.cas.b128"
-    SM90_PTX83 atom_relaxed_gpu_cas_b128 "atom.relaxed.gpu.cas.b128"
-    SM90_PTX84 atom_relaxed_sys_cas_b128 "atom.relaxed.sys.cas.b128"
-    SM90_PTX84 atom_sys_cas_b128 "atom.sys.cas.b128"
+    SM90_PTX83 atom_cta_global_cas_b128 "atom.cta.global.cas.b128"
+    SM90_PTX83 atom_global_cas_b128 "atom.global.cas.b128"
+    SM90_PTX83 atom_relaxed_cluster_global_cas_b128 "atom.relaxed.cluster.global.cas.b128"
+    SM90_PTX83 atom_relaxed_cta_global_cas_b128 "atom.relaxed.cta.global.cas.b128"
+    SM90_PTX83 atom_relaxed_gpu_global_cas_b128 "atom.relaxed.gpu.global.cas.b128"
+    SM90_PTX84 atom_relaxed_sys_global_cas_b128 "atom.relaxed.sys.global.cas.b128"
+    SM90_PTX84 atom_sys_global_cas_b128 "atom.sys.global.cas.b128"
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM90_PTX83 atom_acq_rel_cluster_global_cas_b128 "atom.acq_rel.cluster.global.cas.b128"
+    SM90_PTX83 atom_acq_rel_cta_global_cas_b128 "atom.acq_rel.cta.global.cas.b128"
+    SM90_PTX83 atom_acq_rel_gpu_global_cas_b128 "atom.acq_rel.gpu.global.cas.b128"
+    SM90_PTX84 atom_acq_rel_sys_global_cas_b128 "atom.acq_rel.sys.global.cas.b128"
+    SM90_PTX83 atom_acquire_cluster_global_cas_b128 "atom.acquire.cluster.global.cas.b128"
+    SM90_PTX83 atom_acquire_cta_global_cas_b128 "atom.acquire.cta.global.cas.b128"
+    SM90_PTX83 atom_acquire_gpu_global_cas_b128 "atom.acquire.gpu.global.cas.b128"
+    SM90_PTX84 atom_acquire_sys_global_cas_b128 "atom.acquire.sys.global.cas.b128"
+    SM90_PTX83 atom_release_cluster_global_cas_b128 "atom.release.cluster.global.cas.b128"
+    SM90_PTX83 atom_release_cta_global_cas_b128 "atom.release.cta.global.cas.b128"
+    SM90_PTX83 atom_release_gpu_global_cas_b128 "atom.release.gpu.global.cas.b128"
+    SM90_PTX84 atom_release_sys_global_cas_b128 "atom.release.sys.global.cas.b128"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: B128 = unsafe { zeroed() };
+        unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {{{3}, {4}}}; .reg .b128 value_; mov.b128 value_, {{{5}, {6}}}; ", $opcode, " old_, [{2}], expected_, value_; mov.b128 {{{0}, {1}}}, old_; }}"),
+            out(reg64) old.lo, out(reg64) old.hi, in(reg32) in_shared(addr), in(reg64) expected.lo, in(reg64) expected.hi, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM90_PTX83 atom_cta_shared_cas_b128 "atom.cta.shared.cas.b128"
+    SM90_PTX83 atom_relaxed_cluster_shared_cas_b128 "atom.relaxed.cluster.shared.cas.b128"
+    SM90_PTX83 atom_relaxed_cta_shared_cas_b128 "atom.relaxed.cta.shared.cas.b128"
+    SM90_PTX83 atom_relaxed_gpu_shared_cas_b128 "atom.relaxed.gpu.shared.cas.b128"
+    SM90_PTX84 atom_relaxed_sys_shared_cas_b128 "atom.relaxed.sys.shared.cas.b128"
+    SM90_PTX83 atom_shared_cas_b128 "atom.shared.cas.b128"
+    SM90_PTX84 atom_sys_shared_cas_b128 "atom.sys.shared.cas.b128"
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM90_PTX83 atom_acq_rel_cluster_shared_cas_b128 "atom.acq_rel.cluster.shared.cas.b128"
+    SM90_PTX83 atom_acq_rel_cta_shared_cas_b128 "atom.acq_rel.cta.shared.cas.b128"
+    SM90_PTX83 atom_acq_rel_gpu_shared_cas_b128 "atom.acq_rel.gpu.shared.cas.b128"
+    SM90_PTX84 atom_acq_rel_sys_shared_cas_b128 "atom.acq_rel.sys.shared.cas.b128"
+    SM90_PTX83 atom_acquire_cluster_shared_cas_b128 "atom.acquire.cluster.shared.cas.b128"
+    SM90_PTX83 atom_acquire_cta_shared_cas_b128 "atom.acquire.cta.shared.cas.b128"
+    SM90_PTX83 atom_acquire_gpu_shared_cas_b128 "atom.acquire.gpu.shared.cas.b128"
+    SM90_PTX84 atom_acquire_sys_shared_cas_b128 "atom.acquire.sys.shared.cas.b128"
+    SM90_PTX83 atom_release_cluster_shared_cas_b128 "atom.release.cluster.shared.cas.b128"
+    SM90_PTX83 atom_release_cta_shared_cas_b128 "atom.release.cta.shared.cas.b128"
+    SM90_PTX83 atom_release_gpu_shared_cas_b128 "atom.release.gpu.shared.cas.b128"
+    SM90_PTX84 atom_release_sys_shared_cas_b128 "atom.release.sys.shared.cas.b128"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1596,6 +148,14 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 )*)*}}
 wrap! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM70_PTX63 atom_cas_b16 "atom.cas.b16"
+    SM70_PTX63 atom_cta_cas_b16 "atom.cta.cas.b16"
+    SM90_PTX78 atom_relaxed_cluster_cas_b16 "atom.relaxed.cluster.cas.b16"
+    SM70_PTX63 atom_relaxed_cta_cas_b16 "atom.relaxed.cta.cas.b16"
+    SM70_PTX63 atom_relaxed_gpu_cas_b16 "atom.relaxed.gpu.cas.b16"
+    SM70_PTX63 atom_relaxed_sys_cas_b16 "atom.relaxed.sys.cas.b16"
+    SM70_PTX63 atom_sys_cas_b16 "atom.sys.cas.b16"
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     SM90_PTX78 atom_acq_rel_cluster_cas_b16 "atom.acq_rel.cluster.cas.b16"
     SM70_PTX63 atom_acq_rel_cta_cas_b16 "atom.acq_rel.cta.cas.b16"
     SM70_PTX63 atom_acq_rel_gpu_cas_b16 "atom.acq_rel.gpu.cas.b16"
@@ -1608,14 +168,86 @@ wrap! {
     SM70_PTX63 atom_release_cta_cas_b16 "atom.release.cta.cas.b16"
     SM70_PTX63 atom_release_gpu_cas_b16 "atom.release.gpu.cas.b16"
     SM70_PTX63 atom_release_sys_cas_b16 "atom.release.sys.cas.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
+            out(reg16) old, in(reg64) in_global(addr), in(reg16) expected, in(reg16) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM70_PTX63 atom_cas_b16 "atom.cas.b16"
-    SM70_PTX63 atom_cta_cas_b16 "atom.cta.cas.b16"
-    SM90_PTX78 atom_relaxed_cluster_cas_b16 "atom.relaxed.cluster.cas.b16"
-    SM70_PTX63 atom_relaxed_cta_cas_b16 "atom.relaxed.cta.cas.b16"
-    SM70_PTX63 atom_relaxed_gpu_cas_b16 "atom.relaxed.gpu.cas.b16"
-    SM70_PTX63 atom_relaxed_sys_cas_b16 "atom.relaxed.sys.cas.b16"
-    SM70_PTX63 atom_sys_cas_b16 "atom.sys.cas.b16"
+    SM70_PTX63 atom_cta_global_cas_b16 "atom.cta.global.cas.b16"
+    SM70_PTX63 atom_global_cas_b16 "atom.global.cas.b16"
+    SM90_PTX78 atom_relaxed_cluster_global_cas_b16 "atom.relaxed.cluster.global.cas.b16"
+    SM70_PTX63 atom_relaxed_cta_global_cas_b16 "atom.relaxed.cta.global.cas.b16"
+    SM70_PTX63 atom_relaxed_gpu_global_cas_b16 "atom.relaxed.gpu.global.cas.b16"
+    SM70_PTX63 atom_relaxed_sys_global_cas_b16 "atom.relaxed.sys.global.cas.b16"
+    SM70_PTX63 atom_sys_global_cas_b16 "atom.sys.global.cas.b16"
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM90_PTX78 atom_acq_rel_cluster_global_cas_b16 "atom.acq_rel.cluster.global.cas.b16"
+    SM70_PTX63 atom_acq_rel_cta_global_cas_b16 "atom.acq_rel.cta.global.cas.b16"
+    SM70_PTX63 atom_acq_rel_gpu_global_cas_b16 "atom.acq_rel.gpu.global.cas.b16"
+    SM70_PTX63 atom_acq_rel_sys_global_cas_b16 "atom.acq_rel.sys.global.cas.b16"
+    SM90_PTX78 atom_acquire_cluster_global_cas_b16 "atom.acquire.cluster.global.cas.b16"
+    SM70_PTX63 atom_acquire_cta_global_cas_b16 "atom.acquire.cta.global.cas.b16"
+    SM70_PTX63 atom_acquire_gpu_global_cas_b16 "atom.acquire.gpu.global.cas.b16"
+    SM70_PTX63 atom_acquire_sys_global_cas_b16 "atom.acquire.sys.global.cas.b16"
+    SM90_PTX78 atom_release_cluster_global_cas_b16 "atom.release.cluster.global.cas.b16"
+    SM70_PTX63 atom_release_cta_global_cas_b16 "atom.release.cta.global.cas.b16"
+    SM70_PTX63 atom_release_gpu_global_cas_b16 "atom.release.gpu.global.cas.b16"
+    SM70_PTX63 atom_release_sys_global_cas_b16 "atom.release.sys.global.cas.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
+            out(reg16) old, in(reg32) in_shared(addr), in(reg16) expected, in(reg16) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM70_PTX63 atom_cta_shared_cas_b16 "atom.cta.shared.cas.b16"
+    SM90_PTX78 atom_relaxed_cluster_shared_cas_b16 "atom.relaxed.cluster.shared.cas.b16"
+    SM70_PTX63 atom_relaxed_cta_shared_cas_b16 "atom.relaxed.cta.shared.cas.b16"
+    SM70_PTX63 atom_relaxed_gpu_shared_cas_b16 "atom.relaxed.gpu.shared.cas.b16"
+    SM70_PTX63 atom_relaxed_sys_shared_cas_b16 "atom.relaxed.sys.shared.cas.b16"
+    SM70_PTX63 atom_shared_cas_b16 "atom.shared.cas.b16"
+    SM70_PTX63 atom_sys_shared_cas_b16 "atom.sys.shared.cas.b16"
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM90_PTX78 atom_acq_rel_cluster_shared_cas_b16 "atom.acq_rel.cluster.shared.cas.b16"
+    SM70_PTX63 atom_acq_rel_cta_shared_cas_b16 "atom.acq_rel.cta.shared.cas.b16"
+    SM70_PTX63 atom_acq_rel_gpu_shared_cas_b16 "atom.acq_rel.gpu.shared.cas.b16"
+    SM70_PTX63 atom_acq_rel_sys_shared_cas_b16 "atom.acq_rel.sys.shared.cas.b16"
+    SM90_PTX78 atom_acquire_cluster_shared_cas_b16 "atom.acquire.cluster.shared.cas.b16"
+    SM70_PTX63 atom_acquire_cta_shared_cas_b16 "atom.acquire.cta.shared.cas.b16"
+    SM70_PTX63 atom_acquire_gpu_shared_cas_b16 "atom.acquire.gpu.shared.cas.b16"
+    SM70_PTX63 atom_acquire_sys_shared_cas_b16 "atom.acquire.sys.shared.cas.b16"
+    SM90_PTX78 atom_release_cluster_shared_cas_b16 "atom.release.cluster.shared.cas.b16"
+    SM70_PTX63 atom_release_cta_shared_cas_b16 "atom.release.cta.shared.cas.b16"
+    SM70_PTX63 atom_release_gpu_shared_cas_b16 "atom.release.gpu.shared.cas.b16"
+    SM70_PTX63 atom_release_sys_shared_cas_b16 "atom.release.sys.shared.cas.b16"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1636,6 +268,14 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 )*)*}}
 wrap! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    ANY atom_cas_b32 "atom.cas.b32"
+    SM60_PTX50 atom_cta_cas_b32 "atom.cta.cas.b32"
+    SM90_PTX78 atom_relaxed_cluster_cas_b32 "atom.relaxed.cluster.cas.b32"
+    SM70_PTX60 atom_relaxed_cta_cas_b32 "atom.relaxed.cta.cas.b32"
+    SM70_PTX60 atom_relaxed_gpu_cas_b32 "atom.relaxed.gpu.cas.b32"
+    SM70_PTX60 atom_relaxed_sys_cas_b32 "atom.relaxed.sys.cas.b32"
+    SM60_PTX50 atom_sys_cas_b32 "atom.sys.cas.b32"
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     SM90_PTX78 atom_acq_rel_cluster_cas_b32 "atom.acq_rel.cluster.cas.b32"
     SM70_PTX60 atom_acq_rel_cta_cas_b32 "atom.acq_rel.cta.cas.b32"
     SM70_PTX60 atom_acq_rel_gpu_cas_b32 "atom.acq_rel.gpu.cas.b32"
@@ -1648,14 +288,86 @@ wrap! {
     SM70_PTX60 atom_release_cta_cas_b32 "atom.release.cta.cas.b32"
     SM70_PTX60 atom_release_gpu_cas_b32 "atom.release.gpu.cas.b32"
     SM70_PTX60 atom_release_sys_cas_b32 "atom.release.sys.cas.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
+            out(reg32) old, in(reg64) in_global(addr), in(reg32) expected, in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    ANY atom_cas_b32 "atom.cas.b32"
-    SM60_PTX50 atom_cta_cas_b32 "atom.cta.cas.b32"
-    SM90_PTX78 atom_relaxed_cluster_cas_b32 "atom.relaxed.cluster.cas.b32"
-    SM70_PTX60 atom_relaxed_cta_cas_b32 "atom.relaxed.cta.cas.b32"
-    SM70_PTX60 atom_relaxed_gpu_cas_b32 "atom.relaxed.gpu.cas.b32"
-    SM70_PTX60 atom_relaxed_sys_cas_b32 "atom.relaxed.sys.cas.b32"
-    SM60_PTX50 atom_sys_cas_b32 "atom.sys.cas.b32"
+    SM60_PTX50 atom_cta_global_cas_b32 "atom.cta.global.cas.b32"
+    ANY atom_global_cas_b32 "atom.global.cas.b32"
+    SM90_PTX78 atom_relaxed_cluster_global_cas_b32 "atom.relaxed.cluster.global.cas.b32"
+    SM70_PTX60 atom_relaxed_cta_global_cas_b32 "atom.relaxed.cta.global.cas.b32"
+    SM70_PTX60 atom_relaxed_gpu_global_cas_b32 "atom.relaxed.gpu.global.cas.b32"
+    SM70_PTX60 atom_relaxed_sys_global_cas_b32 "atom.relaxed.sys.global.cas.b32"
+    SM60_PTX50 atom_sys_global_cas_b32 "atom.sys.global.cas.b32"
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM90_PTX78 atom_acq_rel_cluster_global_cas_b32 "atom.acq_rel.cluster.global.cas.b32"
+    SM70_PTX60 atom_acq_rel_cta_global_cas_b32 "atom.acq_rel.cta.global.cas.b32"
+    SM70_PTX60 atom_acq_rel_gpu_global_cas_b32 "atom.acq_rel.gpu.global.cas.b32"
+    SM70_PTX60 atom_acq_rel_sys_global_cas_b32 "atom.acq_rel.sys.global.cas.b32"
+    SM90_PTX78 atom_acquire_cluster_global_cas_b32 "atom.acquire.cluster.global.cas.b32"
+    SM70_PTX60 atom_acquire_cta_global_cas_b32 "atom.acquire.cta.global.cas.b32"
+    SM70_PTX60 atom_acquire_gpu_global_cas_b32 "atom.acquire.gpu.global.cas.b32"
+    SM70_PTX60 atom_acquire_sys_global_cas_b32 "atom.acquire.sys.global.cas.b32"
+    SM90_PTX78 atom_release_cluster_global_cas_b32 "atom.release.cluster.global.cas.b32"
+    SM70_PTX60 atom_release_cta_global_cas_b32 "atom.release.cta.global.cas.b32"
+    SM70_PTX60 atom_release_gpu_global_cas_b32 "atom.release.gpu.global.cas.b32"
+    SM70_PTX60 atom_release_sys_global_cas_b32 "atom.release.sys.global.cas.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
+            out(reg32) old, in(reg32) in_shared(addr), in(reg32) expected, in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM60_PTX50 atom_cta_shared_cas_b32 "atom.cta.shared.cas.b32"
+    SM90_PTX78 atom_relaxed_cluster_shared_cas_b32 "atom.relaxed.cluster.shared.cas.b32"
+    SM70_PTX60 atom_relaxed_cta_shared_cas_b32 "atom.relaxed.cta.shared.cas.b32"
+    SM70_PTX60 atom_relaxed_gpu_shared_cas_b32 "atom.relaxed.gpu.shared.cas.b32"
+    SM70_PTX60 atom_relaxed_sys_shared_cas_b32 "atom.relaxed.sys.shared.cas.b32"
+    ANY atom_shared_cas_b32 "atom.shared.cas.b32"
+    SM60_PTX50 atom_sys_shared_cas_b32 "atom.sys.shared.cas.b32"
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM90_PTX78 atom_acq_rel_cluster_shared_cas_b32 "atom.acq_rel.cluster.shared.cas.b32"
+    SM70_PTX60 atom_acq_rel_cta_shared_cas_b32 "atom.acq_rel.cta.shared.cas.b32"
+    SM70_PTX60 atom_acq_rel_gpu_shared_cas_b32 "atom.acq_rel.gpu.shared.cas.b32"
+    SM70_PTX60 atom_acq_rel_sys_shared_cas_b32 "atom.acq_rel.sys.shared.cas.b32"
+    SM90_PTX78 atom_acquire_cluster_shared_cas_b32 "atom.acquire.cluster.shared.cas.b32"
+    SM70_PTX60 atom_acquire_cta_shared_cas_b32 "atom.acquire.cta.shared.cas.b32"
+    SM70_PTX60 atom_acquire_gpu_shared_cas_b32 "atom.acquire.gpu.shared.cas.b32"
+    SM70_PTX60 atom_acquire_sys_shared_cas_b32 "atom.acquire.sys.shared.cas.b32"
+    SM90_PTX78 atom_release_cluster_shared_cas_b32 "atom.release.cluster.shared.cas.b32"
+    SM70_PTX60 atom_release_cta_shared_cas_b32 "atom.release.cta.shared.cas.b32"
+    SM70_PTX60 atom_release_gpu_shared_cas_b32 "atom.release.gpu.shared.cas.b32"
+    SM70_PTX60 atom_release_sys_shared_cas_b32 "atom.release.sys.shared.cas.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1676,6 +388,14 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 )*)*}}
 wrap! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    ANY atom_cas_b64 "atom.cas.b64"
+    SM60_PTX50 atom_cta_cas_b64 "atom.cta.cas.b64"
+    SM90_PTX78 atom_relaxed_cluster_cas_b64 "atom.relaxed.cluster.cas.b64"
+    SM70_PTX60 atom_relaxed_cta_cas_b64 "atom.relaxed.cta.cas.b64"
+    SM70_PTX60 atom_relaxed_gpu_cas_b64 "atom.relaxed.gpu.cas.b64"
+    SM70_PTX60 atom_relaxed_sys_cas_b64 "atom.relaxed.sys.cas.b64"
+    SM60_PTX50 atom_sys_cas_b64 "atom.sys.cas.b64"
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
     SM90_PTX78 atom_acq_rel_cluster_cas_b64 "atom.acq_rel.cluster.cas.b64"
     SM70_PTX60 atom_acq_rel_cta_cas_b64 "atom.acq_rel.cta.cas.b64"
     SM70_PTX60 atom_acq_rel_gpu_cas_b64 "atom.acq_rel.gpu.cas.b64"
@@ -1688,14 +408,86 @@ wrap! {
     SM70_PTX60 atom_release_cta_cas_b64 "atom.release.cta.cas.b64"
     SM70_PTX60 atom_release_gpu_cas_b64 "atom.release.gpu.cas.b64"
     SM70_PTX60 atom_release_sys_cas_b64 "atom.release.sys.cas.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
+            out(reg64) old, in(reg64) in_global(addr), in(reg64) expected, in(reg64) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
     /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    ANY atom_cas_b64 "atom.cas.b64"
-    SM60_PTX50 atom_cta_cas_b64 "atom.cta.cas.b64"
-    SM90_PTX78 atom_relaxed_cluster_cas_b64 "atom.relaxed.cluster.cas.b64"
-    SM70_PTX60 atom_relaxed_cta_cas_b64 "atom.relaxed.cta.cas.b64"
-    SM70_PTX60 atom_relaxed_gpu_cas_b64 "atom.relaxed.gpu.cas.b64"
-    SM70_PTX60 atom_relaxed_sys_cas_b64 "atom.relaxed.sys.cas.b64"
-    SM60_PTX50 atom_sys_cas_b64 "atom.sys.cas.b64"
+    SM60_PTX50 atom_cta_global_cas_b64 "atom.cta.global.cas.b64"
+    ANY atom_global_cas_b64 "atom.global.cas.b64"
+    SM90_PTX78 atom_relaxed_cluster_global_cas_b64 "atom.relaxed.cluster.global.cas.b64"
+    SM70_PTX60 atom_relaxed_cta_global_cas_b64 "atom.relaxed.cta.global.cas.b64"
+    SM70_PTX60 atom_relaxed_gpu_global_cas_b64 "atom.relaxed.gpu.global.cas.b64"
+    SM70_PTX60 atom_relaxed_sys_global_cas_b64 "atom.relaxed.sys.global.cas.b64"
+    SM60_PTX50 atom_sys_global_cas_b64 "atom.sys.global.cas.b64"
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM90_PTX78 atom_acq_rel_cluster_global_cas_b64 "atom.acq_rel.cluster.global.cas.b64"
+    SM70_PTX60 atom_acq_rel_cta_global_cas_b64 "atom.acq_rel.cta.global.cas.b64"
+    SM70_PTX60 atom_acq_rel_gpu_global_cas_b64 "atom.acq_rel.gpu.global.cas.b64"
+    SM70_PTX60 atom_acq_rel_sys_global_cas_b64 "atom.acq_rel.sys.global.cas.b64"
+    SM90_PTX78 atom_acquire_cluster_global_cas_b64 "atom.acquire.cluster.global.cas.b64"
+    SM70_PTX60 atom_acquire_cta_global_cas_b64 "atom.acquire.cta.global.cas.b64"
+    SM70_PTX60 atom_acquire_gpu_global_cas_b64 "atom.acquire.gpu.global.cas.b64"
+    SM70_PTX60 atom_acquire_sys_global_cas_b64 "atom.acquire.sys.global.cas.b64"
+    SM90_PTX78 atom_release_cluster_global_cas_b64 "atom.release.cluster.global.cas.b64"
+    SM70_PTX60 atom_release_cta_global_cas_b64 "atom.release.cta.global.cas.b64"
+    SM70_PTX60 atom_release_gpu_global_cas_b64 "atom.release.gpu.global.cas.b64"
+    SM70_PTX60 atom_release_sys_global_cas_b64 "atom.release.sys.global.cas.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
+            out(reg64) old, in(reg32) in_shared(addr), in(reg64) expected, in(reg64) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM60_PTX50 atom_cta_shared_cas_b64 "atom.cta.shared.cas.b64"
+    SM90_PTX78 atom_relaxed_cluster_shared_cas_b64 "atom.relaxed.cluster.shared.cas.b64"
+    SM70_PTX60 atom_relaxed_cta_shared_cas_b64 "atom.relaxed.cta.shared.cas.b64"
+    SM70_PTX60 atom_relaxed_gpu_shared_cas_b64 "atom.relaxed.gpu.shared.cas.b64"
+    SM70_PTX60 atom_relaxed_sys_shared_cas_b64 "atom.relaxed.sys.shared.cas.b64"
+    ANY atom_shared_cas_b64 "atom.shared.cas.b64"
+    SM60_PTX50 atom_sys_shared_cas_b64 "atom.sys.shared.cas.b64"
+    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
+    SM90_PTX78 atom_acq_rel_cluster_shared_cas_b64 "atom.acq_rel.cluster.shared.cas.b64"
+    SM70_PTX60 atom_acq_rel_cta_shared_cas_b64 "atom.acq_rel.cta.shared.cas.b64"
+    SM70_PTX60 atom_acq_rel_gpu_shared_cas_b64 "atom.acq_rel.gpu.shared.cas.b64"
+    SM70_PTX60 atom_acq_rel_sys_shared_cas_b64 "atom.acq_rel.sys.shared.cas.b64"
+    SM90_PTX78 atom_acquire_cluster_shared_cas_b64 "atom.acquire.cluster.shared.cas.b64"
+    SM70_PTX60 atom_acquire_cta_shared_cas_b64 "atom.acquire.cta.shared.cas.b64"
+    SM70_PTX60 atom_acquire_gpu_shared_cas_b64 "atom.acquire.gpu.shared.cas.b64"
+    SM70_PTX60 atom_acquire_sys_shared_cas_b64 "atom.acquire.sys.shared.cas.b64"
+    SM90_PTX78 atom_release_cluster_shared_cas_b64 "atom.release.cluster.shared.cas.b64"
+    SM70_PTX60 atom_release_cta_shared_cas_b64 "atom.release.cta.shared.cas.b64"
+    SM70_PTX60 atom_release_gpu_shared_cas_b64 "atom.release.gpu.shared.cas.b64"
+    SM70_PTX60 atom_release_sys_shared_cas_b64 "atom.release.sys.shared.cas.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1715,19 +507,14 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_dec_u32 "atom.acq_rel.cluster.dec.u32"
-    SM70_PTX60 atom_acq_rel_cta_dec_u32 "atom.acq_rel.cta.dec.u32"
-    SM70_PTX60 atom_acq_rel_gpu_dec_u32 "atom.acq_rel.gpu.dec.u32"
-    SM70_PTX60 atom_acq_rel_sys_dec_u32 "atom.acq_rel.sys.dec.u32"
-    SM90_PTX78 atom_acquire_cluster_dec_u32 "atom.acquire.cluster.dec.u32"
-    SM70_PTX60 atom_acquire_cta_dec_u32 "atom.acquire.cta.dec.u32"
-    SM70_PTX60 atom_acquire_gpu_dec_u32 "atom.acquire.gpu.dec.u32"
-    SM70_PTX60 atom_acquire_sys_dec_u32 "atom.acquire.sys.dec.u32"
-    SM90_PTX78 atom_release_cluster_dec_u32 "atom.release.cluster.dec.u32"
-    SM70_PTX60 atom_release_cta_dec_u32 "atom.release.cta.dec.u32"
-    SM70_PTX60 atom_release_gpu_dec_u32 "atom.release.gpu.dec.u32"
-    SM70_PTX60 atom_release_sys_dec_u32 "atom.release.sys.dec.u32"
+    /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
+    SM60_PTX50 atom_cta_inc_u32 "atom.cta.inc.u32"
+    ANY atom_inc_u32 "atom.inc.u32"
+    SM90_PTX78 atom_relaxed_cluster_inc_u32 "atom.relaxed.cluster.inc.u32"
+    SM70_PTX60 atom_relaxed_cta_inc_u32 "atom.relaxed.cta.inc.u32"
+    SM70_PTX60 atom_relaxed_gpu_inc_u32 "atom.relaxed.gpu.inc.u32"
+    SM70_PTX60 atom_relaxed_sys_inc_u32 "atom.relaxed.sys.inc.u32"
+    SM60_PTX50 atom_sys_inc_u32 "atom.sys.inc.u32"
     /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
     SM90_PTX78 atom_acq_rel_cluster_inc_u32 "atom.acq_rel.cluster.inc.u32"
     SM70_PTX60 atom_acq_rel_cta_inc_u32 "atom.acq_rel.cta.inc.u32"
@@ -1749,1742 +536,19 @@ wrap! {
     SM70_PTX60 atom_relaxed_gpu_dec_u32 "atom.relaxed.gpu.dec.u32"
     SM70_PTX60 atom_relaxed_sys_dec_u32 "atom.relaxed.sys.dec.u32"
     SM60_PTX50 atom_sys_dec_u32 "atom.sys.dec.u32"
-    /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
-    SM60_PTX50 atom_cta_inc_u32 "atom.cta.inc.u32"
-    ANY atom_inc_u32 "atom.inc.u32"
-    SM90_PTX78 atom_relaxed_cluster_inc_u32 "atom.relaxed.cluster.inc.u32"
-    SM70_PTX60 atom_relaxed_cta_inc_u32 "atom.relaxed.cta.inc.u32"
-    SM70_PTX60 atom_relaxed_gpu_inc_u32 "atom.relaxed.gpu.inc.u32"
-    SM70_PTX60 atom_relaxed_sys_inc_u32 "atom.relaxed.sys.inc.u32"
-    SM60_PTX50 atom_sys_inc_u32 "atom.sys.inc.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut B128, value: B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: B128 = unsafe { zeroed() };
-        unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {{{3}, {4}}}; ", $opcode, " old_, [{2}], value_; mov.b128 {{{0}, {1}}}, old_; }}"),
-            out(reg64) old.lo, out(reg64) old.hi, in(reg64) addr, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM90_PTX83 atom_acq_rel_cluster_exch_b128 "atom.acq_rel.cluster.exch.b128"
-    SM90_PTX83 atom_acq_rel_cta_exch_b128 "atom.acq_rel.cta.exch.b128"
-    SM90_PTX83 atom_acq_rel_gpu_exch_b128 "atom.acq_rel.gpu.exch.b128"
-    SM90_PTX84 atom_acq_rel_sys_exch_b128 "atom.acq_rel.sys.exch.b128"
-    SM90_PTX83 atom_acquire_cluster_exch_b128 "atom.acquire.cluster.exch.b128"
-    SM90_PTX83 atom_acquire_cta_exch_b128 "atom.acquire.cta.exch.b128"
-    SM90_PTX83 atom_acquire_gpu_exch_b128 "atom.acquire.gpu.exch.b128"
-    SM90_PTX84 atom_acquire_sys_exch_b128 "atom.acquire.sys.exch.b128"
-    SM90_PTX83 atom_release_cluster_exch_b128 "atom.release.cluster.exch.b128"
-    SM90_PTX83 atom_release_cta_exch_b128 "atom.release.cta.exch.b128"
-    SM90_PTX83 atom_release_gpu_exch_b128 "atom.release.gpu.exch.b128"
-    SM90_PTX84 atom_release_sys_exch_b128 "atom.release.sys.exch.b128"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM90_PTX83 atom_cta_exch_b128 "atom.cta.exch.b128"
-    SM90_PTX83 atom_exch_b128 "atom.exch.b128"
-    SM90_PTX83 atom_relaxed_cluster_exch_b128 "atom.relaxed.cluster.exch.b128"
-    SM90_PTX83 atom_relaxed_cta_exch_b128 "atom.relaxed.cta.exch.b128"
-    SM90_PTX83 atom_relaxed_gpu_exch_b128 "atom.relaxed.gpu.exch.b128"
-    SM90_PTX84 atom_relaxed_sys_exch_b128 "atom.relaxed.sys.exch.b128"
-    SM90_PTX84 atom_sys_exch_b128 "atom.sys.exch.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_add_f32 "atom.acq_rel.cluster.global.add.f32"
-    SM70_PTX60 atom_acq_rel_cta_global_add_f32 "atom.acq_rel.cta.global.add.f32"
-    SM70_PTX60 atom_acq_rel_gpu_global_add_f32 "atom.acq_rel.gpu.global.add.f32"
-    SM70_PTX60 atom_acq_rel_sys_global_add_f32 "atom.acq_rel.sys.global.add.f32"
-    SM90_PTX78 atom_acquire_cluster_global_add_f32 "atom.acquire.cluster.global.add.f32"
-    SM70_PTX60 atom_acquire_cta_global_add_f32 "atom.acquire.cta.global.add.f32"
-    SM70_PTX60 atom_acquire_gpu_global_add_f32 "atom.acquire.gpu.global.add.f32"
-    SM70_PTX60 atom_acquire_sys_global_add_f32 "atom.acquire.sys.global.add.f32"
-    SM90_PTX78 atom_release_cluster_global_add_f32 "atom.release.cluster.global.add.f32"
-    SM70_PTX60 atom_release_cta_global_add_f32 "atom.release.cta.global.add.f32"
-    SM70_PTX60 atom_release_gpu_global_add_f32 "atom.release.gpu.global.add.f32"
-    SM70_PTX60 atom_release_sys_global_add_f32 "atom.release.sys.global.add.f32"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_add_f32 "atom.cta.global.add.f32"
-    ANY atom_global_add_f32 "atom.global.add.f32"
-    SM90_PTX78 atom_relaxed_cluster_global_add_f32 "atom.relaxed.cluster.global.add.f32"
-    SM70_PTX60 atom_relaxed_cta_global_add_f32 "atom.relaxed.cta.global.add.f32"
-    SM70_PTX60 atom_relaxed_gpu_global_add_f32 "atom.relaxed.gpu.global.add.f32"
-    SM70_PTX60 atom_relaxed_sys_global_add_f32 "atom.relaxed.sys.global.add.f32"
-    SM60_PTX50 atom_sys_global_add_f32 "atom.sys.global.add.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f64, value: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) old, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_add_f64 "atom.acq_rel.cluster.global.add.f64"
-    SM70_PTX60 atom_acq_rel_cta_global_add_f64 "atom.acq_rel.cta.global.add.f64"
-    SM70_PTX60 atom_acq_rel_gpu_global_add_f64 "atom.acq_rel.gpu.global.add.f64"
-    SM70_PTX60 atom_acq_rel_sys_global_add_f64 "atom.acq_rel.sys.global.add.f64"
-    SM90_PTX78 atom_acquire_cluster_global_add_f64 "atom.acquire.cluster.global.add.f64"
-    SM70_PTX60 atom_acquire_cta_global_add_f64 "atom.acquire.cta.global.add.f64"
-    SM70_PTX60 atom_acquire_gpu_global_add_f64 "atom.acquire.gpu.global.add.f64"
-    SM70_PTX60 atom_acquire_sys_global_add_f64 "atom.acquire.sys.global.add.f64"
-    SM90_PTX78 atom_release_cluster_global_add_f64 "atom.release.cluster.global.add.f64"
-    SM70_PTX60 atom_release_cta_global_add_f64 "atom.release.cta.global.add.f64"
-    SM70_PTX60 atom_release_gpu_global_add_f64 "atom.release.gpu.global.add.f64"
-    SM70_PTX60 atom_release_sys_global_add_f64 "atom.release.sys.global.add.f64"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_add_f64 "atom.cta.global.add.f64"
-    SM60_PTX50 atom_global_add_f64 "atom.global.add.f64"
-    SM90_PTX78 atom_relaxed_cluster_global_add_f64 "atom.relaxed.cluster.global.add.f64"
-    SM70_PTX60 atom_relaxed_cta_global_add_f64 "atom.relaxed.cta.global.add.f64"
-    SM70_PTX60 atom_relaxed_gpu_global_add_f64 "atom.relaxed.gpu.global.add.f64"
-    SM70_PTX60 atom_relaxed_sys_global_add_f64 "atom.relaxed.sys.global.add.f64"
-    SM60_PTX50 atom_sys_global_add_f64 "atom.sys.global.add.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: Bf16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg16) old.bits, in(reg64) in_global(addr), in(reg16) value.bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_add_noftz_bf16 "atom.acq_rel.cluster.global.add.noftz.bf16"
-    SM90_PTX78 atom_acq_rel_cta_global_add_noftz_bf16 "atom.acq_rel.cta.global.add.noftz.bf16"
-    SM90_PTX78 atom_acq_rel_gpu_global_add_noftz_bf16 "atom.acq_rel.gpu.global.add.noftz.bf16"
-    SM90_PTX78 atom_acq_rel_sys_global_add_noftz_bf16 "atom.acq_rel.sys.global.add.noftz.bf16"
-    SM90_PTX78 atom_acquire_cluster_global_add_noftz_bf16 "atom.acquire.cluster.global.add.noftz.bf16"
-    SM90_PTX78 atom_acquire_cta_global_add_noftz_bf16 "atom.acquire.cta.global.add.noftz.bf16"
-    SM90_PTX78 atom_acquire_gpu_global_add_noftz_bf16 "atom.acquire.gpu.global.add.noftz.bf16"
-    SM90_PTX78 atom_acquire_sys_global_add_noftz_bf16 "atom.acquire.sys.global.add.noftz.bf16"
-    SM90_PTX78 atom_release_cluster_global_add_noftz_bf16 "atom.release.cluster.global.add.noftz.bf16"
-    SM90_PTX78 atom_release_cta_global_add_noftz_bf16 "atom.release.cta.global.add.noftz.bf16"
-    SM90_PTX78 atom_release_gpu_global_add_noftz_bf16 "atom.release.gpu.global.add.noftz.bf16"
-    SM90_PTX78 atom_release_sys_global_add_noftz_bf16 "atom.release.sys.global.add.noftz.bf16"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_cta_global_add_noftz_bf16 "atom.cta.global.add.noftz.bf16"
-    SM90_PTX78 atom_global_add_noftz_bf16 "atom.global.add.noftz.bf16"
-    SM90_PTX78 atom_relaxed_cluster_global_add_noftz_bf16 "atom.relaxed.cluster.global.add.noftz.bf16"
-    SM90_PTX78 atom_relaxed_cta_global_add_noftz_bf16 "atom.relaxed.cta.global.add.noftz.bf16"
-    SM90_PTX78 atom_relaxed_gpu_global_add_noftz_bf16 "atom.relaxed.gpu.global.add.noftz.bf16"
-    SM90_PTX78 atom_relaxed_sys_global_add_noftz_bf16 "atom.relaxed.sys.global.add.noftz.bf16"
-    SM90_PTX78 atom_sys_global_add_noftz_bf16 "atom.sys.global.add.noftz.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: Bf16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old.bits, in(reg64) in_global(addr), in(reg32) value.bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_add_noftz_bf16x2 "atom.acq_rel.cluster.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_acq_rel_cta_global_add_noftz_bf16x2 "atom.acq_rel.cta.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_acq_rel_gpu_global_add_noftz_bf16x2 "atom.acq_rel.gpu.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_acq_rel_sys_global_add_noftz_bf16x2 "atom.acq_rel.sys.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_acquire_cluster_global_add_noftz_bf16x2 "atom.acquire.cluster.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_acquire_cta_global_add_noftz_bf16x2 "atom.acquire.cta.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_acquire_gpu_global_add_noftz_bf16x2 "atom.acquire.gpu.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_acquire_sys_global_add_noftz_bf16x2 "atom.acquire.sys.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_release_cluster_global_add_noftz_bf16x2 "atom.release.cluster.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_release_cta_global_add_noftz_bf16x2 "atom.release.cta.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_release_gpu_global_add_noftz_bf16x2 "atom.release.gpu.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_release_sys_global_add_noftz_bf16x2 "atom.release.sys.global.add.noftz.bf16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_cta_global_add_noftz_bf16x2 "atom.cta.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_global_add_noftz_bf16x2 "atom.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_relaxed_cluster_global_add_noftz_bf16x2 "atom.relaxed.cluster.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_relaxed_cta_global_add_noftz_bf16x2 "atom.relaxed.cta.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_relaxed_gpu_global_add_noftz_bf16x2 "atom.relaxed.gpu.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_relaxed_sys_global_add_noftz_bf16x2 "atom.relaxed.sys.global.add.noftz.bf16x2"
-    SM90_PTX78 atom_sys_global_add_noftz_bf16x2 "atom.sys.global.add.noftz.bf16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16, value: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: F16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg16) old.bits, in(reg64) in_global(addr), in(reg16) value.bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_add_noftz_f16 "atom.acq_rel.cluster.global.add.noftz.f16"
-    SM70_PTX63 atom_acq_rel_cta_global_add_noftz_f16 "atom.acq_rel.cta.global.add.noftz.f16"
-    SM70_PTX63 atom_acq_rel_gpu_global_add_noftz_f16 "atom.acq_rel.gpu.global.add.noftz.f16"
-    SM70_PTX63 atom_acq_rel_sys_global_add_noftz_f16 "atom.acq_rel.sys.global.add.noftz.f16"
-    SM90_PTX78 atom_acquire_cluster_global_add_noftz_f16 "atom.acquire.cluster.global.add.noftz.f16"
-    SM70_PTX63 atom_acquire_cta_global_add_noftz_f16 "atom.acquire.cta.global.add.noftz.f16"
-    SM70_PTX63 atom_acquire_gpu_global_add_noftz_f16 "atom.acquire.gpu.global.add.noftz.f16"
-    SM70_PTX63 atom_acquire_sys_global_add_noftz_f16 "atom.acquire.sys.global.add.noftz.f16"
-    SM90_PTX78 atom_release_cluster_global_add_noftz_f16 "atom.release.cluster.global.add.noftz.f16"
-    SM70_PTX63 atom_release_cta_global_add_noftz_f16 "atom.release.cta.global.add.noftz.f16"
-    SM70_PTX63 atom_release_gpu_global_add_noftz_f16 "atom.release.gpu.global.add.noftz.f16"
-    SM70_PTX63 atom_release_sys_global_add_noftz_f16 "atom.release.sys.global.add.noftz.f16"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM70_PTX63 atom_cta_global_add_noftz_f16 "atom.cta.global.add.noftz.f16"
-    SM70_PTX63 atom_global_add_noftz_f16 "atom.global.add.noftz.f16"
-    SM90_PTX78 atom_relaxed_cluster_global_add_noftz_f16 "atom.relaxed.cluster.global.add.noftz.f16"
-    SM70_PTX63 atom_relaxed_cta_global_add_noftz_f16 "atom.relaxed.cta.global.add.noftz.f16"
-    SM70_PTX63 atom_relaxed_gpu_global_add_noftz_f16 "atom.relaxed.gpu.global.add.noftz.f16"
-    SM70_PTX63 atom_relaxed_sys_global_add_noftz_f16 "atom.relaxed.sys.global.add.noftz.f16"
-    SM70_PTX63 atom_sys_global_add_noftz_f16 "atom.sys.global.add.noftz.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: F16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old.bits, in(reg64) in_global(addr), in(reg32) value.bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_add_noftz_f16x2 "atom.acq_rel.cluster.global.add.noftz.f16x2"
-    SM70_PTX62 atom_acq_rel_cta_global_add_noftz_f16x2 "atom.acq_rel.cta.global.add.noftz.f16x2"
-    SM70_PTX62 atom_acq_rel_gpu_global_add_noftz_f16x2 "atom.acq_rel.gpu.global.add.noftz.f16x2"
-    SM70_PTX62 atom_acq_rel_sys_global_add_noftz_f16x2 "atom.acq_rel.sys.global.add.noftz.f16x2"
-    SM90_PTX78 atom_acquire_cluster_global_add_noftz_f16x2 "atom.acquire.cluster.global.add.noftz.f16x2"
-    SM70_PTX62 atom_acquire_cta_global_add_noftz_f16x2 "atom.acquire.cta.global.add.noftz.f16x2"
-    SM70_PTX62 atom_acquire_gpu_global_add_noftz_f16x2 "atom.acquire.gpu.global.add.noftz.f16x2"
-    SM70_PTX62 atom_acquire_sys_global_add_noftz_f16x2 "atom.acquire.sys.global.add.noftz.f16x2"
-    SM90_PTX78 atom_release_cluster_global_add_noftz_f16x2 "atom.release.cluster.global.add.noftz.f16x2"
-    SM70_PTX62 atom_release_cta_global_add_noftz_f16x2 "atom.release.cta.global.add.noftz.f16x2"
-    SM70_PTX62 atom_release_gpu_global_add_noftz_f16x2 "atom.release.gpu.global.add.noftz.f16x2"
-    SM70_PTX62 atom_release_sys_global_add_noftz_f16x2 "atom.release.sys.global.add.noftz.f16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX62 atom_cta_global_add_noftz_f16x2 "atom.cta.global.add.noftz.f16x2"
-    SM60_PTX62 atom_global_add_noftz_f16x2 "atom.global.add.noftz.f16x2"
-    SM90_PTX78 atom_relaxed_cluster_global_add_noftz_f16x2 "atom.relaxed.cluster.global.add.noftz.f16x2"
-    SM70_PTX62 atom_relaxed_cta_global_add_noftz_f16x2 "atom.relaxed.cta.global.add.noftz.f16x2"
-    SM70_PTX62 atom_relaxed_gpu_global_add_noftz_f16x2 "atom.relaxed.gpu.global.add.noftz.f16x2"
-    SM70_PTX62 atom_relaxed_sys_global_add_noftz_f16x2 "atom.relaxed.sys.global.add.noftz.f16x2"
-    SM60_PTX62 atom_sys_global_add_noftz_f16x2 "atom.sys.global.add.noftz.f16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v2_bf16 "atom.acq_rel.cluster.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v2_bf16 "atom.acq_rel.cta.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v2_bf16 "atom.acq_rel.gpu.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v2_bf16 "atom.acq_rel.sys.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v2_bf16 "atom.acquire.cluster.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_cta_global_add_noftz_v2_bf16 "atom.acquire.cta.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v2_bf16 "atom.acquire.gpu.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_sys_global_add_noftz_v2_bf16 "atom.acquire.sys.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_release_cluster_global_add_noftz_v2_bf16 "atom.release.cluster.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_release_cta_global_add_noftz_v2_bf16 "atom.release.cta.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_release_gpu_global_add_noftz_v2_bf16 "atom.release.gpu.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_release_sys_global_add_noftz_v2_bf16 "atom.release.sys.global.add.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v2_bf16 "atom.acq_rel.cluster.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v2_bf16 "atom.acq_rel.cta.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v2_bf16 "atom.acq_rel.gpu.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v2_bf16 "atom.acq_rel.sys.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v2_bf16 "atom.acquire.cluster.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_cta_global_max_noftz_v2_bf16 "atom.acquire.cta.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v2_bf16 "atom.acquire.gpu.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_sys_global_max_noftz_v2_bf16 "atom.acquire.sys.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_release_cluster_global_max_noftz_v2_bf16 "atom.release.cluster.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_release_cta_global_max_noftz_v2_bf16 "atom.release.cta.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_release_gpu_global_max_noftz_v2_bf16 "atom.release.gpu.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_release_sys_global_max_noftz_v2_bf16 "atom.release.sys.global.max.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v2_bf16 "atom.acq_rel.cluster.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v2_bf16 "atom.acq_rel.cta.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v2_bf16 "atom.acq_rel.gpu.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v2_bf16 "atom.acq_rel.sys.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v2_bf16 "atom.acquire.cluster.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_cta_global_min_noftz_v2_bf16 "atom.acquire.cta.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v2_bf16 "atom.acquire.gpu.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_acquire_sys_global_min_noftz_v2_bf16 "atom.acquire.sys.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_release_cluster_global_min_noftz_v2_bf16 "atom.release.cluster.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_release_cta_global_min_noftz_v2_bf16 "atom.release.cta.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_release_gpu_global_min_noftz_v2_bf16 "atom.release.gpu.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_release_sys_global_min_noftz_v2_bf16 "atom.release.sys.global.min.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_add_noftz_v2_bf16 "atom.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v2_bf16 "atom.relaxed.cluster.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v2_bf16 "atom.relaxed.cta.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v2_bf16 "atom.relaxed.gpu.global.add.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v2_bf16 "atom.relaxed.sys.global.add.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_max_noftz_v2_bf16 "atom.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v2_bf16 "atom.relaxed.cluster.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v2_bf16 "atom.relaxed.cta.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v2_bf16 "atom.relaxed.gpu.global.max.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v2_bf16 "atom.relaxed.sys.global.max.noftz.v2.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_min_noftz_v2_bf16 "atom.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v2_bf16 "atom.relaxed.cluster.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v2_bf16 "atom.relaxed.cta.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v2_bf16 "atom.relaxed.gpu.global.min.noftz.v2.bf16"
-    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v2_bf16 "atom.relaxed.sys.global.min.noftz.v2.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16x2; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v2_bf16x2 "atom.acq_rel.cluster.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v2_bf16x2 "atom.acq_rel.cta.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v2_bf16x2 "atom.acq_rel.gpu.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v2_bf16x2 "atom.acq_rel.sys.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v2_bf16x2 "atom.acquire.cluster.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_cta_global_add_noftz_v2_bf16x2 "atom.acquire.cta.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v2_bf16x2 "atom.acquire.gpu.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_sys_global_add_noftz_v2_bf16x2 "atom.acquire.sys.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_cluster_global_add_noftz_v2_bf16x2 "atom.release.cluster.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_cta_global_add_noftz_v2_bf16x2 "atom.release.cta.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_gpu_global_add_noftz_v2_bf16x2 "atom.release.gpu.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_sys_global_add_noftz_v2_bf16x2 "atom.release.sys.global.add.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v2_bf16x2 "atom.acq_rel.cluster.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v2_bf16x2 "atom.acq_rel.cta.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v2_bf16x2 "atom.acq_rel.gpu.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v2_bf16x2 "atom.acq_rel.sys.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v2_bf16x2 "atom.acquire.cluster.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_cta_global_max_noftz_v2_bf16x2 "atom.acquire.cta.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v2_bf16x2 "atom.acquire.gpu.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_sys_global_max_noftz_v2_bf16x2 "atom.acquire.sys.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_cluster_global_max_noftz_v2_bf16x2 "atom.release.cluster.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_cta_global_max_noftz_v2_bf16x2 "atom.release.cta.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_gpu_global_max_noftz_v2_bf16x2 "atom.release.gpu.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_sys_global_max_noftz_v2_bf16x2 "atom.release.sys.global.max.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v2_bf16x2 "atom.acq_rel.cluster.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v2_bf16x2 "atom.acq_rel.cta.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v2_bf16x2 "atom.acq_rel.gpu.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v2_bf16x2 "atom.acq_rel.sys.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v2_bf16x2 "atom.acquire.cluster.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_cta_global_min_noftz_v2_bf16x2 "atom.acquire.cta.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v2_bf16x2 "atom.acquire.gpu.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_acquire_sys_global_min_noftz_v2_bf16x2 "atom.acquire.sys.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_cluster_global_min_noftz_v2_bf16x2 "atom.release.cluster.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_cta_global_min_noftz_v2_bf16x2 "atom.release.cta.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_gpu_global_min_noftz_v2_bf16x2 "atom.release.gpu.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_release_sys_global_min_noftz_v2_bf16x2 "atom.release.sys.global.min.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_add_noftz_v2_bf16x2 "atom.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v2_bf16x2 "atom.relaxed.cluster.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v2_bf16x2 "atom.relaxed.cta.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v2_bf16x2 "atom.relaxed.gpu.global.add.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v2_bf16x2 "atom.relaxed.sys.global.add.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_max_noftz_v2_bf16x2 "atom.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v2_bf16x2 "atom.relaxed.cluster.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v2_bf16x2 "atom.relaxed.cta.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v2_bf16x2 "atom.relaxed.gpu.global.max.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v2_bf16x2 "atom.relaxed.sys.global.max.noftz.v2.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_min_noftz_v2_bf16x2 "atom.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v2_bf16x2 "atom.relaxed.cluster.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v2_bf16x2 "atom.relaxed.cta.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v2_bf16x2 "atom.relaxed.gpu.global.min.noftz.v2.bf16x2"
-    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v2_bf16x2 "atom.relaxed.sys.global.min.noftz.v2.bf16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v2_f16 "atom.acq_rel.cluster.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v2_f16 "atom.acq_rel.cta.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v2_f16 "atom.acq_rel.gpu.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v2_f16 "atom.acq_rel.sys.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v2_f16 "atom.acquire.cluster.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_cta_global_add_noftz_v2_f16 "atom.acquire.cta.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v2_f16 "atom.acquire.gpu.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_sys_global_add_noftz_v2_f16 "atom.acquire.sys.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_release_cluster_global_add_noftz_v2_f16 "atom.release.cluster.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_release_cta_global_add_noftz_v2_f16 "atom.release.cta.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_release_gpu_global_add_noftz_v2_f16 "atom.release.gpu.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_release_sys_global_add_noftz_v2_f16 "atom.release.sys.global.add.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v2_f16 "atom.acq_rel.cluster.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v2_f16 "atom.acq_rel.cta.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v2_f16 "atom.acq_rel.gpu.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v2_f16 "atom.acq_rel.sys.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v2_f16 "atom.acquire.cluster.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_cta_global_max_noftz_v2_f16 "atom.acquire.cta.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v2_f16 "atom.acquire.gpu.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_sys_global_max_noftz_v2_f16 "atom.acquire.sys.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_release_cluster_global_max_noftz_v2_f16 "atom.release.cluster.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_release_cta_global_max_noftz_v2_f16 "atom.release.cta.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_release_gpu_global_max_noftz_v2_f16 "atom.release.gpu.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_release_sys_global_max_noftz_v2_f16 "atom.release.sys.global.max.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v2_f16 "atom.acq_rel.cluster.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v2_f16 "atom.acq_rel.cta.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v2_f16 "atom.acq_rel.gpu.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v2_f16 "atom.acq_rel.sys.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v2_f16 "atom.acquire.cluster.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_cta_global_min_noftz_v2_f16 "atom.acquire.cta.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v2_f16 "atom.acquire.gpu.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_acquire_sys_global_min_noftz_v2_f16 "atom.acquire.sys.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_release_cluster_global_min_noftz_v2_f16 "atom.release.cluster.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_release_cta_global_min_noftz_v2_f16 "atom.release.cta.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_release_gpu_global_min_noftz_v2_f16 "atom.release.gpu.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_release_sys_global_min_noftz_v2_f16 "atom.release.sys.global.min.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_add_noftz_v2_f16 "atom.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v2_f16 "atom.relaxed.cluster.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v2_f16 "atom.relaxed.cta.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v2_f16 "atom.relaxed.gpu.global.add.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v2_f16 "atom.relaxed.sys.global.add.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_max_noftz_v2_f16 "atom.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v2_f16 "atom.relaxed.cluster.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v2_f16 "atom.relaxed.cta.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v2_f16 "atom.relaxed.gpu.global.max.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v2_f16 "atom.relaxed.sys.global.max.noftz.v2.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_min_noftz_v2_f16 "atom.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v2_f16 "atom.relaxed.cluster.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v2_f16 "atom.relaxed.cta.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v2_f16 "atom.relaxed.gpu.global.min.noftz.v2.f16"
-    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v2_f16 "atom.relaxed.sys.global.min.noftz.v2.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16x2; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v2_f16x2 "atom.acq_rel.cluster.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v2_f16x2 "atom.acq_rel.cta.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v2_f16x2 "atom.acq_rel.gpu.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v2_f16x2 "atom.acq_rel.sys.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v2_f16x2 "atom.acquire.cluster.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_cta_global_add_noftz_v2_f16x2 "atom.acquire.cta.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v2_f16x2 "atom.acquire.gpu.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_sys_global_add_noftz_v2_f16x2 "atom.acquire.sys.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_cluster_global_add_noftz_v2_f16x2 "atom.release.cluster.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_cta_global_add_noftz_v2_f16x2 "atom.release.cta.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_gpu_global_add_noftz_v2_f16x2 "atom.release.gpu.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_sys_global_add_noftz_v2_f16x2 "atom.release.sys.global.add.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v2_f16x2 "atom.acq_rel.cluster.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v2_f16x2 "atom.acq_rel.cta.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v2_f16x2 "atom.acq_rel.gpu.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v2_f16x2 "atom.acq_rel.sys.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v2_f16x2 "atom.acquire.cluster.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_cta_global_max_noftz_v2_f16x2 "atom.acquire.cta.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v2_f16x2 "atom.acquire.gpu.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_sys_global_max_noftz_v2_f16x2 "atom.acquire.sys.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_cluster_global_max_noftz_v2_f16x2 "atom.release.cluster.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_cta_global_max_noftz_v2_f16x2 "atom.release.cta.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_gpu_global_max_noftz_v2_f16x2 "atom.release.gpu.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_sys_global_max_noftz_v2_f16x2 "atom.release.sys.global.max.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v2_f16x2 "atom.acq_rel.cluster.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v2_f16x2 "atom.acq_rel.cta.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v2_f16x2 "atom.acq_rel.gpu.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v2_f16x2 "atom.acq_rel.sys.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v2_f16x2 "atom.acquire.cluster.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_cta_global_min_noftz_v2_f16x2 "atom.acquire.cta.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v2_f16x2 "atom.acquire.gpu.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_acquire_sys_global_min_noftz_v2_f16x2 "atom.acquire.sys.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_cluster_global_min_noftz_v2_f16x2 "atom.release.cluster.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_cta_global_min_noftz_v2_f16x2 "atom.release.cta.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_gpu_global_min_noftz_v2_f16x2 "atom.release.gpu.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_release_sys_global_min_noftz_v2_f16x2 "atom.release.sys.global.min.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_add_noftz_v2_f16x2 "atom.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v2_f16x2 "atom.relaxed.cluster.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v2_f16x2 "atom.relaxed.cta.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v2_f16x2 "atom.relaxed.gpu.global.add.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v2_f16x2 "atom.relaxed.sys.global.add.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_max_noftz_v2_f16x2 "atom.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v2_f16x2 "atom.relaxed.cluster.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v2_f16x2 "atom.relaxed.cta.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v2_f16x2 "atom.relaxed.gpu.global.max.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v2_f16x2 "atom.relaxed.sys.global.max.noftz.v2.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_min_noftz_v2_f16x2 "atom.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v2_f16x2 "atom.relaxed.cluster.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v2_f16x2 "atom.relaxed.cta.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v2_f16x2 "atom.relaxed.gpu.global.min.noftz.v2.f16x2"
-    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v2_f16x2 "atom.relaxed.sys.global.min.noftz.v2.f16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v4_bf16 "atom.acq_rel.cluster.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v4_bf16 "atom.acq_rel.cta.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v4_bf16 "atom.acq_rel.gpu.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v4_bf16 "atom.acq_rel.sys.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v4_bf16 "atom.acquire.cluster.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_cta_global_add_noftz_v4_bf16 "atom.acquire.cta.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v4_bf16 "atom.acquire.gpu.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_sys_global_add_noftz_v4_bf16 "atom.acquire.sys.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_release_cluster_global_add_noftz_v4_bf16 "atom.release.cluster.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_release_cta_global_add_noftz_v4_bf16 "atom.release.cta.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_release_gpu_global_add_noftz_v4_bf16 "atom.release.gpu.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_release_sys_global_add_noftz_v4_bf16 "atom.release.sys.global.add.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v4_bf16 "atom.acq_rel.cluster.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v4_bf16 "atom.acq_rel.cta.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v4_bf16 "atom.acq_rel.gpu.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v4_bf16 "atom.acq_rel.sys.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v4_bf16 "atom.acquire.cluster.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_cta_global_max_noftz_v4_bf16 "atom.acquire.cta.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v4_bf16 "atom.acquire.gpu.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_sys_global_max_noftz_v4_bf16 "atom.acquire.sys.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_release_cluster_global_max_noftz_v4_bf16 "atom.release.cluster.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_release_cta_global_max_noftz_v4_bf16 "atom.release.cta.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_release_gpu_global_max_noftz_v4_bf16 "atom.release.gpu.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_release_sys_global_max_noftz_v4_bf16 "atom.release.sys.global.max.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v4_bf16 "atom.acq_rel.cluster.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v4_bf16 "atom.acq_rel.cta.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v4_bf16 "atom.acq_rel.gpu.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v4_bf16 "atom.acq_rel.sys.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v4_bf16 "atom.acquire.cluster.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_cta_global_min_noftz_v4_bf16 "atom.acquire.cta.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v4_bf16 "atom.acquire.gpu.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_acquire_sys_global_min_noftz_v4_bf16 "atom.acquire.sys.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_release_cluster_global_min_noftz_v4_bf16 "atom.release.cluster.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_release_cta_global_min_noftz_v4_bf16 "atom.release.cta.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_release_gpu_global_min_noftz_v4_bf16 "atom.release.gpu.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_release_sys_global_min_noftz_v4_bf16 "atom.release.sys.global.min.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_add_noftz_v4_bf16 "atom.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v4_bf16 "atom.relaxed.cluster.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v4_bf16 "atom.relaxed.cta.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v4_bf16 "atom.relaxed.gpu.global.add.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v4_bf16 "atom.relaxed.sys.global.add.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_max_noftz_v4_bf16 "atom.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v4_bf16 "atom.relaxed.cluster.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v4_bf16 "atom.relaxed.cta.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v4_bf16 "atom.relaxed.gpu.global.max.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v4_bf16 "atom.relaxed.sys.global.max.noftz.v4.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_min_noftz_v4_bf16 "atom.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v4_bf16 "atom.relaxed.cluster.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v4_bf16 "atom.relaxed.cta.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v4_bf16 "atom.relaxed.gpu.global.min.noftz.v4.bf16"
-    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v4_bf16 "atom.relaxed.sys.global.min.noftz.v4.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16x2; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, out(reg32) old[2].bits, out(reg32) old[3].bits, in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v4_bf16x2 "atom.acq_rel.cluster.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v4_bf16x2 "atom.acq_rel.cta.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v4_bf16x2 "atom.acq_rel.gpu.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v4_bf16x2 "atom.acq_rel.sys.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v4_bf16x2 "atom.acquire.cluster.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_cta_global_add_noftz_v4_bf16x2 "atom.acquire.cta.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v4_bf16x2 "atom.acquire.gpu.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_sys_global_add_noftz_v4_bf16x2 "atom.acquire.sys.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_cluster_global_add_noftz_v4_bf16x2 "atom.release.cluster.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_cta_global_add_noftz_v4_bf16x2 "atom.release.cta.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_gpu_global_add_noftz_v4_bf16x2 "atom.release.gpu.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_sys_global_add_noftz_v4_bf16x2 "atom.release.sys.global.add.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v4_bf16x2 "atom.acq_rel.cluster.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v4_bf16x2 "atom.acq_rel.cta.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v4_bf16x2 "atom.acq_rel.gpu.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v4_bf16x2 "atom.acq_rel.sys.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v4_bf16x2 "atom.acquire.cluster.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_cta_global_max_noftz_v4_bf16x2 "atom.acquire.cta.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v4_bf16x2 "atom.acquire.gpu.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_sys_global_max_noftz_v4_bf16x2 "atom.acquire.sys.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_cluster_global_max_noftz_v4_bf16x2 "atom.release.cluster.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_cta_global_max_noftz_v4_bf16x2 "atom.release.cta.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_gpu_global_max_noftz_v4_bf16x2 "atom.release.gpu.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_sys_global_max_noftz_v4_bf16x2 "atom.release.sys.global.max.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v4_bf16x2 "atom.acq_rel.cluster.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v4_bf16x2 "atom.acq_rel.cta.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v4_bf16x2 "atom.acq_rel.gpu.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v4_bf16x2 "atom.acq_rel.sys.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v4_bf16x2 "atom.acquire.cluster.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_cta_global_min_noftz_v4_bf16x2 "atom.acquire.cta.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v4_bf16x2 "atom.acquire.gpu.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_acquire_sys_global_min_noftz_v4_bf16x2 "atom.acquire.sys.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_cluster_global_min_noftz_v4_bf16x2 "atom.release.cluster.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_cta_global_min_noftz_v4_bf16x2 "atom.release.cta.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_gpu_global_min_noftz_v4_bf16x2 "atom.release.gpu.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_release_sys_global_min_noftz_v4_bf16x2 "atom.release.sys.global.min.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_add_noftz_v4_bf16x2 "atom.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v4_bf16x2 "atom.relaxed.cluster.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v4_bf16x2 "atom.relaxed.cta.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v4_bf16x2 "atom.relaxed.gpu.global.add.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v4_bf16x2 "atom.relaxed.sys.global.add.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_max_noftz_v4_bf16x2 "atom.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v4_bf16x2 "atom.relaxed.cluster.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v4_bf16x2 "atom.relaxed.cta.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v4_bf16x2 "atom.relaxed.gpu.global.max.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v4_bf16x2 "atom.relaxed.sys.global.max.noftz.v4.bf16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_min_noftz_v4_bf16x2 "atom.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v4_bf16x2 "atom.relaxed.cluster.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v4_bf16x2 "atom.relaxed.cta.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v4_bf16x2 "atom.relaxed.gpu.global.min.noftz.v4.bf16x2"
-    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v4_bf16x2 "atom.relaxed.sys.global.min.noftz.v4.bf16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v4_f16 "atom.acq_rel.cluster.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v4_f16 "atom.acq_rel.cta.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v4_f16 "atom.acq_rel.gpu.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v4_f16 "atom.acq_rel.sys.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v4_f16 "atom.acquire.cluster.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_cta_global_add_noftz_v4_f16 "atom.acquire.cta.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v4_f16 "atom.acquire.gpu.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_sys_global_add_noftz_v4_f16 "atom.acquire.sys.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_release_cluster_global_add_noftz_v4_f16 "atom.release.cluster.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_release_cta_global_add_noftz_v4_f16 "atom.release.cta.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_release_gpu_global_add_noftz_v4_f16 "atom.release.gpu.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_release_sys_global_add_noftz_v4_f16 "atom.release.sys.global.add.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v4_f16 "atom.acq_rel.cluster.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v4_f16 "atom.acq_rel.cta.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v4_f16 "atom.acq_rel.gpu.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v4_f16 "atom.acq_rel.sys.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v4_f16 "atom.acquire.cluster.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_cta_global_max_noftz_v4_f16 "atom.acquire.cta.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v4_f16 "atom.acquire.gpu.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_sys_global_max_noftz_v4_f16 "atom.acquire.sys.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_release_cluster_global_max_noftz_v4_f16 "atom.release.cluster.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_release_cta_global_max_noftz_v4_f16 "atom.release.cta.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_release_gpu_global_max_noftz_v4_f16 "atom.release.gpu.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_release_sys_global_max_noftz_v4_f16 "atom.release.sys.global.max.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v4_f16 "atom.acq_rel.cluster.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v4_f16 "atom.acq_rel.cta.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v4_f16 "atom.acq_rel.gpu.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v4_f16 "atom.acq_rel.sys.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v4_f16 "atom.acquire.cluster.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_cta_global_min_noftz_v4_f16 "atom.acquire.cta.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v4_f16 "atom.acquire.gpu.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_acquire_sys_global_min_noftz_v4_f16 "atom.acquire.sys.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_release_cluster_global_min_noftz_v4_f16 "atom.release.cluster.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_release_cta_global_min_noftz_v4_f16 "atom.release.cta.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_release_gpu_global_min_noftz_v4_f16 "atom.release.gpu.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_release_sys_global_min_noftz_v4_f16 "atom.release.sys.global.min.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_add_noftz_v4_f16 "atom.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v4_f16 "atom.relaxed.cluster.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v4_f16 "atom.relaxed.cta.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v4_f16 "atom.relaxed.gpu.global.add.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v4_f16 "atom.relaxed.sys.global.add.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_max_noftz_v4_f16 "atom.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v4_f16 "atom.relaxed.cluster.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v4_f16 "atom.relaxed.cta.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v4_f16 "atom.relaxed.gpu.global.max.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v4_f16 "atom.relaxed.sys.global.max.noftz.v4.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_min_noftz_v4_f16 "atom.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v4_f16 "atom.relaxed.cluster.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v4_f16 "atom.relaxed.cta.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v4_f16 "atom.relaxed.gpu.global.min.noftz.v4.f16"
-    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v4_f16 "atom.relaxed.sys.global.min.noftz.v4.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16x2; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg32) old[0].bits, out(reg32) old[1].bits, out(reg32) old[2].bits, out(reg32) old[3].bits, in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v4_f16x2 "atom.acq_rel.cluster.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v4_f16x2 "atom.acq_rel.cta.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v4_f16x2 "atom.acq_rel.gpu.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v4_f16x2 "atom.acq_rel.sys.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v4_f16x2 "atom.acquire.cluster.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_cta_global_add_noftz_v4_f16x2 "atom.acquire.cta.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v4_f16x2 "atom.acquire.gpu.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_sys_global_add_noftz_v4_f16x2 "atom.acquire.sys.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_cluster_global_add_noftz_v4_f16x2 "atom.release.cluster.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_cta_global_add_noftz_v4_f16x2 "atom.release.cta.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_gpu_global_add_noftz_v4_f16x2 "atom.release.gpu.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_sys_global_add_noftz_v4_f16x2 "atom.release.sys.global.add.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v4_f16x2 "atom.acq_rel.cluster.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v4_f16x2 "atom.acq_rel.cta.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v4_f16x2 "atom.acq_rel.gpu.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v4_f16x2 "atom.acq_rel.sys.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v4_f16x2 "atom.acquire.cluster.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_cta_global_max_noftz_v4_f16x2 "atom.acquire.cta.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v4_f16x2 "atom.acquire.gpu.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_sys_global_max_noftz_v4_f16x2 "atom.acquire.sys.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_cluster_global_max_noftz_v4_f16x2 "atom.release.cluster.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_cta_global_max_noftz_v4_f16x2 "atom.release.cta.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_gpu_global_max_noftz_v4_f16x2 "atom.release.gpu.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_sys_global_max_noftz_v4_f16x2 "atom.release.sys.global.max.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v4_f16x2 "atom.acq_rel.cluster.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v4_f16x2 "atom.acq_rel.cta.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v4_f16x2 "atom.acq_rel.gpu.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v4_f16x2 "atom.acq_rel.sys.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v4_f16x2 "atom.acquire.cluster.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_cta_global_min_noftz_v4_f16x2 "atom.acquire.cta.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v4_f16x2 "atom.acquire.gpu.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_acquire_sys_global_min_noftz_v4_f16x2 "atom.acquire.sys.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_cluster_global_min_noftz_v4_f16x2 "atom.release.cluster.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_cta_global_min_noftz_v4_f16x2 "atom.release.cta.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_gpu_global_min_noftz_v4_f16x2 "atom.release.gpu.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_release_sys_global_min_noftz_v4_f16x2 "atom.release.sys.global.min.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_add_noftz_v4_f16x2 "atom.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v4_f16x2 "atom.relaxed.cluster.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v4_f16x2 "atom.relaxed.cta.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v4_f16x2 "atom.relaxed.gpu.global.add.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v4_f16x2 "atom.relaxed.sys.global.add.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_max_noftz_v4_f16x2 "atom.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v4_f16x2 "atom.relaxed.cluster.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v4_f16x2 "atom.relaxed.cta.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v4_f16x2 "atom.relaxed.gpu.global.max.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v4_f16x2 "atom.relaxed.sys.global.max.noftz.v4.f16x2"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_min_noftz_v4_f16x2 "atom.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v4_f16x2 "atom.relaxed.cluster.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v4_f16x2 "atom.relaxed.cta.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v4_f16x2 "atom.relaxed.gpu.global.min.noftz.v4.f16x2"
-    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v4_f16x2 "atom.relaxed.sys.global.min.noftz.v4.f16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [Bf16; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {{{9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, out(reg16) old[4].bits, out(reg16) old[5].bits, out(reg16) old[6].bits, out(reg16) old[7].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v8_bf16 "atom.acq_rel.cluster.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v8_bf16 "atom.acq_rel.cta.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v8_bf16 "atom.acq_rel.gpu.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v8_bf16 "atom.acq_rel.sys.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v8_bf16 "atom.acquire.cluster.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_cta_global_add_noftz_v8_bf16 "atom.acquire.cta.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v8_bf16 "atom.acquire.gpu.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_sys_global_add_noftz_v8_bf16 "atom.acquire.sys.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_release_cluster_global_add_noftz_v8_bf16 "atom.release.cluster.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_release_cta_global_add_noftz_v8_bf16 "atom.release.cta.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_release_gpu_global_add_noftz_v8_bf16 "atom.release.gpu.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_release_sys_global_add_noftz_v8_bf16 "atom.release.sys.global.add.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v8_bf16 "atom.acq_rel.cluster.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v8_bf16 "atom.acq_rel.cta.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v8_bf16 "atom.acq_rel.gpu.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v8_bf16 "atom.acq_rel.sys.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v8_bf16 "atom.acquire.cluster.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_cta_global_max_noftz_v8_bf16 "atom.acquire.cta.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v8_bf16 "atom.acquire.gpu.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_sys_global_max_noftz_v8_bf16 "atom.acquire.sys.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_release_cluster_global_max_noftz_v8_bf16 "atom.release.cluster.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_release_cta_global_max_noftz_v8_bf16 "atom.release.cta.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_release_gpu_global_max_noftz_v8_bf16 "atom.release.gpu.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_release_sys_global_max_noftz_v8_bf16 "atom.release.sys.global.max.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v8_bf16 "atom.acq_rel.cluster.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v8_bf16 "atom.acq_rel.cta.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v8_bf16 "atom.acq_rel.gpu.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v8_bf16 "atom.acq_rel.sys.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v8_bf16 "atom.acquire.cluster.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_cta_global_min_noftz_v8_bf16 "atom.acquire.cta.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v8_bf16 "atom.acquire.gpu.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_acquire_sys_global_min_noftz_v8_bf16 "atom.acquire.sys.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_release_cluster_global_min_noftz_v8_bf16 "atom.release.cluster.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_release_cta_global_min_noftz_v8_bf16 "atom.release.cta.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_release_gpu_global_min_noftz_v8_bf16 "atom.release.gpu.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_release_sys_global_min_noftz_v8_bf16 "atom.release.sys.global.min.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_add_noftz_v8_bf16 "atom.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v8_bf16 "atom.relaxed.cluster.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v8_bf16 "atom.relaxed.cta.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v8_bf16 "atom.relaxed.gpu.global.add.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v8_bf16 "atom.relaxed.sys.global.add.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_max_noftz_v8_bf16 "atom.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v8_bf16 "atom.relaxed.cluster.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v8_bf16 "atom.relaxed.cta.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v8_bf16 "atom.relaxed.gpu.global.max.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v8_bf16 "atom.relaxed.sys.global.max.noftz.v8.bf16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_min_noftz_v8_bf16 "atom.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v8_bf16 "atom.relaxed.cluster.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v8_bf16 "atom.relaxed.cta.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v8_bf16 "atom.relaxed.gpu.global.min.noftz.v8.bf16"
-    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v8_bf16 "atom.relaxed.sys.global.min.noftz.v8.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [F16; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {{{9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}}};"),
-            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, out(reg16) old[4].bits, out(reg16) old[5].bits, out(reg16) old[6].bits, out(reg16) old[7].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v8_f16 "atom.acq_rel.cluster.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v8_f16 "atom.acq_rel.cta.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v8_f16 "atom.acq_rel.gpu.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v8_f16 "atom.acq_rel.sys.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v8_f16 "atom.acquire.cluster.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_cta_global_add_noftz_v8_f16 "atom.acquire.cta.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v8_f16 "atom.acquire.gpu.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_sys_global_add_noftz_v8_f16 "atom.acquire.sys.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_release_cluster_global_add_noftz_v8_f16 "atom.release.cluster.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_release_cta_global_add_noftz_v8_f16 "atom.release.cta.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_release_gpu_global_add_noftz_v8_f16 "atom.release.gpu.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_release_sys_global_add_noftz_v8_f16 "atom.release.sys.global.add.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v8_f16 "atom.acq_rel.cluster.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v8_f16 "atom.acq_rel.cta.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v8_f16 "atom.acq_rel.gpu.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v8_f16 "atom.acq_rel.sys.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v8_f16 "atom.acquire.cluster.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_cta_global_max_noftz_v8_f16 "atom.acquire.cta.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v8_f16 "atom.acquire.gpu.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_sys_global_max_noftz_v8_f16 "atom.acquire.sys.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_release_cluster_global_max_noftz_v8_f16 "atom.release.cluster.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_release_cta_global_max_noftz_v8_f16 "atom.release.cta.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_release_gpu_global_max_noftz_v8_f16 "atom.release.gpu.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_release_sys_global_max_noftz_v8_f16 "atom.release.sys.global.max.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v8_f16 "atom.acq_rel.cluster.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v8_f16 "atom.acq_rel.cta.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v8_f16 "atom.acq_rel.gpu.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v8_f16 "atom.acq_rel.sys.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v8_f16 "atom.acquire.cluster.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_cta_global_min_noftz_v8_f16 "atom.acquire.cta.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v8_f16 "atom.acquire.gpu.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_acquire_sys_global_min_noftz_v8_f16 "atom.acquire.sys.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_release_cluster_global_min_noftz_v8_f16 "atom.release.cluster.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_release_cta_global_min_noftz_v8_f16 "atom.release.cta.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_release_gpu_global_min_noftz_v8_f16 "atom.release.gpu.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_release_sys_global_min_noftz_v8_f16 "atom.release.sys.global.min.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_add_noftz_v8_f16 "atom.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v8_f16 "atom.relaxed.cluster.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v8_f16 "atom.relaxed.cta.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v8_f16 "atom.relaxed.gpu.global.add.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v8_f16 "atom.relaxed.sys.global.add.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_max_noftz_v8_f16 "atom.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v8_f16 "atom.relaxed.cluster.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v8_f16 "atom.relaxed.cta.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v8_f16 "atom.relaxed.gpu.global.max.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v8_f16 "atom.relaxed.sys.global.max.noftz.v8.f16"
-    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_min_noftz_v8_f16 "atom.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v8_f16 "atom.relaxed.cluster.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v8_f16 "atom.relaxed.cta.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v8_f16 "atom.relaxed.gpu.global.min.noftz.v8.f16"
-    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v8_f16 "atom.relaxed.sys.global.min.noftz.v8.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut i32, value: i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_add_s32 "atom.acq_rel.cluster.global.add.s32"
-    SM70_PTX60 atom_acq_rel_cta_global_add_s32 "atom.acq_rel.cta.global.add.s32"
-    SM70_PTX60 atom_acq_rel_gpu_global_add_s32 "atom.acq_rel.gpu.global.add.s32"
-    SM70_PTX60 atom_acq_rel_sys_global_add_s32 "atom.acq_rel.sys.global.add.s32"
-    SM90_PTX78 atom_acquire_cluster_global_add_s32 "atom.acquire.cluster.global.add.s32"
-    SM70_PTX60 atom_acquire_cta_global_add_s32 "atom.acquire.cta.global.add.s32"
-    SM70_PTX60 atom_acquire_gpu_global_add_s32 "atom.acquire.gpu.global.add.s32"
-    SM70_PTX60 atom_acquire_sys_global_add_s32 "atom.acquire.sys.global.add.s32"
-    SM90_PTX78 atom_release_cluster_global_add_s32 "atom.release.cluster.global.add.s32"
-    SM70_PTX60 atom_release_cta_global_add_s32 "atom.release.cta.global.add.s32"
-    SM70_PTX60 atom_release_gpu_global_add_s32 "atom.release.gpu.global.add.s32"
-    SM70_PTX60 atom_release_sys_global_add_s32 "atom.release.sys.global.add.s32"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_max_s32 "atom.acq_rel.cluster.global.max.s32"
-    SM70_PTX60 atom_acq_rel_cta_global_max_s32 "atom.acq_rel.cta.global.max.s32"
-    SM70_PTX60 atom_acq_rel_gpu_global_max_s32 "atom.acq_rel.gpu.global.max.s32"
-    SM70_PTX60 atom_acq_rel_sys_global_max_s32 "atom.acq_rel.sys.global.max.s32"
-    SM90_PTX78 atom_acquire_cluster_global_max_s32 "atom.acquire.cluster.global.max.s32"
-    SM70_PTX60 atom_acquire_cta_global_max_s32 "atom.acquire.cta.global.max.s32"
-    SM70_PTX60 atom_acquire_gpu_global_max_s32 "atom.acquire.gpu.global.max.s32"
-    SM70_PTX60 atom_acquire_sys_global_max_s32 "atom.acquire.sys.global.max.s32"
-    SM90_PTX78 atom_release_cluster_global_max_s32 "atom.release.cluster.global.max.s32"
-    SM70_PTX60 atom_release_cta_global_max_s32 "atom.release.cta.global.max.s32"
-    SM70_PTX60 atom_release_gpu_global_max_s32 "atom.release.gpu.global.max.s32"
-    SM70_PTX60 atom_release_sys_global_max_s32 "atom.release.sys.global.max.s32"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_min_s32 "atom.acq_rel.cluster.global.min.s32"
-    SM70_PTX60 atom_acq_rel_cta_global_min_s32 "atom.acq_rel.cta.global.min.s32"
-    SM70_PTX60 atom_acq_rel_gpu_global_min_s32 "atom.acq_rel.gpu.global.min.s32"
-    SM70_PTX60 atom_acq_rel_sys_global_min_s32 "atom.acq_rel.sys.global.min.s32"
-    SM90_PTX78 atom_acquire_cluster_global_min_s32 "atom.acquire.cluster.global.min.s32"
-    SM70_PTX60 atom_acquire_cta_global_min_s32 "atom.acquire.cta.global.min.s32"
-    SM70_PTX60 atom_acquire_gpu_global_min_s32 "atom.acquire.gpu.global.min.s32"
-    SM70_PTX60 atom_acquire_sys_global_min_s32 "atom.acquire.sys.global.min.s32"
-    SM90_PTX78 atom_release_cluster_global_min_s32 "atom.release.cluster.global.min.s32"
-    SM70_PTX60 atom_release_cta_global_min_s32 "atom.release.cta.global.min.s32"
-    SM70_PTX60 atom_release_gpu_global_min_s32 "atom.release.gpu.global.min.s32"
-    SM70_PTX60 atom_release_sys_global_min_s32 "atom.release.sys.global.min.s32"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_add_s32 "atom.cta.global.add.s32"
-    ANY atom_global_add_s32 "atom.global.add.s32"
-    SM90_PTX78 atom_relaxed_cluster_global_add_s32 "atom.relaxed.cluster.global.add.s32"
-    SM70_PTX60 atom_relaxed_cta_global_add_s32 "atom.relaxed.cta.global.add.s32"
-    SM70_PTX60 atom_relaxed_gpu_global_add_s32 "atom.relaxed.gpu.global.add.s32"
-    SM70_PTX60 atom_relaxed_sys_global_add_s32 "atom.relaxed.sys.global.add.s32"
-    SM60_PTX50 atom_sys_global_add_s32 "atom.sys.global.add.s32"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_max_s32 "atom.cta.global.max.s32"
-    ANY atom_global_max_s32 "atom.global.max.s32"
-    SM90_PTX78 atom_relaxed_cluster_global_max_s32 "atom.relaxed.cluster.global.max.s32"
-    SM70_PTX60 atom_relaxed_cta_global_max_s32 "atom.relaxed.cta.global.max.s32"
-    SM70_PTX60 atom_relaxed_gpu_global_max_s32 "atom.relaxed.gpu.global.max.s32"
-    SM70_PTX60 atom_relaxed_sys_global_max_s32 "atom.relaxed.sys.global.max.s32"
-    SM60_PTX50 atom_sys_global_max_s32 "atom.sys.global.max.s32"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_min_s32 "atom.cta.global.min.s32"
-    ANY atom_global_min_s32 "atom.global.min.s32"
-    SM90_PTX78 atom_relaxed_cluster_global_min_s32 "atom.relaxed.cluster.global.min.s32"
-    SM70_PTX60 atom_relaxed_cta_global_min_s32 "atom.relaxed.cta.global.min.s32"
-    SM70_PTX60 atom_relaxed_gpu_global_min_s32 "atom.relaxed.gpu.global.min.s32"
-    SM70_PTX60 atom_relaxed_sys_global_min_s32 "atom.relaxed.sys.global.min.s32"
-    SM60_PTX50 atom_sys_global_min_s32 "atom.sys.global.min.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_add_u32 "atom.acq_rel.cluster.global.add.u32"
-    SM70_PTX60 atom_acq_rel_cta_global_add_u32 "atom.acq_rel.cta.global.add.u32"
-    SM70_PTX60 atom_acq_rel_gpu_global_add_u32 "atom.acq_rel.gpu.global.add.u32"
-    SM70_PTX60 atom_acq_rel_sys_global_add_u32 "atom.acq_rel.sys.global.add.u32"
-    SM90_PTX78 atom_acquire_cluster_global_add_u32 "atom.acquire.cluster.global.add.u32"
-    SM70_PTX60 atom_acquire_cta_global_add_u32 "atom.acquire.cta.global.add.u32"
-    SM70_PTX60 atom_acquire_gpu_global_add_u32 "atom.acquire.gpu.global.add.u32"
-    SM70_PTX60 atom_acquire_sys_global_add_u32 "atom.acquire.sys.global.add.u32"
-    SM90_PTX78 atom_release_cluster_global_add_u32 "atom.release.cluster.global.add.u32"
-    SM70_PTX60 atom_release_cta_global_add_u32 "atom.release.cta.global.add.u32"
-    SM70_PTX60 atom_release_gpu_global_add_u32 "atom.release.gpu.global.add.u32"
-    SM70_PTX60 atom_release_sys_global_add_u32 "atom.release.sys.global.add.u32"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_max_u32 "atom.acq_rel.cluster.global.max.u32"
-    SM70_PTX60 atom_acq_rel_cta_global_max_u32 "atom.acq_rel.cta.global.max.u32"
-    SM70_PTX60 atom_acq_rel_gpu_global_max_u32 "atom.acq_rel.gpu.global.max.u32"
-    SM70_PTX60 atom_acq_rel_sys_global_max_u32 "atom.acq_rel.sys.global.max.u32"
-    SM90_PTX78 atom_acquire_cluster_global_max_u32 "atom.acquire.cluster.global.max.u32"
-    SM70_PTX60 atom_acquire_cta_global_max_u32 "atom.acquire.cta.global.max.u32"
-    SM70_PTX60 atom_acquire_gpu_global_max_u32 "atom.acquire.gpu.global.max.u32"
-    SM70_PTX60 atom_acquire_sys_global_max_u32 "atom.acquire.sys.global.max.u32"
-    SM90_PTX78 atom_release_cluster_global_max_u32 "atom.release.cluster.global.max.u32"
-    SM70_PTX60 atom_release_cta_global_max_u32 "atom.release.cta.global.max.u32"
-    SM70_PTX60 atom_release_gpu_global_max_u32 "atom.release.gpu.global.max.u32"
-    SM70_PTX60 atom_release_sys_global_max_u32 "atom.release.sys.global.max.u32"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_min_u32 "atom.acq_rel.cluster.global.min.u32"
-    SM70_PTX60 atom_acq_rel_cta_global_min_u32 "atom.acq_rel.cta.global.min.u32"
-    SM70_PTX60 atom_acq_rel_gpu_global_min_u32 "atom.acq_rel.gpu.global.min.u32"
-    SM70_PTX60 atom_acq_rel_sys_global_min_u32 "atom.acq_rel.sys.global.min.u32"
-    SM90_PTX78 atom_acquire_cluster_global_min_u32 "atom.acquire.cluster.global.min.u32"
-    SM70_PTX60 atom_acquire_cta_global_min_u32 "atom.acquire.cta.global.min.u32"
-    SM70_PTX60 atom_acquire_gpu_global_min_u32 "atom.acquire.gpu.global.min.u32"
-    SM70_PTX60 atom_acquire_sys_global_min_u32 "atom.acquire.sys.global.min.u32"
-    SM90_PTX78 atom_release_cluster_global_min_u32 "atom.release.cluster.global.min.u32"
-    SM70_PTX60 atom_release_cta_global_min_u32 "atom.release.cta.global.min.u32"
-    SM70_PTX60 atom_release_gpu_global_min_u32 "atom.release.gpu.global.min.u32"
-    SM70_PTX60 atom_release_sys_global_min_u32 "atom.release.sys.global.min.u32"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_add_u32 "atom.cta.global.add.u32"
-    ANY atom_global_add_u32 "atom.global.add.u32"
-    SM90_PTX78 atom_relaxed_cluster_global_add_u32 "atom.relaxed.cluster.global.add.u32"
-    SM70_PTX60 atom_relaxed_cta_global_add_u32 "atom.relaxed.cta.global.add.u32"
-    SM70_PTX60 atom_relaxed_gpu_global_add_u32 "atom.relaxed.gpu.global.add.u32"
-    SM70_PTX60 atom_relaxed_sys_global_add_u32 "atom.relaxed.sys.global.add.u32"
-    SM60_PTX50 atom_sys_global_add_u32 "atom.sys.global.add.u32"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_max_u32 "atom.cta.global.max.u32"
-    ANY atom_global_max_u32 "atom.global.max.u32"
-    SM90_PTX78 atom_relaxed_cluster_global_max_u32 "atom.relaxed.cluster.global.max.u32"
-    SM70_PTX60 atom_relaxed_cta_global_max_u32 "atom.relaxed.cta.global.max.u32"
-    SM70_PTX60 atom_relaxed_gpu_global_max_u32 "atom.relaxed.gpu.global.max.u32"
-    SM70_PTX60 atom_relaxed_sys_global_max_u32 "atom.relaxed.sys.global.max.u32"
-    SM60_PTX50 atom_sys_global_max_u32 "atom.sys.global.max.u32"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_min_u32 "atom.cta.global.min.u32"
-    ANY atom_global_min_u32 "atom.global.min.u32"
-    SM90_PTX78 atom_relaxed_cluster_global_min_u32 "atom.relaxed.cluster.global.min.u32"
-    SM70_PTX60 atom_relaxed_cta_global_min_u32 "atom.relaxed.cta.global.min.u32"
-    SM70_PTX60 atom_relaxed_gpu_global_min_u32 "atom.relaxed.gpu.global.min.u32"
-    SM70_PTX60 atom_relaxed_sys_global_min_u32 "atom.relaxed.sys.global.min.u32"
-    SM60_PTX50 atom_sys_global_min_u32 "atom.sys.global.min.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) old, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_add_u64 "atom.acq_rel.cluster.global.add.u64"
-    SM70_PTX60 atom_acq_rel_cta_global_add_u64 "atom.acq_rel.cta.global.add.u64"
-    SM70_PTX60 atom_acq_rel_gpu_global_add_u64 "atom.acq_rel.gpu.global.add.u64"
-    SM70_PTX60 atom_acq_rel_sys_global_add_u64 "atom.acq_rel.sys.global.add.u64"
-    SM90_PTX78 atom_acquire_cluster_global_add_u64 "atom.acquire.cluster.global.add.u64"
-    SM70_PTX60 atom_acquire_cta_global_add_u64 "atom.acquire.cta.global.add.u64"
-    SM70_PTX60 atom_acquire_gpu_global_add_u64 "atom.acquire.gpu.global.add.u64"
-    SM70_PTX60 atom_acquire_sys_global_add_u64 "atom.acquire.sys.global.add.u64"
-    SM90_PTX78 atom_release_cluster_global_add_u64 "atom.release.cluster.global.add.u64"
-    SM70_PTX60 atom_release_cta_global_add_u64 "atom.release.cta.global.add.u64"
-    SM70_PTX60 atom_release_gpu_global_add_u64 "atom.release.gpu.global.add.u64"
-    SM70_PTX60 atom_release_sys_global_add_u64 "atom.release.sys.global.add.u64"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_max_u64 "atom.acq_rel.cluster.global.max.u64"
-    SM70_PTX60 atom_acq_rel_cta_global_max_u64 "atom.acq_rel.cta.global.max.u64"
-    SM70_PTX60 atom_acq_rel_gpu_global_max_u64 "atom.acq_rel.gpu.global.max.u64"
-    SM70_PTX60 atom_acq_rel_sys_global_max_u64 "atom.acq_rel.sys.global.max.u64"
-    SM90_PTX78 atom_acquire_cluster_global_max_u64 "atom.acquire.cluster.global.max.u64"
-    SM70_PTX60 atom_acquire_cta_global_max_u64 "atom.acquire.cta.global.max.u64"
-    SM70_PTX60 atom_acquire_gpu_global_max_u64 "atom.acquire.gpu.global.max.u64"
-    SM70_PTX60 atom_acquire_sys_global_max_u64 "atom.acquire.sys.global.max.u64"
-    SM90_PTX78 atom_release_cluster_global_max_u64 "atom.release.cluster.global.max.u64"
-    SM70_PTX60 atom_release_cta_global_max_u64 "atom.release.cta.global.max.u64"
-    SM70_PTX60 atom_release_gpu_global_max_u64 "atom.release.gpu.global.max.u64"
-    SM70_PTX60 atom_release_sys_global_max_u64 "atom.release.sys.global.max.u64"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_min_u64 "atom.acq_rel.cluster.global.min.u64"
-    SM70_PTX60 atom_acq_rel_cta_global_min_u64 "atom.acq_rel.cta.global.min.u64"
-    SM70_PTX60 atom_acq_rel_gpu_global_min_u64 "atom.acq_rel.gpu.global.min.u64"
-    SM70_PTX60 atom_acq_rel_sys_global_min_u64 "atom.acq_rel.sys.global.min.u64"
-    SM90_PTX78 atom_acquire_cluster_global_min_u64 "atom.acquire.cluster.global.min.u64"
-    SM70_PTX60 atom_acquire_cta_global_min_u64 "atom.acquire.cta.global.min.u64"
-    SM70_PTX60 atom_acquire_gpu_global_min_u64 "atom.acquire.gpu.global.min.u64"
-    SM70_PTX60 atom_acquire_sys_global_min_u64 "atom.acquire.sys.global.min.u64"
-    SM90_PTX78 atom_release_cluster_global_min_u64 "atom.release.cluster.global.min.u64"
-    SM70_PTX60 atom_release_cta_global_min_u64 "atom.release.cta.global.min.u64"
-    SM70_PTX60 atom_release_gpu_global_min_u64 "atom.release.gpu.global.min.u64"
-    SM70_PTX60 atom_release_sys_global_min_u64 "atom.release.sys.global.min.u64"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_add_u64 "atom.cta.global.add.u64"
-    ANY atom_global_add_u64 "atom.global.add.u64"
-    SM90_PTX78 atom_relaxed_cluster_global_add_u64 "atom.relaxed.cluster.global.add.u64"
-    SM70_PTX60 atom_relaxed_cta_global_add_u64 "atom.relaxed.cta.global.add.u64"
-    SM70_PTX60 atom_relaxed_gpu_global_add_u64 "atom.relaxed.gpu.global.add.u64"
-    SM70_PTX60 atom_relaxed_sys_global_add_u64 "atom.relaxed.sys.global.add.u64"
-    SM60_PTX50 atom_sys_global_add_u64 "atom.sys.global.add.u64"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_max_u64 "atom.cta.global.max.u64"
-    SM32 atom_global_max_u64 "atom.global.max.u64"
-    SM90_PTX78 atom_relaxed_cluster_global_max_u64 "atom.relaxed.cluster.global.max.u64"
-    SM70_PTX60 atom_relaxed_cta_global_max_u64 "atom.relaxed.cta.global.max.u64"
-    SM70_PTX60 atom_relaxed_gpu_global_max_u64 "atom.relaxed.gpu.global.max.u64"
-    SM70_PTX60 atom_relaxed_sys_global_max_u64 "atom.relaxed.sys.global.max.u64"
-    SM60_PTX50 atom_sys_global_max_u64 "atom.sys.global.max.u64"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_min_u64 "atom.cta.global.min.u64"
-    SM32 atom_global_min_u64 "atom.global.min.u64"
-    SM90_PTX78 atom_relaxed_cluster_global_min_u64 "atom.relaxed.cluster.global.min.u64"
-    SM70_PTX60 atom_relaxed_cta_global_min_u64 "atom.relaxed.cta.global.min.u64"
-    SM70_PTX60 atom_relaxed_gpu_global_min_u64 "atom.relaxed.gpu.global.min.u64"
-    SM70_PTX60 atom_relaxed_sys_global_min_u64 "atom.relaxed.sys.global.min.u64"
-    SM60_PTX50 atom_sys_global_min_u64 "atom.sys.global.min.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: [f32; 2]) -> [f32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [f32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
-            out(reg32) old[0], out(reg32) old[1], in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_add_v2_f32 "atom.acq_rel.cluster.global.add.v2.f32"
-    SM90_PTX81 atom_acq_rel_cta_global_add_v2_f32 "atom.acq_rel.cta.global.add.v2.f32"
-    SM90_PTX81 atom_acq_rel_gpu_global_add_v2_f32 "atom.acq_rel.gpu.global.add.v2.f32"
-    SM90_PTX81 atom_acq_rel_sys_global_add_v2_f32 "atom.acq_rel.sys.global.add.v2.f32"
-    SM90_PTX81 atom_acquire_cluster_global_add_v2_f32 "atom.acquire.cluster.global.add.v2.f32"
-    SM90_PTX81 atom_acquire_cta_global_add_v2_f32 "atom.acquire.cta.global.add.v2.f32"
-    SM90_PTX81 atom_acquire_gpu_global_add_v2_f32 "atom.acquire.gpu.global.add.v2.f32"
-    SM90_PTX81 atom_acquire_sys_global_add_v2_f32 "atom.acquire.sys.global.add.v2.f32"
-    SM90_PTX81 atom_release_cluster_global_add_v2_f32 "atom.release.cluster.global.add.v2.f32"
-    SM90_PTX81 atom_release_cta_global_add_v2_f32 "atom.release.cta.global.add.v2.f32"
-    SM90_PTX81 atom_release_gpu_global_add_v2_f32 "atom.release.gpu.global.add.v2.f32"
-    SM90_PTX81 atom_release_sys_global_add_v2_f32 "atom.release.sys.global.add.v2.f32"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_add_v2_f32 "atom.global.add.v2.f32"
-    SM90_PTX81 atom_relaxed_cluster_global_add_v2_f32 "atom.relaxed.cluster.global.add.v2.f32"
-    SM90_PTX81 atom_relaxed_cta_global_add_v2_f32 "atom.relaxed.cta.global.add.v2.f32"
-    SM90_PTX81 atom_relaxed_gpu_global_add_v2_f32 "atom.relaxed.gpu.global.add.v2.f32"
-    SM90_PTX81 atom_relaxed_sys_global_add_v2_f32 "atom.relaxed.sys.global.add.v2.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: [f32; 4]) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: [f32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
-            out(reg32) old[0], out(reg32) old[1], out(reg32) old[2], out(reg32) old[3], in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_acq_rel_cluster_global_add_v4_f32 "atom.acq_rel.cluster.global.add.v4.f32"
-    SM90_PTX81 atom_acq_rel_cta_global_add_v4_f32 "atom.acq_rel.cta.global.add.v4.f32"
-    SM90_PTX81 atom_acq_rel_gpu_global_add_v4_f32 "atom.acq_rel.gpu.global.add.v4.f32"
-    SM90_PTX81 atom_acq_rel_sys_global_add_v4_f32 "atom.acq_rel.sys.global.add.v4.f32"
-    SM90_PTX81 atom_acquire_cluster_global_add_v4_f32 "atom.acquire.cluster.global.add.v4.f32"
-    SM90_PTX81 atom_acquire_cta_global_add_v4_f32 "atom.acquire.cta.global.add.v4.f32"
-    SM90_PTX81 atom_acquire_gpu_global_add_v4_f32 "atom.acquire.gpu.global.add.v4.f32"
-    SM90_PTX81 atom_acquire_sys_global_add_v4_f32 "atom.acquire.sys.global.add.v4.f32"
-    SM90_PTX81 atom_release_cluster_global_add_v4_f32 "atom.release.cluster.global.add.v4.f32"
-    SM90_PTX81 atom_release_cta_global_add_v4_f32 "atom.release.cta.global.add.v4.f32"
-    SM90_PTX81 atom_release_gpu_global_add_v4_f32 "atom.release.gpu.global.add.v4.f32"
-    SM90_PTX81 atom_release_sys_global_add_v4_f32 "atom.release.sys.global.add.v4.f32"
-    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
-    SM90_PTX81 atom_global_add_v4_f32 "atom.global.add.v4.f32"
-    SM90_PTX81 atom_relaxed_cluster_global_add_v4_f32 "atom.relaxed.cluster.global.add.v4.f32"
-    SM90_PTX81 atom_relaxed_cta_global_add_v4_f32 "atom.relaxed.cta.global.add.v4.f32"
-    SM90_PTX81 atom_relaxed_gpu_global_add_v4_f32 "atom.relaxed.gpu.global.add.v4.f32"
-    SM90_PTX81 atom_relaxed_sys_global_add_v4_f32 "atom.relaxed.sys.global.add.v4.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_and_b32 "atom.acq_rel.cluster.global.and.b32"
-    SM70_PTX60 atom_acq_rel_cta_global_and_b32 "atom.acq_rel.cta.global.and.b32"
-    SM70_PTX60 atom_acq_rel_gpu_global_and_b32 "atom.acq_rel.gpu.global.and.b32"
-    SM70_PTX60 atom_acq_rel_sys_global_and_b32 "atom.acq_rel.sys.global.and.b32"
-    SM90_PTX78 atom_acquire_cluster_global_and_b32 "atom.acquire.cluster.global.and.b32"
-    SM70_PTX60 atom_acquire_cta_global_and_b32 "atom.acquire.cta.global.and.b32"
-    SM70_PTX60 atom_acquire_gpu_global_and_b32 "atom.acquire.gpu.global.and.b32"
-    SM70_PTX60 atom_acquire_sys_global_and_b32 "atom.acquire.sys.global.and.b32"
-    SM90_PTX78 atom_release_cluster_global_and_b32 "atom.release.cluster.global.and.b32"
-    SM70_PTX60 atom_release_cta_global_and_b32 "atom.release.cta.global.and.b32"
-    SM70_PTX60 atom_release_gpu_global_and_b32 "atom.release.gpu.global.and.b32"
-    SM70_PTX60 atom_release_sys_global_and_b32 "atom.release.sys.global.and.b32"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_exch_b32 "atom.acq_rel.cluster.global.exch.b32"
-    SM70_PTX60 atom_acq_rel_cta_global_exch_b32 "atom.acq_rel.cta.global.exch.b32"
-    SM70_PTX60 atom_acq_rel_gpu_global_exch_b32 "atom.acq_rel.gpu.global.exch.b32"
-    SM70_PTX60 atom_acq_rel_sys_global_exch_b32 "atom.acq_rel.sys.global.exch.b32"
-    SM90_PTX78 atom_acquire_cluster_global_exch_b32 "atom.acquire.cluster.global.exch.b32"
-    SM70_PTX60 atom_acquire_cta_global_exch_b32 "atom.acquire.cta.global.exch.b32"
-    SM70_PTX60 atom_acquire_gpu_global_exch_b32 "atom.acquire.gpu.global.exch.b32"
-    SM70_PTX60 atom_acquire_sys_global_exch_b32 "atom.acquire.sys.global.exch.b32"
-    SM90_PTX78 atom_release_cluster_global_exch_b32 "atom.release.cluster.global.exch.b32"
-    SM70_PTX60 atom_release_cta_global_exch_b32 "atom.release.cta.global.exch.b32"
-    SM70_PTX60 atom_release_gpu_global_exch_b32 "atom.release.gpu.global.exch.b32"
-    SM70_PTX60 atom_release_sys_global_exch_b32 "atom.release.sys.global.exch.b32"
-    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_or_b32 "atom.acq_rel.cluster.global.or.b32"
-    SM70_PTX60 atom_acq_rel_cta_global_or_b32 "atom.acq_rel.cta.global.or.b32"
-    SM70_PTX60 atom_acq_rel_gpu_global_or_b32 "atom.acq_rel.gpu.global.or.b32"
-    SM70_PTX60 atom_acq_rel_sys_global_or_b32 "atom.acq_rel.sys.global.or.b32"
-    SM90_PTX78 atom_acquire_cluster_global_or_b32 "atom.acquire.cluster.global.or.b32"
-    SM70_PTX60 atom_acquire_cta_global_or_b32 "atom.acquire.cta.global.or.b32"
-    SM70_PTX60 atom_acquire_gpu_global_or_b32 "atom.acquire.gpu.global.or.b32"
-    SM70_PTX60 atom_acquire_sys_global_or_b32 "atom.acquire.sys.global.or.b32"
-    SM90_PTX78 atom_release_cluster_global_or_b32 "atom.release.cluster.global.or.b32"
-    SM70_PTX60 atom_release_cta_global_or_b32 "atom.release.cta.global.or.b32"
-    SM70_PTX60 atom_release_gpu_global_or_b32 "atom.release.gpu.global.or.b32"
-    SM70_PTX60 atom_release_sys_global_or_b32 "atom.release.sys.global.or.b32"
-    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_xor_b32 "atom.acq_rel.cluster.global.xor.b32"
-    SM70_PTX60 atom_acq_rel_cta_global_xor_b32 "atom.acq_rel.cta.global.xor.b32"
-    SM70_PTX60 atom_acq_rel_gpu_global_xor_b32 "atom.acq_rel.gpu.global.xor.b32"
-    SM70_PTX60 atom_acq_rel_sys_global_xor_b32 "atom.acq_rel.sys.global.xor.b32"
-    SM90_PTX78 atom_acquire_cluster_global_xor_b32 "atom.acquire.cluster.global.xor.b32"
-    SM70_PTX60 atom_acquire_cta_global_xor_b32 "atom.acquire.cta.global.xor.b32"
-    SM70_PTX60 atom_acquire_gpu_global_xor_b32 "atom.acquire.gpu.global.xor.b32"
-    SM70_PTX60 atom_acquire_sys_global_xor_b32 "atom.acquire.sys.global.xor.b32"
-    SM90_PTX78 atom_release_cluster_global_xor_b32 "atom.release.cluster.global.xor.b32"
-    SM70_PTX60 atom_release_cta_global_xor_b32 "atom.release.cta.global.xor.b32"
-    SM70_PTX60 atom_release_gpu_global_xor_b32 "atom.release.gpu.global.xor.b32"
-    SM70_PTX60 atom_release_sys_global_xor_b32 "atom.release.sys.global.xor.b32"
-    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_and_b32 "atom.cta.global.and.b32"
-    ANY atom_global_and_b32 "atom.global.and.b32"
-    SM90_PTX78 atom_relaxed_cluster_global_and_b32 "atom.relaxed.cluster.global.and.b32"
-    SM70_PTX60 atom_relaxed_cta_global_and_b32 "atom.relaxed.cta.global.and.b32"
-    SM70_PTX60 atom_relaxed_gpu_global_and_b32 "atom.relaxed.gpu.global.and.b32"
-    SM70_PTX60 atom_relaxed_sys_global_and_b32 "atom.relaxed.sys.global.and.b32"
-    SM60_PTX50 atom_sys_global_and_b32 "atom.sys.global.and.b32"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_exch_b32 "atom.cta.global.exch.b32"
-    ANY atom_global_exch_b32 "atom.global.exch.b32"
-    SM90_PTX78 atom_relaxed_cluster_global_exch_b32 "atom.relaxed.cluster.global.exch.b32"
-    SM70_PTX60 atom_relaxed_cta_global_exch_b32 "atom.relaxed.cta.global.exch.b32"
-    SM70_PTX60 atom_relaxed_gpu_global_exch_b32 "atom.relaxed.gpu.global.exch.b32"
-    SM70_PTX60 atom_relaxed_sys_global_exch_b32 "atom.relaxed.sys.global.exch.b32"
-    SM60_PTX50 atom_sys_global_exch_b32 "atom.sys.global.exch.b32"
-    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_or_b32 "atom.cta.global.or.b32"
-    ANY atom_global_or_b32 "atom.global.or.b32"
-    SM90_PTX78 atom_relaxed_cluster_global_or_b32 "atom.relaxed.cluster.global.or.b32"
-    SM70_PTX60 atom_relaxed_cta_global_or_b32 "atom.relaxed.cta.global.or.b32"
-    SM70_PTX60 atom_relaxed_gpu_global_or_b32 "atom.relaxed.gpu.global.or.b32"
-    SM70_PTX60 atom_relaxed_sys_global_or_b32 "atom.relaxed.sys.global.or.b32"
-    SM60_PTX50 atom_sys_global_or_b32 "atom.sys.global.or.b32"
-    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_xor_b32 "atom.cta.global.xor.b32"
-    ANY atom_global_xor_b32 "atom.global.xor.b32"
-    SM90_PTX78 atom_relaxed_cluster_global_xor_b32 "atom.relaxed.cluster.global.xor.b32"
-    SM70_PTX60 atom_relaxed_cta_global_xor_b32 "atom.relaxed.cta.global.xor.b32"
-    SM70_PTX60 atom_relaxed_gpu_global_xor_b32 "atom.relaxed.gpu.global.xor.b32"
-    SM70_PTX60 atom_relaxed_sys_global_xor_b32 "atom.relaxed.sys.global.xor.b32"
-    SM60_PTX50 atom_sys_global_xor_b32 "atom.sys.global.xor.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) old, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_and_b64 "atom.acq_rel.cluster.global.and.b64"
-    SM70_PTX60 atom_acq_rel_cta_global_and_b64 "atom.acq_rel.cta.global.and.b64"
-    SM70_PTX60 atom_acq_rel_gpu_global_and_b64 "atom.acq_rel.gpu.global.and.b64"
-    SM70_PTX60 atom_acq_rel_sys_global_and_b64 "atom.acq_rel.sys.global.and.b64"
-    SM90_PTX78 atom_acquire_cluster_global_and_b64 "atom.acquire.cluster.global.and.b64"
-    SM70_PTX60 atom_acquire_cta_global_and_b64 "atom.acquire.cta.global.and.b64"
-    SM70_PTX60 atom_acquire_gpu_global_and_b64 "atom.acquire.gpu.global.and.b64"
-    SM70_PTX60 atom_acquire_sys_global_and_b64 "atom.acquire.sys.global.and.b64"
-    SM90_PTX78 atom_release_cluster_global_and_b64 "atom.release.cluster.global.and.b64"
-    SM70_PTX60 atom_release_cta_global_and_b64 "atom.release.cta.global.and.b64"
-    SM70_PTX60 atom_release_gpu_global_and_b64 "atom.release.gpu.global.and.b64"
-    SM70_PTX60 atom_release_sys_global_and_b64 "atom.release.sys.global.and.b64"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_exch_b64 "atom.acq_rel.cluster.global.exch.b64"
-    SM70_PTX60 atom_acq_rel_cta_global_exch_b64 "atom.acq_rel.cta.global.exch.b64"
-    SM70_PTX60 atom_acq_rel_gpu_global_exch_b64 "atom.acq_rel.gpu.global.exch.b64"
-    SM70_PTX60 atom_acq_rel_sys_global_exch_b64 "atom.acq_rel.sys.global.exch.b64"
-    SM90_PTX78 atom_acquire_cluster_global_exch_b64 "atom.acquire.cluster.global.exch.b64"
-    SM70_PTX60 atom_acquire_cta_global_exch_b64 "atom.acquire.cta.global.exch.b64"
-    SM70_PTX60 atom_acquire_gpu_global_exch_b64 "atom.acquire.gpu.global.exch.b64"
-    SM70_PTX60 atom_acquire_sys_global_exch_b64 "atom.acquire.sys.global.exch.b64"
-    SM90_PTX78 atom_release_cluster_global_exch_b64 "atom.release.cluster.global.exch.b64"
-    SM70_PTX60 atom_release_cta_global_exch_b64 "atom.release.cta.global.exch.b64"
-    SM70_PTX60 atom_release_gpu_global_exch_b64 "atom.release.gpu.global.exch.b64"
-    SM70_PTX60 atom_release_sys_global_exch_b64 "atom.release.sys.global.exch.b64"
-    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_or_b64 "atom.acq_rel.cluster.global.or.b64"
-    SM70_PTX60 atom_acq_rel_cta_global_or_b64 "atom.acq_rel.cta.global.or.b64"
-    SM70_PTX60 atom_acq_rel_gpu_global_or_b64 "atom.acq_rel.gpu.global.or.b64"
-    SM70_PTX60 atom_acq_rel_sys_global_or_b64 "atom.acq_rel.sys.global.or.b64"
-    SM90_PTX78 atom_acquire_cluster_global_or_b64 "atom.acquire.cluster.global.or.b64"
-    SM70_PTX60 atom_acquire_cta_global_or_b64 "atom.acquire.cta.global.or.b64"
-    SM70_PTX60 atom_acquire_gpu_global_or_b64 "atom.acquire.gpu.global.or.b64"
-    SM70_PTX60 atom_acquire_sys_global_or_b64 "atom.acquire.sys.global.or.b64"
-    SM90_PTX78 atom_release_cluster_global_or_b64 "atom.release.cluster.global.or.b64"
-    SM70_PTX60 atom_release_cta_global_or_b64 "atom.release.cta.global.or.b64"
-    SM70_PTX60 atom_release_gpu_global_or_b64 "atom.release.gpu.global.or.b64"
-    SM70_PTX60 atom_release_sys_global_or_b64 "atom.release.sys.global.or.b64"
-    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_xor_b64 "atom.acq_rel.cluster.global.xor.b64"
-    SM70_PTX60 atom_acq_rel_cta_global_xor_b64 "atom.acq_rel.cta.global.xor.b64"
-    SM70_PTX60 atom_acq_rel_gpu_global_xor_b64 "atom.acq_rel.gpu.global.xor.b64"
-    SM70_PTX60 atom_acq_rel_sys_global_xor_b64 "atom.acq_rel.sys.global.xor.b64"
-    SM90_PTX78 atom_acquire_cluster_global_xor_b64 "atom.acquire.cluster.global.xor.b64"
-    SM70_PTX60 atom_acquire_cta_global_xor_b64 "atom.acquire.cta.global.xor.b64"
-    SM70_PTX60 atom_acquire_gpu_global_xor_b64 "atom.acquire.gpu.global.xor.b64"
-    SM70_PTX60 atom_acquire_sys_global_xor_b64 "atom.acquire.sys.global.xor.b64"
-    SM90_PTX78 atom_release_cluster_global_xor_b64 "atom.release.cluster.global.xor.b64"
-    SM70_PTX60 atom_release_cta_global_xor_b64 "atom.release.cta.global.xor.b64"
-    SM70_PTX60 atom_release_gpu_global_xor_b64 "atom.release.gpu.global.xor.b64"
-    SM70_PTX60 atom_release_sys_global_xor_b64 "atom.release.sys.global.xor.b64"
-    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_and_b64 "atom.cta.global.and.b64"
-    SM32 atom_global_and_b64 "atom.global.and.b64"
-    SM90_PTX78 atom_relaxed_cluster_global_and_b64 "atom.relaxed.cluster.global.and.b64"
-    SM70_PTX60 atom_relaxed_cta_global_and_b64 "atom.relaxed.cta.global.and.b64"
-    SM70_PTX60 atom_relaxed_gpu_global_and_b64 "atom.relaxed.gpu.global.and.b64"
-    SM70_PTX60 atom_relaxed_sys_global_and_b64 "atom.relaxed.sys.global.and.b64"
-    SM60_PTX50 atom_sys_global_and_b64 "atom.sys.global.and.b64"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_exch_b64 "atom.cta.global.exch.b64"
-    ANY atom_global_exch_b64 "atom.global.exch.b64"
-    SM90_PTX78 atom_relaxed_cluster_global_exch_b64 "atom.relaxed.cluster.global.exch.b64"
-    SM70_PTX60 atom_relaxed_cta_global_exch_b64 "atom.relaxed.cta.global.exch.b64"
-    SM70_PTX60 atom_relaxed_gpu_global_exch_b64 "atom.relaxed.gpu.global.exch.b64"
-    SM70_PTX60 atom_relaxed_sys_global_exch_b64 "atom.relaxed.sys.global.exch.b64"
-    SM60_PTX50 atom_sys_global_exch_b64 "atom.sys.global.exch.b64"
-    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_or_b64 "atom.cta.global.or.b64"
-    SM32 atom_global_or_b64 "atom.global.or.b64"
-    SM90_PTX78 atom_relaxed_cluster_global_or_b64 "atom.relaxed.cluster.global.or.b64"
-    SM70_PTX60 atom_relaxed_cta_global_or_b64 "atom.relaxed.cta.global.or.b64"
-    SM70_PTX60 atom_relaxed_gpu_global_or_b64 "atom.relaxed.gpu.global.or.b64"
-    SM70_PTX60 atom_relaxed_sys_global_or_b64 "atom.relaxed.sys.global.or.b64"
-    SM60_PTX50 atom_sys_global_or_b64 "atom.sys.global.or.b64"
-    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_xor_b64 "atom.cta.global.xor.b64"
-    SM32 atom_global_xor_b64 "atom.global.xor.b64"
-    SM90_PTX78 atom_relaxed_cluster_global_xor_b64 "atom.relaxed.cluster.global.xor.b64"
-    SM70_PTX60 atom_relaxed_cta_global_xor_b64 "atom.relaxed.cta.global.xor.b64"
-    SM70_PTX60 atom_relaxed_gpu_global_xor_b64 "atom.relaxed.gpu.global.xor.b64"
-    SM70_PTX60 atom_relaxed_sys_global_xor_b64 "atom.relaxed.sys.global.xor.b64"
-    SM60_PTX50 atom_sys_global_xor_b64 "atom.sys.global.xor.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: B128 = unsafe { zeroed() };
-        unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {{{3}, {4}}}; .reg .b128 value_; mov.b128 value_, {{{5}, {6}}}; ", $opcode, " old_, [{2}], expected_, value_; mov.b128 {{{0}, {1}}}, old_; }}"),
-            out(reg64) old.lo, out(reg64) old.hi, in(reg64) in_global(addr), in(reg64) expected.lo, in(reg64) expected.hi, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM90_PTX83 atom_acq_rel_cluster_global_cas_b128 "atom.acq_rel.cluster.global.cas.b128"
-    SM90_PTX83 atom_acq_rel_cta_global_cas_b128 "atom.acq_rel.cta.global.cas.b128"
-    SM90_PTX83 atom_acq_rel_gpu_global_cas_b128 "atom.acq_rel.gpu.global.cas.b128"
-    SM90_PTX84 atom_acq_rel_sys_global_cas_b128 "atom.acq_rel.sys.global.cas.b128"
-    SM90_PTX83 atom_acquire_cluster_global_cas_b128 "atom.acquire.cluster.global.cas.b128"
-    SM90_PTX83 atom_acquire_cta_global_cas_b128 "atom.acquire.cta.global.cas.b128"
-    SM90_PTX83 atom_acquire_gpu_global_cas_b128 "atom.acquire.gpu.global.cas.b128"
-    SM90_PTX84 atom_acquire_sys_global_cas_b128 "atom.acquire.sys.global.cas.b128"
-    SM90_PTX83 atom_release_cluster_global_cas_b128 "atom.release.cluster.global.cas.b128"
-    SM90_PTX83 atom_release_cta_global_cas_b128 "atom.release.cta.global.cas.b128"
-    SM90_PTX83 atom_release_gpu_global_cas_b128 "atom.release.gpu.global.cas.b128"
-    SM90_PTX84 atom_release_sys_global_cas_b128 "atom.release.sys.global.cas.b128"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM90_PTX83 atom_cta_global_cas_b128 "atom.cta.global.cas.b128"
-    SM90_PTX83 atom_global_cas_b128 "atom.global.cas.b128"
-    SM90_PTX83 atom_relaxed_cluster_global_cas_b128 "atom.relaxed.cluster.global.cas.b128"
-    SM90_PTX83 atom_relaxed_cta_global_cas_b128 "atom.relaxed.cta.global.cas.b128"
-    SM90_PTX83 atom_relaxed_gpu_global_cas_b128 "atom.relaxed.gpu.global.cas.b128"
-    SM90_PTX84 atom_relaxed_sys_global_cas_b128 "atom.relaxed.sys.global.cas.b128"
-    SM90_PTX84 atom_sys_global_cas_b128 "atom.sys.global.cas.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
-            out(reg16) old, in(reg64) in_global(addr), in(reg16) expected, in(reg16) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM90_PTX78 atom_acq_rel_cluster_global_cas_b16 "atom.acq_rel.cluster.global.cas.b16"
-    SM70_PTX63 atom_acq_rel_cta_global_cas_b16 "atom.acq_rel.cta.global.cas.b16"
-    SM70_PTX63 atom_acq_rel_gpu_global_cas_b16 "atom.acq_rel.gpu.global.cas.b16"
-    SM70_PTX63 atom_acq_rel_sys_global_cas_b16 "atom.acq_rel.sys.global.cas.b16"
-    SM90_PTX78 atom_acquire_cluster_global_cas_b16 "atom.acquire.cluster.global.cas.b16"
-    SM70_PTX63 atom_acquire_cta_global_cas_b16 "atom.acquire.cta.global.cas.b16"
-    SM70_PTX63 atom_acquire_gpu_global_cas_b16 "atom.acquire.gpu.global.cas.b16"
-    SM70_PTX63 atom_acquire_sys_global_cas_b16 "atom.acquire.sys.global.cas.b16"
-    SM90_PTX78 atom_release_cluster_global_cas_b16 "atom.release.cluster.global.cas.b16"
-    SM70_PTX63 atom_release_cta_global_cas_b16 "atom.release.cta.global.cas.b16"
-    SM70_PTX63 atom_release_gpu_global_cas_b16 "atom.release.gpu.global.cas.b16"
-    SM70_PTX63 atom_release_sys_global_cas_b16 "atom.release.sys.global.cas.b16"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM70_PTX63 atom_cta_global_cas_b16 "atom.cta.global.cas.b16"
-    SM70_PTX63 atom_global_cas_b16 "atom.global.cas.b16"
-    SM90_PTX78 atom_relaxed_cluster_global_cas_b16 "atom.relaxed.cluster.global.cas.b16"
-    SM70_PTX63 atom_relaxed_cta_global_cas_b16 "atom.relaxed.cta.global.cas.b16"
-    SM70_PTX63 atom_relaxed_gpu_global_cas_b16 "atom.relaxed.gpu.global.cas.b16"
-    SM70_PTX63 atom_relaxed_sys_global_cas_b16 "atom.relaxed.sys.global.cas.b16"
-    SM70_PTX63 atom_sys_global_cas_b16 "atom.sys.global.cas.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
-            out(reg32) old, in(reg64) in_global(addr), in(reg32) expected, in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM90_PTX78 atom_acq_rel_cluster_global_cas_b32 "atom.acq_rel.cluster.global.cas.b32"
-    SM70_PTX60 atom_acq_rel_cta_global_cas_b32 "atom.acq_rel.cta.global.cas.b32"
-    SM70_PTX60 atom_acq_rel_gpu_global_cas_b32 "atom.acq_rel.gpu.global.cas.b32"
-    SM70_PTX60 atom_acq_rel_sys_global_cas_b32 "atom.acq_rel.sys.global.cas.b32"
-    SM90_PTX78 atom_acquire_cluster_global_cas_b32 "atom.acquire.cluster.global.cas.b32"
-    SM70_PTX60 atom_acquire_cta_global_cas_b32 "atom.acquire.cta.global.cas.b32"
-    SM70_PTX60 atom_acquire_gpu_global_cas_b32 "atom.acquire.gpu.global.cas.b32"
-    SM70_PTX60 atom_acquire_sys_global_cas_b32 "atom.acquire.sys.global.cas.b32"
-    SM90_PTX78 atom_release_cluster_global_cas_b32 "atom.release.cluster.global.cas.b32"
-    SM70_PTX60 atom_release_cta_global_cas_b32 "atom.release.cta.global.cas.b32"
-    SM70_PTX60 atom_release_gpu_global_cas_b32 "atom.release.gpu.global.cas.b32"
-    SM70_PTX60 atom_release_sys_global_cas_b32 "atom.release.sys.global.cas.b32"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM60_PTX50 atom_cta_global_cas_b32 "atom.cta.global.cas.b32"
-    ANY atom_global_cas_b32 "atom.global.cas.b32"
-    SM90_PTX78 atom_relaxed_cluster_global_cas_b32 "atom.relaxed.cluster.global.cas.b32"
-    SM70_PTX60 atom_relaxed_cta_global_cas_b32 "atom.relaxed.cta.global.cas.b32"
-    SM70_PTX60 atom_relaxed_gpu_global_cas_b32 "atom.relaxed.gpu.global.cas.b32"
-    SM70_PTX60 atom_relaxed_sys_global_cas_b32 "atom.relaxed.sys.global.cas.b32"
-    SM60_PTX50 atom_sys_global_cas_b32 "atom.sys.global.cas.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
-            out(reg64) old, in(reg64) in_global(addr), in(reg64) expected, in(reg64) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM90_PTX78 atom_acq_rel_cluster_global_cas_b64 "atom.acq_rel.cluster.global.cas.b64"
-    SM70_PTX60 atom_acq_rel_cta_global_cas_b64 "atom.acq_rel.cta.global.cas.b64"
-    SM70_PTX60 atom_acq_rel_gpu_global_cas_b64 "atom.acq_rel.gpu.global.cas.b64"
-    SM70_PTX60 atom_acq_rel_sys_global_cas_b64 "atom.acq_rel.sys.global.cas.b64"
-    SM90_PTX78 atom_acquire_cluster_global_cas_b64 "atom.acquire.cluster.global.cas.b64"
-    SM70_PTX60 atom_acquire_cta_global_cas_b64 "atom.acquire.cta.global.cas.b64"
-    SM70_PTX60 atom_acquire_gpu_global_cas_b64 "atom.acquire.gpu.global.cas.b64"
-    SM70_PTX60 atom_acquire_sys_global_cas_b64 "atom.acquire.sys.global.cas.b64"
-    SM90_PTX78 atom_release_cluster_global_cas_b64 "atom.release.cluster.global.cas.b64"
-    SM70_PTX60 atom_release_cta_global_cas_b64 "atom.release.cta.global.cas.b64"
-    SM70_PTX60 atom_release_gpu_global_cas_b64 "atom.release.gpu.global.cas.b64"
-    SM70_PTX60 atom_release_sys_global_cas_b64 "atom.release.sys.global.cas.b64"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM60_PTX50 atom_cta_global_cas_b64 "atom.cta.global.cas.b64"
-    ANY atom_global_cas_b64 "atom.global.cas.b64"
-    SM90_PTX78 atom_relaxed_cluster_global_cas_b64 "atom.relaxed.cluster.global.cas.b64"
-    SM70_PTX60 atom_relaxed_cta_global_cas_b64 "atom.relaxed.cta.global.cas.b64"
-    SM70_PTX60 atom_relaxed_gpu_global_cas_b64 "atom.relaxed.gpu.global.cas.b64"
-    SM70_PTX60 atom_relaxed_sys_global_cas_b64 "atom.relaxed.sys.global.cas.b64"
-    SM60_PTX50 atom_sys_global_cas_b64 "atom.sys.global.cas.b64"
+    /// Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_dec_u32 "atom.acq_rel.cluster.dec.u32"
+    SM70_PTX60 atom_acq_rel_cta_dec_u32 "atom.acq_rel.cta.dec.u32"
+    SM70_PTX60 atom_acq_rel_gpu_dec_u32 "atom.acq_rel.gpu.dec.u32"
+    SM70_PTX60 atom_acq_rel_sys_dec_u32 "atom.acq_rel.sys.dec.u32"
+    SM90_PTX78 atom_acquire_cluster_dec_u32 "atom.acquire.cluster.dec.u32"
+    SM70_PTX60 atom_acquire_cta_dec_u32 "atom.acquire.cta.dec.u32"
+    SM70_PTX60 atom_acquire_gpu_dec_u32 "atom.acquire.gpu.dec.u32"
+    SM70_PTX60 atom_acquire_sys_dec_u32 "atom.acquire.sys.dec.u32"
+    SM90_PTX78 atom_release_cluster_dec_u32 "atom.release.cluster.dec.u32"
+    SM70_PTX60 atom_release_cta_dec_u32 "atom.release.cta.dec.u32"
+    SM70_PTX60 atom_release_gpu_dec_u32 "atom.release.gpu.dec.u32"
+    SM70_PTX60 atom_release_sys_dec_u32 "atom.release.sys.dec.u32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -3504,19 +568,14 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_dec_u32 "atom.acq_rel.cluster.global.dec.u32"
-    SM70_PTX60 atom_acq_rel_cta_global_dec_u32 "atom.acq_rel.cta.global.dec.u32"
-    SM70_PTX60 atom_acq_rel_gpu_global_dec_u32 "atom.acq_rel.gpu.global.dec.u32"
-    SM70_PTX60 atom_acq_rel_sys_global_dec_u32 "atom.acq_rel.sys.global.dec.u32"
-    SM90_PTX78 atom_acquire_cluster_global_dec_u32 "atom.acquire.cluster.global.dec.u32"
-    SM70_PTX60 atom_acquire_cta_global_dec_u32 "atom.acquire.cta.global.dec.u32"
-    SM70_PTX60 atom_acquire_gpu_global_dec_u32 "atom.acquire.gpu.global.dec.u32"
-    SM70_PTX60 atom_acquire_sys_global_dec_u32 "atom.acquire.sys.global.dec.u32"
-    SM90_PTX78 atom_release_cluster_global_dec_u32 "atom.release.cluster.global.dec.u32"
-    SM70_PTX60 atom_release_cta_global_dec_u32 "atom.release.cta.global.dec.u32"
-    SM70_PTX60 atom_release_gpu_global_dec_u32 "atom.release.gpu.global.dec.u32"
-    SM70_PTX60 atom_release_sys_global_dec_u32 "atom.release.sys.global.dec.u32"
+    /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
+    SM60_PTX50 atom_cta_global_inc_u32 "atom.cta.global.inc.u32"
+    ANY atom_global_inc_u32 "atom.global.inc.u32"
+    SM90_PTX78 atom_relaxed_cluster_global_inc_u32 "atom.relaxed.cluster.global.inc.u32"
+    SM70_PTX60 atom_relaxed_cta_global_inc_u32 "atom.relaxed.cta.global.inc.u32"
+    SM70_PTX60 atom_relaxed_gpu_global_inc_u32 "atom.relaxed.gpu.global.inc.u32"
+    SM70_PTX60 atom_relaxed_sys_global_inc_u32 "atom.relaxed.sys.global.inc.u32"
+    SM60_PTX50 atom_sys_global_inc_u32 "atom.sys.global.inc.u32"
     /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
     SM90_PTX78 atom_acq_rel_cluster_global_inc_u32 "atom.acq_rel.cluster.global.inc.u32"
     SM70_PTX60 atom_acq_rel_cta_global_inc_u32 "atom.acq_rel.cta.global.inc.u32"
@@ -3538,1028 +597,19 @@ wrap! {
     SM70_PTX60 atom_relaxed_gpu_global_dec_u32 "atom.relaxed.gpu.global.dec.u32"
     SM70_PTX60 atom_relaxed_sys_global_dec_u32 "atom.relaxed.sys.global.dec.u32"
     SM60_PTX50 atom_sys_global_dec_u32 "atom.sys.global.dec.u32"
-    /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
-    SM60_PTX50 atom_cta_global_inc_u32 "atom.cta.global.inc.u32"
-    ANY atom_global_inc_u32 "atom.global.inc.u32"
-    SM90_PTX78 atom_relaxed_cluster_global_inc_u32 "atom.relaxed.cluster.global.inc.u32"
-    SM70_PTX60 atom_relaxed_cta_global_inc_u32 "atom.relaxed.cta.global.inc.u32"
-    SM70_PTX60 atom_relaxed_gpu_global_inc_u32 "atom.relaxed.gpu.global.inc.u32"
-    SM70_PTX60 atom_relaxed_sys_global_inc_u32 "atom.relaxed.sys.global.inc.u32"
-    SM60_PTX50 atom_sys_global_inc_u32 "atom.sys.global.inc.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut B128, value: B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: B128 = unsafe { zeroed() };
-        unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {{{3}, {4}}}; ", $opcode, " old_, [{2}], value_; mov.b128 {{{0}, {1}}}, old_; }}"),
-            out(reg64) old.lo, out(reg64) old.hi, in(reg64) in_global(addr), in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM90_PTX83 atom_acq_rel_cluster_global_exch_b128 "atom.acq_rel.cluster.global.exch.b128"
-    SM90_PTX83 atom_acq_rel_cta_global_exch_b128 "atom.acq_rel.cta.global.exch.b128"
-    SM90_PTX83 atom_acq_rel_gpu_global_exch_b128 "atom.acq_rel.gpu.global.exch.b128"
-    SM90_PTX84 atom_acq_rel_sys_global_exch_b128 "atom.acq_rel.sys.global.exch.b128"
-    SM90_PTX83 atom_acquire_cluster_global_exch_b128 "atom.acquire.cluster.global.exch.b128"
-    SM90_PTX83 atom_acquire_cta_global_exch_b128 "atom.acquire.cta.global.exch.b128"
-    SM90_PTX83 atom_acquire_gpu_global_exch_b128 "atom.acquire.gpu.global.exch.b128"
-    SM90_PTX84 atom_acquire_sys_global_exch_b128 "atom.acquire.sys.global.exch.b128"
-    SM90_PTX83 atom_release_cluster_global_exch_b128 "atom.release.cluster.global.exch.b128"
-    SM90_PTX83 atom_release_cta_global_exch_b128 "atom.release.cta.global.exch.b128"
-    SM90_PTX83 atom_release_gpu_global_exch_b128 "atom.release.gpu.global.exch.b128"
-    SM90_PTX84 atom_release_sys_global_exch_b128 "atom.release.sys.global.exch.b128"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM90_PTX83 atom_cta_global_exch_b128 "atom.cta.global.exch.b128"
-    SM90_PTX83 atom_global_exch_b128 "atom.global.exch.b128"
-    SM90_PTX83 atom_relaxed_cluster_global_exch_b128 "atom.relaxed.cluster.global.exch.b128"
-    SM90_PTX83 atom_relaxed_cta_global_exch_b128 "atom.relaxed.cta.global.exch.b128"
-    SM90_PTX83 atom_relaxed_gpu_global_exch_b128 "atom.relaxed.gpu.global.exch.b128"
-    SM90_PTX84 atom_relaxed_sys_global_exch_b128 "atom.relaxed.sys.global.exch.b128"
-    SM90_PTX84 atom_sys_global_exch_b128 "atom.sys.global.exch.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut i64, value: i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) old, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_max_s64 "atom.acq_rel.cluster.global.max.s64"
-    SM70_PTX60 atom_acq_rel_cta_global_max_s64 "atom.acq_rel.cta.global.max.s64"
-    SM70_PTX60 atom_acq_rel_gpu_global_max_s64 "atom.acq_rel.gpu.global.max.s64"
-    SM70_PTX60 atom_acq_rel_sys_global_max_s64 "atom.acq_rel.sys.global.max.s64"
-    SM90_PTX78 atom_acquire_cluster_global_max_s64 "atom.acquire.cluster.global.max.s64"
-    SM70_PTX60 atom_acquire_cta_global_max_s64 "atom.acquire.cta.global.max.s64"
-    SM70_PTX60 atom_acquire_gpu_global_max_s64 "atom.acquire.gpu.global.max.s64"
-    SM70_PTX60 atom_acquire_sys_global_max_s64 "atom.acquire.sys.global.max.s64"
-    SM90_PTX78 atom_release_cluster_global_max_s64 "atom.release.cluster.global.max.s64"
-    SM70_PTX60 atom_release_cta_global_max_s64 "atom.release.cta.global.max.s64"
-    SM70_PTX60 atom_release_gpu_global_max_s64 "atom.release.gpu.global.max.s64"
-    SM70_PTX60 atom_release_sys_global_max_s64 "atom.release.sys.global.max.s64"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_global_min_s64 "atom.acq_rel.cluster.global.min.s64"
-    SM70_PTX60 atom_acq_rel_cta_global_min_s64 "atom.acq_rel.cta.global.min.s64"
-    SM70_PTX60 atom_acq_rel_gpu_global_min_s64 "atom.acq_rel.gpu.global.min.s64"
-    SM70_PTX60 atom_acq_rel_sys_global_min_s64 "atom.acq_rel.sys.global.min.s64"
-    SM90_PTX78 atom_acquire_cluster_global_min_s64 "atom.acquire.cluster.global.min.s64"
-    SM70_PTX60 atom_acquire_cta_global_min_s64 "atom.acquire.cta.global.min.s64"
-    SM70_PTX60 atom_acquire_gpu_global_min_s64 "atom.acquire.gpu.global.min.s64"
-    SM70_PTX60 atom_acquire_sys_global_min_s64 "atom.acquire.sys.global.min.s64"
-    SM90_PTX78 atom_release_cluster_global_min_s64 "atom.release.cluster.global.min.s64"
-    SM70_PTX60 atom_release_cta_global_min_s64 "atom.release.cta.global.min.s64"
-    SM70_PTX60 atom_release_gpu_global_min_s64 "atom.release.gpu.global.min.s64"
-    SM70_PTX60 atom_release_sys_global_min_s64 "atom.release.sys.global.min.s64"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_max_s64 "atom.cta.global.max.s64"
-    SM32 atom_global_max_s64 "atom.global.max.s64"
-    SM90_PTX78 atom_relaxed_cluster_global_max_s64 "atom.relaxed.cluster.global.max.s64"
-    SM70_PTX60 atom_relaxed_cta_global_max_s64 "atom.relaxed.cta.global.max.s64"
-    SM70_PTX60 atom_relaxed_gpu_global_max_s64 "atom.relaxed.gpu.global.max.s64"
-    SM70_PTX60 atom_relaxed_sys_global_max_s64 "atom.relaxed.sys.global.max.s64"
-    SM60_PTX50 atom_sys_global_max_s64 "atom.sys.global.max.s64"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_global_min_s64 "atom.cta.global.min.s64"
-    SM32 atom_global_min_s64 "atom.global.min.s64"
-    SM90_PTX78 atom_relaxed_cluster_global_min_s64 "atom.relaxed.cluster.global.min.s64"
-    SM70_PTX60 atom_relaxed_cta_global_min_s64 "atom.relaxed.cta.global.min.s64"
-    SM70_PTX60 atom_relaxed_gpu_global_min_s64 "atom.relaxed.gpu.global.min.s64"
-    SM70_PTX60 atom_relaxed_sys_global_min_s64 "atom.relaxed.sys.global.min.s64"
-    SM60_PTX50 atom_sys_global_min_s64 "atom.sys.global.min.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut i64, value: i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) old, in(reg64) addr, in(reg64) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_max_s64 "atom.acq_rel.cluster.max.s64"
-    SM70_PTX60 atom_acq_rel_cta_max_s64 "atom.acq_rel.cta.max.s64"
-    SM70_PTX60 atom_acq_rel_gpu_max_s64 "atom.acq_rel.gpu.max.s64"
-    SM70_PTX60 atom_acq_rel_sys_max_s64 "atom.acq_rel.sys.max.s64"
-    SM90_PTX78 atom_acquire_cluster_max_s64 "atom.acquire.cluster.max.s64"
-    SM70_PTX60 atom_acquire_cta_max_s64 "atom.acquire.cta.max.s64"
-    SM70_PTX60 atom_acquire_gpu_max_s64 "atom.acquire.gpu.max.s64"
-    SM70_PTX60 atom_acquire_sys_max_s64 "atom.acquire.sys.max.s64"
-    SM90_PTX78 atom_release_cluster_max_s64 "atom.release.cluster.max.s64"
-    SM70_PTX60 atom_release_cta_max_s64 "atom.release.cta.max.s64"
-    SM70_PTX60 atom_release_gpu_max_s64 "atom.release.gpu.max.s64"
-    SM70_PTX60 atom_release_sys_max_s64 "atom.release.sys.max.s64"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_min_s64 "atom.acq_rel.cluster.min.s64"
-    SM70_PTX60 atom_acq_rel_cta_min_s64 "atom.acq_rel.cta.min.s64"
-    SM70_PTX60 atom_acq_rel_gpu_min_s64 "atom.acq_rel.gpu.min.s64"
-    SM70_PTX60 atom_acq_rel_sys_min_s64 "atom.acq_rel.sys.min.s64"
-    SM90_PTX78 atom_acquire_cluster_min_s64 "atom.acquire.cluster.min.s64"
-    SM70_PTX60 atom_acquire_cta_min_s64 "atom.acquire.cta.min.s64"
-    SM70_PTX60 atom_acquire_gpu_min_s64 "atom.acquire.gpu.min.s64"
-    SM70_PTX60 atom_acquire_sys_min_s64 "atom.acquire.sys.min.s64"
-    SM90_PTX78 atom_release_cluster_min_s64 "atom.release.cluster.min.s64"
-    SM70_PTX60 atom_release_cta_min_s64 "atom.release.cta.min.s64"
-    SM70_PTX60 atom_release_gpu_min_s64 "atom.release.gpu.min.s64"
-    SM70_PTX60 atom_release_sys_min_s64 "atom.release.sys.min.s64"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_max_s64 "atom.cta.max.s64"
-    SM32 atom_max_s64 "atom.max.s64"
-    SM90_PTX78 atom_relaxed_cluster_max_s64 "atom.relaxed.cluster.max.s64"
-    SM70_PTX60 atom_relaxed_cta_max_s64 "atom.relaxed.cta.max.s64"
-    SM70_PTX60 atom_relaxed_gpu_max_s64 "atom.relaxed.gpu.max.s64"
-    SM70_PTX60 atom_relaxed_sys_max_s64 "atom.relaxed.sys.max.s64"
-    SM60_PTX50 atom_sys_max_s64 "atom.sys.max.s64"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_min_s64 "atom.cta.min.s64"
-    SM32 atom_min_s64 "atom.min.s64"
-    SM90_PTX78 atom_relaxed_cluster_min_s64 "atom.relaxed.cluster.min.s64"
-    SM70_PTX60 atom_relaxed_cta_min_s64 "atom.relaxed.cta.min.s64"
-    SM70_PTX60 atom_relaxed_gpu_min_s64 "atom.relaxed.gpu.min.s64"
-    SM70_PTX60 atom_relaxed_sys_min_s64 "atom.relaxed.sys.min.s64"
-    SM60_PTX50 atom_sys_min_s64 "atom.sys.min.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_add_f32 "atom.acq_rel.cluster.shared.add.f32"
-    SM70_PTX60 atom_acq_rel_cta_shared_add_f32 "atom.acq_rel.cta.shared.add.f32"
-    SM70_PTX60 atom_acq_rel_gpu_shared_add_f32 "atom.acq_rel.gpu.shared.add.f32"
-    SM70_PTX60 atom_acq_rel_sys_shared_add_f32 "atom.acq_rel.sys.shared.add.f32"
-    SM90_PTX78 atom_acquire_cluster_shared_add_f32 "atom.acquire.cluster.shared.add.f32"
-    SM70_PTX60 atom_acquire_cta_shared_add_f32 "atom.acquire.cta.shared.add.f32"
-    SM70_PTX60 atom_acquire_gpu_shared_add_f32 "atom.acquire.gpu.shared.add.f32"
-    SM70_PTX60 atom_acquire_sys_shared_add_f32 "atom.acquire.sys.shared.add.f32"
-    SM90_PTX78 atom_release_cluster_shared_add_f32 "atom.release.cluster.shared.add.f32"
-    SM70_PTX60 atom_release_cta_shared_add_f32 "atom.release.cta.shared.add.f32"
-    SM70_PTX60 atom_release_gpu_shared_add_f32 "atom.release.gpu.shared.add.f32"
-    SM70_PTX60 atom_release_sys_shared_add_f32 "atom.release.sys.shared.add.f32"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_add_f32 "atom.cta.shared.add.f32"
-    SM90_PTX78 atom_relaxed_cluster_shared_add_f32 "atom.relaxed.cluster.shared.add.f32"
-    SM70_PTX60 atom_relaxed_cta_shared_add_f32 "atom.relaxed.cta.shared.add.f32"
-    SM70_PTX60 atom_relaxed_gpu_shared_add_f32 "atom.relaxed.gpu.shared.add.f32"
-    SM70_PTX60 atom_relaxed_sys_shared_add_f32 "atom.relaxed.sys.shared.add.f32"
-    ANY atom_shared_add_f32 "atom.shared.add.f32"
-    SM60_PTX50 atom_sys_shared_add_f32 "atom.sys.shared.add.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f64, value: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) old, in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_add_f64 "atom.acq_rel.cluster.shared.add.f64"
-    SM70_PTX60 atom_acq_rel_cta_shared_add_f64 "atom.acq_rel.cta.shared.add.f64"
-    SM70_PTX60 atom_acq_rel_gpu_shared_add_f64 "atom.acq_rel.gpu.shared.add.f64"
-    SM70_PTX60 atom_acq_rel_sys_shared_add_f64 "atom.acq_rel.sys.shared.add.f64"
-    SM90_PTX78 atom_acquire_cluster_shared_add_f64 "atom.acquire.cluster.shared.add.f64"
-    SM70_PTX60 atom_acquire_cta_shared_add_f64 "atom.acquire.cta.shared.add.f64"
-    SM70_PTX60 atom_acquire_gpu_shared_add_f64 "atom.acquire.gpu.shared.add.f64"
-    SM70_PTX60 atom_acquire_sys_shared_add_f64 "atom.acquire.sys.shared.add.f64"
-    SM90_PTX78 atom_release_cluster_shared_add_f64 "atom.release.cluster.shared.add.f64"
-    SM70_PTX60 atom_release_cta_shared_add_f64 "atom.release.cta.shared.add.f64"
-    SM70_PTX60 atom_release_gpu_shared_add_f64 "atom.release.gpu.shared.add.f64"
-    SM70_PTX60 atom_release_sys_shared_add_f64 "atom.release.sys.shared.add.f64"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_add_f64 "atom.cta.shared.add.f64"
-    SM90_PTX78 atom_relaxed_cluster_shared_add_f64 "atom.relaxed.cluster.shared.add.f64"
-    SM70_PTX60 atom_relaxed_cta_shared_add_f64 "atom.relaxed.cta.shared.add.f64"
-    SM70_PTX60 atom_relaxed_gpu_shared_add_f64 "atom.relaxed.gpu.shared.add.f64"
-    SM70_PTX60 atom_relaxed_sys_shared_add_f64 "atom.relaxed.sys.shared.add.f64"
-    SM60_PTX50 atom_shared_add_f64 "atom.shared.add.f64"
-    SM60_PTX50 atom_sys_shared_add_f64 "atom.sys.shared.add.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: Bf16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg16) old.bits, in(reg32) in_shared(addr), in(reg16) value.bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_add_noftz_bf16 "atom.acq_rel.cluster.shared.add.noftz.bf16"
-    SM90_PTX78 atom_acq_rel_cta_shared_add_noftz_bf16 "atom.acq_rel.cta.shared.add.noftz.bf16"
-    SM90_PTX78 atom_acq_rel_gpu_shared_add_noftz_bf16 "atom.acq_rel.gpu.shared.add.noftz.bf16"
-    SM90_PTX78 atom_acq_rel_sys_shared_add_noftz_bf16 "atom.acq_rel.sys.shared.add.noftz.bf16"
-    SM90_PTX78 atom_acquire_cluster_shared_add_noftz_bf16 "atom.acquire.cluster.shared.add.noftz.bf16"
-    SM90_PTX78 atom_acquire_cta_shared_add_noftz_bf16 "atom.acquire.cta.shared.add.noftz.bf16"
-    SM90_PTX78 atom_acquire_gpu_shared_add_noftz_bf16 "atom.acquire.gpu.shared.add.noftz.bf16"
-    SM90_PTX78 atom_acquire_sys_shared_add_noftz_bf16 "atom.acquire.sys.shared.add.noftz.bf16"
-    SM90_PTX78 atom_release_cluster_shared_add_noftz_bf16 "atom.release.cluster.shared.add.noftz.bf16"
-    SM90_PTX78 atom_release_cta_shared_add_noftz_bf16 "atom.release.cta.shared.add.noftz.bf16"
-    SM90_PTX78 atom_release_gpu_shared_add_noftz_bf16 "atom.release.gpu.shared.add.noftz.bf16"
-    SM90_PTX78 atom_release_sys_shared_add_noftz_bf16 "atom.release.sys.shared.add.noftz.bf16"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_cta_shared_add_noftz_bf16 "atom.cta.shared.add.noftz.bf16"
-    SM90_PTX78 atom_relaxed_cluster_shared_add_noftz_bf16 "atom.relaxed.cluster.shared.add.noftz.bf16"
-    SM90_PTX78 atom_relaxed_cta_shared_add_noftz_bf16 "atom.relaxed.cta.shared.add.noftz.bf16"
-    SM90_PTX78 atom_relaxed_gpu_shared_add_noftz_bf16 "atom.relaxed.gpu.shared.add.noftz.bf16"
-    SM90_PTX78 atom_relaxed_sys_shared_add_noftz_bf16 "atom.relaxed.sys.shared.add.noftz.bf16"
-    SM90_PTX78 atom_shared_add_noftz_bf16 "atom.shared.add.noftz.bf16"
-    SM90_PTX78 atom_sys_shared_add_noftz_bf16 "atom.sys.shared.add.noftz.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: Bf16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old.bits, in(reg32) in_shared(addr), in(reg32) value.bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_add_noftz_bf16x2 "atom.acq_rel.cluster.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_acq_rel_cta_shared_add_noftz_bf16x2 "atom.acq_rel.cta.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_acq_rel_gpu_shared_add_noftz_bf16x2 "atom.acq_rel.gpu.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_acq_rel_sys_shared_add_noftz_bf16x2 "atom.acq_rel.sys.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_acquire_cluster_shared_add_noftz_bf16x2 "atom.acquire.cluster.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_acquire_cta_shared_add_noftz_bf16x2 "atom.acquire.cta.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_acquire_gpu_shared_add_noftz_bf16x2 "atom.acquire.gpu.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_acquire_sys_shared_add_noftz_bf16x2 "atom.acquire.sys.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_release_cluster_shared_add_noftz_bf16x2 "atom.release.cluster.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_release_cta_shared_add_noftz_bf16x2 "atom.release.cta.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_release_gpu_shared_add_noftz_bf16x2 "atom.release.gpu.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_release_sys_shared_add_noftz_bf16x2 "atom.release.sys.shared.add.noftz.bf16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_cta_shared_add_noftz_bf16x2 "atom.cta.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_relaxed_cluster_shared_add_noftz_bf16x2 "atom.relaxed.cluster.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_relaxed_cta_shared_add_noftz_bf16x2 "atom.relaxed.cta.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_relaxed_gpu_shared_add_noftz_bf16x2 "atom.relaxed.gpu.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_relaxed_sys_shared_add_noftz_bf16x2 "atom.relaxed.sys.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_shared_add_noftz_bf16x2 "atom.shared.add.noftz.bf16x2"
-    SM90_PTX78 atom_sys_shared_add_noftz_bf16x2 "atom.sys.shared.add.noftz.bf16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16, value: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: F16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg16) old.bits, in(reg32) in_shared(addr), in(reg16) value.bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_add_noftz_f16 "atom.acq_rel.cluster.shared.add.noftz.f16"
-    SM70_PTX63 atom_acq_rel_cta_shared_add_noftz_f16 "atom.acq_rel.cta.shared.add.noftz.f16"
-    SM70_PTX63 atom_acq_rel_gpu_shared_add_noftz_f16 "atom.acq_rel.gpu.shared.add.noftz.f16"
-    SM70_PTX63 atom_acq_rel_sys_shared_add_noftz_f16 "atom.acq_rel.sys.shared.add.noftz.f16"
-    SM90_PTX78 atom_acquire_cluster_shared_add_noftz_f16 "atom.acquire.cluster.shared.add.noftz.f16"
-    SM70_PTX63 atom_acquire_cta_shared_add_noftz_f16 "atom.acquire.cta.shared.add.noftz.f16"
-    SM70_PTX63 atom_acquire_gpu_shared_add_noftz_f16 "atom.acquire.gpu.shared.add.noftz.f16"
-    SM70_PTX63 atom_acquire_sys_shared_add_noftz_f16 "atom.acquire.sys.shared.add.noftz.f16"
-    SM90_PTX78 atom_release_cluster_shared_add_noftz_f16 "atom.release.cluster.shared.add.noftz.f16"
-    SM70_PTX63 atom_release_cta_shared_add_noftz_f16 "atom.release.cta.shared.add.noftz.f16"
-    SM70_PTX63 atom_release_gpu_shared_add_noftz_f16 "atom.release.gpu.shared.add.noftz.f16"
-    SM70_PTX63 atom_release_sys_shared_add_noftz_f16 "atom.release.sys.shared.add.noftz.f16"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM70_PTX63 atom_cta_shared_add_noftz_f16 "atom.cta.shared.add.noftz.f16"
-    SM90_PTX78 atom_relaxed_cluster_shared_add_noftz_f16 "atom.relaxed.cluster.shared.add.noftz.f16"
-    SM70_PTX63 atom_relaxed_cta_shared_add_noftz_f16 "atom.relaxed.cta.shared.add.noftz.f16"
-    SM70_PTX63 atom_relaxed_gpu_shared_add_noftz_f16 "atom.relaxed.gpu.shared.add.noftz.f16"
-    SM70_PTX63 atom_relaxed_sys_shared_add_noftz_f16 "atom.relaxed.sys.shared.add.noftz.f16"
-    SM70_PTX63 atom_shared_add_noftz_f16 "atom.shared.add.noftz.f16"
-    SM70_PTX63 atom_sys_shared_add_noftz_f16 "atom.sys.shared.add.noftz.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: F16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old.bits, in(reg32) in_shared(addr), in(reg32) value.bits, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_add_noftz_f16x2 "atom.acq_rel.cluster.shared.add.noftz.f16x2"
-    SM70_PTX62 atom_acq_rel_cta_shared_add_noftz_f16x2 "atom.acq_rel.cta.shared.add.noftz.f16x2"
-    SM70_PTX62 atom_acq_rel_gpu_shared_add_noftz_f16x2 "atom.acq_rel.gpu.shared.add.noftz.f16x2"
-    SM70_PTX62 atom_acq_rel_sys_shared_add_noftz_f16x2 "atom.acq_rel.sys.shared.add.noftz.f16x2"
-    SM90_PTX78 atom_acquire_cluster_shared_add_noftz_f16x2 "atom.acquire.cluster.shared.add.noftz.f16x2"
-    SM70_PTX62 atom_acquire_cta_shared_add_noftz_f16x2 "atom.acquire.cta.shared.add.noftz.f16x2"
-    SM70_PTX62 atom_acquire_gpu_shared_add_noftz_f16x2 "atom.acquire.gpu.shared.add.noftz.f16x2"
-    SM70_PTX62 atom_acquire_sys_shared_add_noftz_f16x2 "atom.acquire.sys.shared.add.noftz.f16x2"
-    SM90_PTX78 atom_release_cluster_shared_add_noftz_f16x2 "atom.release.cluster.shared.add.noftz.f16x2"
-    SM70_PTX62 atom_release_cta_shared_add_noftz_f16x2 "atom.release.cta.shared.add.noftz.f16x2"
-    SM70_PTX62 atom_release_gpu_shared_add_noftz_f16x2 "atom.release.gpu.shared.add.noftz.f16x2"
-    SM70_PTX62 atom_release_sys_shared_add_noftz_f16x2 "atom.release.sys.shared.add.noftz.f16x2"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX62 atom_cta_shared_add_noftz_f16x2 "atom.cta.shared.add.noftz.f16x2"
-    SM90_PTX78 atom_relaxed_cluster_shared_add_noftz_f16x2 "atom.relaxed.cluster.shared.add.noftz.f16x2"
-    SM70_PTX62 atom_relaxed_cta_shared_add_noftz_f16x2 "atom.relaxed.cta.shared.add.noftz.f16x2"
-    SM70_PTX62 atom_relaxed_gpu_shared_add_noftz_f16x2 "atom.relaxed.gpu.shared.add.noftz.f16x2"
-    SM70_PTX62 atom_relaxed_sys_shared_add_noftz_f16x2 "atom.relaxed.sys.shared.add.noftz.f16x2"
-    SM60_PTX62 atom_shared_add_noftz_f16x2 "atom.shared.add.noftz.f16x2"
-    SM60_PTX62 atom_sys_shared_add_noftz_f16x2 "atom.sys.shared.add.noftz.f16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut i32, value: i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_add_s32 "atom.acq_rel.cluster.shared.add.s32"
-    SM70_PTX60 atom_acq_rel_cta_shared_add_s32 "atom.acq_rel.cta.shared.add.s32"
-    SM70_PTX60 atom_acq_rel_gpu_shared_add_s32 "atom.acq_rel.gpu.shared.add.s32"
-    SM70_PTX60 atom_acq_rel_sys_shared_add_s32 "atom.acq_rel.sys.shared.add.s32"
-    SM90_PTX78 atom_acquire_cluster_shared_add_s32 "atom.acquire.cluster.shared.add.s32"
-    SM70_PTX60 atom_acquire_cta_shared_add_s32 "atom.acquire.cta.shared.add.s32"
-    SM70_PTX60 atom_acquire_gpu_shared_add_s32 "atom.acquire.gpu.shared.add.s32"
-    SM70_PTX60 atom_acquire_sys_shared_add_s32 "atom.acquire.sys.shared.add.s32"
-    SM90_PTX78 atom_release_cluster_shared_add_s32 "atom.release.cluster.shared.add.s32"
-    SM70_PTX60 atom_release_cta_shared_add_s32 "atom.release.cta.shared.add.s32"
-    SM70_PTX60 atom_release_gpu_shared_add_s32 "atom.release.gpu.shared.add.s32"
-    SM70_PTX60 atom_release_sys_shared_add_s32 "atom.release.sys.shared.add.s32"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_max_s32 "atom.acq_rel.cluster.shared.max.s32"
-    SM70_PTX60 atom_acq_rel_cta_shared_max_s32 "atom.acq_rel.cta.shared.max.s32"
-    SM70_PTX60 atom_acq_rel_gpu_shared_max_s32 "atom.acq_rel.gpu.shared.max.s32"
-    SM70_PTX60 atom_acq_rel_sys_shared_max_s32 "atom.acq_rel.sys.shared.max.s32"
-    SM90_PTX78 atom_acquire_cluster_shared_max_s32 "atom.acquire.cluster.shared.max.s32"
-    SM70_PTX60 atom_acquire_cta_shared_max_s32 "atom.acquire.cta.shared.max.s32"
-    SM70_PTX60 atom_acquire_gpu_shared_max_s32 "atom.acquire.gpu.shared.max.s32"
-    SM70_PTX60 atom_acquire_sys_shared_max_s32 "atom.acquire.sys.shared.max.s32"
-    SM90_PTX78 atom_release_cluster_shared_max_s32 "atom.release.cluster.shared.max.s32"
-    SM70_PTX60 atom_release_cta_shared_max_s32 "atom.release.cta.shared.max.s32"
-    SM70_PTX60 atom_release_gpu_shared_max_s32 "atom.release.gpu.shared.max.s32"
-    SM70_PTX60 atom_release_sys_shared_max_s32 "atom.release.sys.shared.max.s32"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_min_s32 "atom.acq_rel.cluster.shared.min.s32"
-    SM70_PTX60 atom_acq_rel_cta_shared_min_s32 "atom.acq_rel.cta.shared.min.s32"
-    SM70_PTX60 atom_acq_rel_gpu_shared_min_s32 "atom.acq_rel.gpu.shared.min.s32"
-    SM70_PTX60 atom_acq_rel_sys_shared_min_s32 "atom.acq_rel.sys.shared.min.s32"
-    SM90_PTX78 atom_acquire_cluster_shared_min_s32 "atom.acquire.cluster.shared.min.s32"
-    SM70_PTX60 atom_acquire_cta_shared_min_s32 "atom.acquire.cta.shared.min.s32"
-    SM70_PTX60 atom_acquire_gpu_shared_min_s32 "atom.acquire.gpu.shared.min.s32"
-    SM70_PTX60 atom_acquire_sys_shared_min_s32 "atom.acquire.sys.shared.min.s32"
-    SM90_PTX78 atom_release_cluster_shared_min_s32 "atom.release.cluster.shared.min.s32"
-    SM70_PTX60 atom_release_cta_shared_min_s32 "atom.release.cta.shared.min.s32"
-    SM70_PTX60 atom_release_gpu_shared_min_s32 "atom.release.gpu.shared.min.s32"
-    SM70_PTX60 atom_release_sys_shared_min_s32 "atom.release.sys.shared.min.s32"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_add_s32 "atom.cta.shared.add.s32"
-    SM90_PTX78 atom_relaxed_cluster_shared_add_s32 "atom.relaxed.cluster.shared.add.s32"
-    SM70_PTX60 atom_relaxed_cta_shared_add_s32 "atom.relaxed.cta.shared.add.s32"
-    SM70_PTX60 atom_relaxed_gpu_shared_add_s32 "atom.relaxed.gpu.shared.add.s32"
-    SM70_PTX60 atom_relaxed_sys_shared_add_s32 "atom.relaxed.sys.shared.add.s32"
-    ANY atom_shared_add_s32 "atom.shared.add.s32"
-    SM60_PTX50 atom_sys_shared_add_s32 "atom.sys.shared.add.s32"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_max_s32 "atom.cta.shared.max.s32"
-    SM90_PTX78 atom_relaxed_cluster_shared_max_s32 "atom.relaxed.cluster.shared.max.s32"
-    SM70_PTX60 atom_relaxed_cta_shared_max_s32 "atom.relaxed.cta.shared.max.s32"
-    SM70_PTX60 atom_relaxed_gpu_shared_max_s32 "atom.relaxed.gpu.shared.max.s32"
-    SM70_PTX60 atom_relaxed_sys_shared_max_s32 "atom.relaxed.sys.shared.max.s32"
-    ANY atom_shared_max_s32 "atom.shared.max.s32"
-    SM60_PTX50 atom_sys_shared_max_s32 "atom.sys.shared.max.s32"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_min_s32 "atom.cta.shared.min.s32"
-    SM90_PTX78 atom_relaxed_cluster_shared_min_s32 "atom.relaxed.cluster.shared.min.s32"
-    SM70_PTX60 atom_relaxed_cta_shared_min_s32 "atom.relaxed.cta.shared.min.s32"
-    SM70_PTX60 atom_relaxed_gpu_shared_min_s32 "atom.relaxed.gpu.shared.min.s32"
-    SM70_PTX60 atom_relaxed_sys_shared_min_s32 "atom.relaxed.sys.shared.min.s32"
-    ANY atom_shared_min_s32 "atom.shared.min.s32"
-    SM60_PTX50 atom_sys_shared_min_s32 "atom.sys.shared.min.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_add_u32 "atom.acq_rel.cluster.shared.add.u32"
-    SM70_PTX60 atom_acq_rel_cta_shared_add_u32 "atom.acq_rel.cta.shared.add.u32"
-    SM70_PTX60 atom_acq_rel_gpu_shared_add_u32 "atom.acq_rel.gpu.shared.add.u32"
-    SM70_PTX60 atom_acq_rel_sys_shared_add_u32 "atom.acq_rel.sys.shared.add.u32"
-    SM90_PTX78 atom_acquire_cluster_shared_add_u32 "atom.acquire.cluster.shared.add.u32"
-    SM70_PTX60 atom_acquire_cta_shared_add_u32 "atom.acquire.cta.shared.add.u32"
-    SM70_PTX60 atom_acquire_gpu_shared_add_u32 "atom.acquire.gpu.shared.add.u32"
-    SM70_PTX60 atom_acquire_sys_shared_add_u32 "atom.acquire.sys.shared.add.u32"
-    SM90_PTX78 atom_release_cluster_shared_add_u32 "atom.release.cluster.shared.add.u32"
-    SM70_PTX60 atom_release_cta_shared_add_u32 "atom.release.cta.shared.add.u32"
-    SM70_PTX60 atom_release_gpu_shared_add_u32 "atom.release.gpu.shared.add.u32"
-    SM70_PTX60 atom_release_sys_shared_add_u32 "atom.release.sys.shared.add.u32"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_max_u32 "atom.acq_rel.cluster.shared.max.u32"
-    SM70_PTX60 atom_acq_rel_cta_shared_max_u32 "atom.acq_rel.cta.shared.max.u32"
-    SM70_PTX60 atom_acq_rel_gpu_shared_max_u32 "atom.acq_rel.gpu.shared.max.u32"
-    SM70_PTX60 atom_acq_rel_sys_shared_max_u32 "atom.acq_rel.sys.shared.max.u32"
-    SM90_PTX78 atom_acquire_cluster_shared_max_u32 "atom.acquire.cluster.shared.max.u32"
-    SM70_PTX60 atom_acquire_cta_shared_max_u32 "atom.acquire.cta.shared.max.u32"
-    SM70_PTX60 atom_acquire_gpu_shared_max_u32 "atom.acquire.gpu.shared.max.u32"
-    SM70_PTX60 atom_acquire_sys_shared_max_u32 "atom.acquire.sys.shared.max.u32"
-    SM90_PTX78 atom_release_cluster_shared_max_u32 "atom.release.cluster.shared.max.u32"
-    SM70_PTX60 atom_release_cta_shared_max_u32 "atom.release.cta.shared.max.u32"
-    SM70_PTX60 atom_release_gpu_shared_max_u32 "atom.release.gpu.shared.max.u32"
-    SM70_PTX60 atom_release_sys_shared_max_u32 "atom.release.sys.shared.max.u32"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_min_u32 "atom.acq_rel.cluster.shared.min.u32"
-    SM70_PTX60 atom_acq_rel_cta_shared_min_u32 "atom.acq_rel.cta.shared.min.u32"
-    SM70_PTX60 atom_acq_rel_gpu_shared_min_u32 "atom.acq_rel.gpu.shared.min.u32"
-    SM70_PTX60 atom_acq_rel_sys_shared_min_u32 "atom.acq_rel.sys.shared.min.u32"
-    SM90_PTX78 atom_acquire_cluster_shared_min_u32 "atom.acquire.cluster.shared.min.u32"
-    SM70_PTX60 atom_acquire_cta_shared_min_u32 "atom.acquire.cta.shared.min.u32"
-    SM70_PTX60 atom_acquire_gpu_shared_min_u32 "atom.acquire.gpu.shared.min.u32"
-    SM70_PTX60 atom_acquire_sys_shared_min_u32 "atom.acquire.sys.shared.min.u32"
-    SM90_PTX78 atom_release_cluster_shared_min_u32 "atom.release.cluster.shared.min.u32"
-    SM70_PTX60 atom_release_cta_shared_min_u32 "atom.release.cta.shared.min.u32"
-    SM70_PTX60 atom_release_gpu_shared_min_u32 "atom.release.gpu.shared.min.u32"
-    SM70_PTX60 atom_release_sys_shared_min_u32 "atom.release.sys.shared.min.u32"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_add_u32 "atom.cta.shared.add.u32"
-    SM90_PTX78 atom_relaxed_cluster_shared_add_u32 "atom.relaxed.cluster.shared.add.u32"
-    SM70_PTX60 atom_relaxed_cta_shared_add_u32 "atom.relaxed.cta.shared.add.u32"
-    SM70_PTX60 atom_relaxed_gpu_shared_add_u32 "atom.relaxed.gpu.shared.add.u32"
-    SM70_PTX60 atom_relaxed_sys_shared_add_u32 "atom.relaxed.sys.shared.add.u32"
-    ANY atom_shared_add_u32 "atom.shared.add.u32"
-    SM60_PTX50 atom_sys_shared_add_u32 "atom.sys.shared.add.u32"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_max_u32 "atom.cta.shared.max.u32"
-    SM90_PTX78 atom_relaxed_cluster_shared_max_u32 "atom.relaxed.cluster.shared.max.u32"
-    SM70_PTX60 atom_relaxed_cta_shared_max_u32 "atom.relaxed.cta.shared.max.u32"
-    SM70_PTX60 atom_relaxed_gpu_shared_max_u32 "atom.relaxed.gpu.shared.max.u32"
-    SM70_PTX60 atom_relaxed_sys_shared_max_u32 "atom.relaxed.sys.shared.max.u32"
-    ANY atom_shared_max_u32 "atom.shared.max.u32"
-    SM60_PTX50 atom_sys_shared_max_u32 "atom.sys.shared.max.u32"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_min_u32 "atom.cta.shared.min.u32"
-    SM90_PTX78 atom_relaxed_cluster_shared_min_u32 "atom.relaxed.cluster.shared.min.u32"
-    SM70_PTX60 atom_relaxed_cta_shared_min_u32 "atom.relaxed.cta.shared.min.u32"
-    SM70_PTX60 atom_relaxed_gpu_shared_min_u32 "atom.relaxed.gpu.shared.min.u32"
-    SM70_PTX60 atom_relaxed_sys_shared_min_u32 "atom.relaxed.sys.shared.min.u32"
-    ANY atom_shared_min_u32 "atom.shared.min.u32"
-    SM60_PTX50 atom_sys_shared_min_u32 "atom.sys.shared.min.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) old, in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_add_u64 "atom.acq_rel.cluster.shared.add.u64"
-    SM70_PTX60 atom_acq_rel_cta_shared_add_u64 "atom.acq_rel.cta.shared.add.u64"
-    SM70_PTX60 atom_acq_rel_gpu_shared_add_u64 "atom.acq_rel.gpu.shared.add.u64"
-    SM70_PTX60 atom_acq_rel_sys_shared_add_u64 "atom.acq_rel.sys.shared.add.u64"
-    SM90_PTX78 atom_acquire_cluster_shared_add_u64 "atom.acquire.cluster.shared.add.u64"
-    SM70_PTX60 atom_acquire_cta_shared_add_u64 "atom.acquire.cta.shared.add.u64"
-    SM70_PTX60 atom_acquire_gpu_shared_add_u64 "atom.acquire.gpu.shared.add.u64"
-    SM70_PTX60 atom_acquire_sys_shared_add_u64 "atom.acquire.sys.shared.add.u64"
-    SM90_PTX78 atom_release_cluster_shared_add_u64 "atom.release.cluster.shared.add.u64"
-    SM70_PTX60 atom_release_cta_shared_add_u64 "atom.release.cta.shared.add.u64"
-    SM70_PTX60 atom_release_gpu_shared_add_u64 "atom.release.gpu.shared.add.u64"
-    SM70_PTX60 atom_release_sys_shared_add_u64 "atom.release.sys.shared.add.u64"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_max_u64 "atom.acq_rel.cluster.shared.max.u64"
-    SM70_PTX60 atom_acq_rel_cta_shared_max_u64 "atom.acq_rel.cta.shared.max.u64"
-    SM70_PTX60 atom_acq_rel_gpu_shared_max_u64 "atom.acq_rel.gpu.shared.max.u64"
-    SM70_PTX60 atom_acq_rel_sys_shared_max_u64 "atom.acq_rel.sys.shared.max.u64"
-    SM90_PTX78 atom_acquire_cluster_shared_max_u64 "atom.acquire.cluster.shared.max.u64"
-    SM70_PTX60 atom_acquire_cta_shared_max_u64 "atom.acquire.cta.shared.max.u64"
-    SM70_PTX60 atom_acquire_gpu_shared_max_u64 "atom.acquire.gpu.shared.max.u64"
-    SM70_PTX60 atom_acquire_sys_shared_max_u64 "atom.acquire.sys.shared.max.u64"
-    SM90_PTX78 atom_release_cluster_shared_max_u64 "atom.release.cluster.shared.max.u64"
-    SM70_PTX60 atom_release_cta_shared_max_u64 "atom.release.cta.shared.max.u64"
-    SM70_PTX60 atom_release_gpu_shared_max_u64 "atom.release.gpu.shared.max.u64"
-    SM70_PTX60 atom_release_sys_shared_max_u64 "atom.release.sys.shared.max.u64"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_min_u64 "atom.acq_rel.cluster.shared.min.u64"
-    SM70_PTX60 atom_acq_rel_cta_shared_min_u64 "atom.acq_rel.cta.shared.min.u64"
-    SM70_PTX60 atom_acq_rel_gpu_shared_min_u64 "atom.acq_rel.gpu.shared.min.u64"
-    SM70_PTX60 atom_acq_rel_sys_shared_min_u64 "atom.acq_rel.sys.shared.min.u64"
-    SM90_PTX78 atom_acquire_cluster_shared_min_u64 "atom.acquire.cluster.shared.min.u64"
-    SM70_PTX60 atom_acquire_cta_shared_min_u64 "atom.acquire.cta.shared.min.u64"
-    SM70_PTX60 atom_acquire_gpu_shared_min_u64 "atom.acquire.gpu.shared.min.u64"
-    SM70_PTX60 atom_acquire_sys_shared_min_u64 "atom.acquire.sys.shared.min.u64"
-    SM90_PTX78 atom_release_cluster_shared_min_u64 "atom.release.cluster.shared.min.u64"
-    SM70_PTX60 atom_release_cta_shared_min_u64 "atom.release.cta.shared.min.u64"
-    SM70_PTX60 atom_release_gpu_shared_min_u64 "atom.release.gpu.shared.min.u64"
-    SM70_PTX60 atom_release_sys_shared_min_u64 "atom.release.sys.shared.min.u64"
-    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_add_u64 "atom.cta.shared.add.u64"
-    SM90_PTX78 atom_relaxed_cluster_shared_add_u64 "atom.relaxed.cluster.shared.add.u64"
-    SM70_PTX60 atom_relaxed_cta_shared_add_u64 "atom.relaxed.cta.shared.add.u64"
-    SM70_PTX60 atom_relaxed_gpu_shared_add_u64 "atom.relaxed.gpu.shared.add.u64"
-    SM70_PTX60 atom_relaxed_sys_shared_add_u64 "atom.relaxed.sys.shared.add.u64"
-    ANY atom_shared_add_u64 "atom.shared.add.u64"
-    SM60_PTX50 atom_sys_shared_add_u64 "atom.sys.shared.add.u64"
-    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_max_u64 "atom.cta.shared.max.u64"
-    SM90_PTX78 atom_relaxed_cluster_shared_max_u64 "atom.relaxed.cluster.shared.max.u64"
-    SM70_PTX60 atom_relaxed_cta_shared_max_u64 "atom.relaxed.cta.shared.max.u64"
-    SM70_PTX60 atom_relaxed_gpu_shared_max_u64 "atom.relaxed.gpu.shared.max.u64"
-    SM70_PTX60 atom_relaxed_sys_shared_max_u64 "atom.relaxed.sys.shared.max.u64"
-    SM32 atom_shared_max_u64 "atom.shared.max.u64"
-    SM60_PTX50 atom_sys_shared_max_u64 "atom.sys.shared.max.u64"
-    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_min_u64 "atom.cta.shared.min.u64"
-    SM90_PTX78 atom_relaxed_cluster_shared_min_u64 "atom.relaxed.cluster.shared.min.u64"
-    SM70_PTX60 atom_relaxed_cta_shared_min_u64 "atom.relaxed.cta.shared.min.u64"
-    SM70_PTX60 atom_relaxed_gpu_shared_min_u64 "atom.relaxed.gpu.shared.min.u64"
-    SM70_PTX60 atom_relaxed_sys_shared_min_u64 "atom.relaxed.sys.shared.min.u64"
-    SM32 atom_shared_min_u64 "atom.shared.min.u64"
-    SM60_PTX50 atom_sys_shared_min_u64 "atom.sys.shared.min.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_and_b32 "atom.acq_rel.cluster.shared.and.b32"
-    SM70_PTX60 atom_acq_rel_cta_shared_and_b32 "atom.acq_rel.cta.shared.and.b32"
-    SM70_PTX60 atom_acq_rel_gpu_shared_and_b32 "atom.acq_rel.gpu.shared.and.b32"
-    SM70_PTX60 atom_acq_rel_sys_shared_and_b32 "atom.acq_rel.sys.shared.and.b32"
-    SM90_PTX78 atom_acquire_cluster_shared_and_b32 "atom.acquire.cluster.shared.and.b32"
-    SM70_PTX60 atom_acquire_cta_shared_and_b32 "atom.acquire.cta.shared.and.b32"
-    SM70_PTX60 atom_acquire_gpu_shared_and_b32 "atom.acquire.gpu.shared.and.b32"
-    SM70_PTX60 atom_acquire_sys_shared_and_b32 "atom.acquire.sys.shared.and.b32"
-    SM90_PTX78 atom_release_cluster_shared_and_b32 "atom.release.cluster.shared.and.b32"
-    SM70_PTX60 atom_release_cta_shared_and_b32 "atom.release.cta.shared.and.b32"
-    SM70_PTX60 atom_release_gpu_shared_and_b32 "atom.release.gpu.shared.and.b32"
-    SM70_PTX60 atom_release_sys_shared_and_b32 "atom.release.sys.shared.and.b32"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_exch_b32 "atom.acq_rel.cluster.shared.exch.b32"
-    SM70_PTX60 atom_acq_rel_cta_shared_exch_b32 "atom.acq_rel.cta.shared.exch.b32"
-    SM70_PTX60 atom_acq_rel_gpu_shared_exch_b32 "atom.acq_rel.gpu.shared.exch.b32"
-    SM70_PTX60 atom_acq_rel_sys_shared_exch_b32 "atom.acq_rel.sys.shared.exch.b32"
-    SM90_PTX78 atom_acquire_cluster_shared_exch_b32 "atom.acquire.cluster.shared.exch.b32"
-    SM70_PTX60 atom_acquire_cta_shared_exch_b32 "atom.acquire.cta.shared.exch.b32"
-    SM70_PTX60 atom_acquire_gpu_shared_exch_b32 "atom.acquire.gpu.shared.exch.b32"
-    SM70_PTX60 atom_acquire_sys_shared_exch_b32 "atom.acquire.sys.shared.exch.b32"
-    SM90_PTX78 atom_release_cluster_shared_exch_b32 "atom.release.cluster.shared.exch.b32"
-    SM70_PTX60 atom_release_cta_shared_exch_b32 "atom.release.cta.shared.exch.b32"
-    SM70_PTX60 atom_release_gpu_shared_exch_b32 "atom.release.gpu.shared.exch.b32"
-    SM70_PTX60 atom_release_sys_shared_exch_b32 "atom.release.sys.shared.exch.b32"
-    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_or_b32 "atom.acq_rel.cluster.shared.or.b32"
-    SM70_PTX60 atom_acq_rel_cta_shared_or_b32 "atom.acq_rel.cta.shared.or.b32"
-    SM70_PTX60 atom_acq_rel_gpu_shared_or_b32 "atom.acq_rel.gpu.shared.or.b32"
-    SM70_PTX60 atom_acq_rel_sys_shared_or_b32 "atom.acq_rel.sys.shared.or.b32"
-    SM90_PTX78 atom_acquire_cluster_shared_or_b32 "atom.acquire.cluster.shared.or.b32"
-    SM70_PTX60 atom_acquire_cta_shared_or_b32 "atom.acquire.cta.shared.or.b32"
-    SM70_PTX60 atom_acquire_gpu_shared_or_b32 "atom.acquire.gpu.shared.or.b32"
-    SM70_PTX60 atom_acquire_sys_shared_or_b32 "atom.acquire.sys.shared.or.b32"
-    SM90_PTX78 atom_release_cluster_shared_or_b32 "atom.release.cluster.shared.or.b32"
-    SM70_PTX60 atom_release_cta_shared_or_b32 "atom.release.cta.shared.or.b32"
-    SM70_PTX60 atom_release_gpu_shared_or_b32 "atom.release.gpu.shared.or.b32"
-    SM70_PTX60 atom_release_sys_shared_or_b32 "atom.release.sys.shared.or.b32"
-    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_xor_b32 "atom.acq_rel.cluster.shared.xor.b32"
-    SM70_PTX60 atom_acq_rel_cta_shared_xor_b32 "atom.acq_rel.cta.shared.xor.b32"
-    SM70_PTX60 atom_acq_rel_gpu_shared_xor_b32 "atom.acq_rel.gpu.shared.xor.b32"
-    SM70_PTX60 atom_acq_rel_sys_shared_xor_b32 "atom.acq_rel.sys.shared.xor.b32"
-    SM90_PTX78 atom_acquire_cluster_shared_xor_b32 "atom.acquire.cluster.shared.xor.b32"
-    SM70_PTX60 atom_acquire_cta_shared_xor_b32 "atom.acquire.cta.shared.xor.b32"
-    SM70_PTX60 atom_acquire_gpu_shared_xor_b32 "atom.acquire.gpu.shared.xor.b32"
-    SM70_PTX60 atom_acquire_sys_shared_xor_b32 "atom.acquire.sys.shared.xor.b32"
-    SM90_PTX78 atom_release_cluster_shared_xor_b32 "atom.release.cluster.shared.xor.b32"
-    SM70_PTX60 atom_release_cta_shared_xor_b32 "atom.release.cta.shared.xor.b32"
-    SM70_PTX60 atom_release_gpu_shared_xor_b32 "atom.release.gpu.shared.xor.b32"
-    SM70_PTX60 atom_release_sys_shared_xor_b32 "atom.release.sys.shared.xor.b32"
-    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_and_b32 "atom.cta.shared.and.b32"
-    SM90_PTX78 atom_relaxed_cluster_shared_and_b32 "atom.relaxed.cluster.shared.and.b32"
-    SM70_PTX60 atom_relaxed_cta_shared_and_b32 "atom.relaxed.cta.shared.and.b32"
-    SM70_PTX60 atom_relaxed_gpu_shared_and_b32 "atom.relaxed.gpu.shared.and.b32"
-    SM70_PTX60 atom_relaxed_sys_shared_and_b32 "atom.relaxed.sys.shared.and.b32"
-    ANY atom_shared_and_b32 "atom.shared.and.b32"
-    SM60_PTX50 atom_sys_shared_and_b32 "atom.sys.shared.and.b32"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_exch_b32 "atom.cta.shared.exch.b32"
-    SM90_PTX78 atom_relaxed_cluster_shared_exch_b32 "atom.relaxed.cluster.shared.exch.b32"
-    SM70_PTX60 atom_relaxed_cta_shared_exch_b32 "atom.relaxed.cta.shared.exch.b32"
-    SM70_PTX60 atom_relaxed_gpu_shared_exch_b32 "atom.relaxed.gpu.shared.exch.b32"
-    SM70_PTX60 atom_relaxed_sys_shared_exch_b32 "atom.relaxed.sys.shared.exch.b32"
-    ANY atom_shared_exch_b32 "atom.shared.exch.b32"
-    SM60_PTX50 atom_sys_shared_exch_b32 "atom.sys.shared.exch.b32"
-    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_or_b32 "atom.cta.shared.or.b32"
-    SM90_PTX78 atom_relaxed_cluster_shared_or_b32 "atom.relaxed.cluster.shared.or.b32"
-    SM70_PTX60 atom_relaxed_cta_shared_or_b32 "atom.relaxed.cta.shared.or.b32"
-    SM70_PTX60 atom_relaxed_gpu_shared_or_b32 "atom.relaxed.gpu.shared.or.b32"
-    SM70_PTX60 atom_relaxed_sys_shared_or_b32 "atom.relaxed.sys.shared.or.b32"
-    ANY atom_shared_or_b32 "atom.shared.or.b32"
-    SM60_PTX50 atom_sys_shared_or_b32 "atom.sys.shared.or.b32"
-    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_xor_b32 "atom.cta.shared.xor.b32"
-    SM90_PTX78 atom_relaxed_cluster_shared_xor_b32 "atom.relaxed.cluster.shared.xor.b32"
-    SM70_PTX60 atom_relaxed_cta_shared_xor_b32 "atom.relaxed.cta.shared.xor.b32"
-    SM70_PTX60 atom_relaxed_gpu_shared_xor_b32 "atom.relaxed.gpu.shared.xor.b32"
-    SM70_PTX60 atom_relaxed_sys_shared_xor_b32 "atom.relaxed.sys.shared.xor.b32"
-    ANY atom_shared_xor_b32 "atom.shared.xor.b32"
-    SM60_PTX50 atom_sys_shared_xor_b32 "atom.sys.shared.xor.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) old, in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_and_b64 "atom.acq_rel.cluster.shared.and.b64"
-    SM70_PTX60 atom_acq_rel_cta_shared_and_b64 "atom.acq_rel.cta.shared.and.b64"
-    SM70_PTX60 atom_acq_rel_gpu_shared_and_b64 "atom.acq_rel.gpu.shared.and.b64"
-    SM70_PTX60 atom_acq_rel_sys_shared_and_b64 "atom.acq_rel.sys.shared.and.b64"
-    SM90_PTX78 atom_acquire_cluster_shared_and_b64 "atom.acquire.cluster.shared.and.b64"
-    SM70_PTX60 atom_acquire_cta_shared_and_b64 "atom.acquire.cta.shared.and.b64"
-    SM70_PTX60 atom_acquire_gpu_shared_and_b64 "atom.acquire.gpu.shared.and.b64"
-    SM70_PTX60 atom_acquire_sys_shared_and_b64 "atom.acquire.sys.shared.and.b64"
-    SM90_PTX78 atom_release_cluster_shared_and_b64 "atom.release.cluster.shared.and.b64"
-    SM70_PTX60 atom_release_cta_shared_and_b64 "atom.release.cta.shared.and.b64"
-    SM70_PTX60 atom_release_gpu_shared_and_b64 "atom.release.gpu.shared.and.b64"
-    SM70_PTX60 atom_release_sys_shared_and_b64 "atom.release.sys.shared.and.b64"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_exch_b64 "atom.acq_rel.cluster.shared.exch.b64"
-    SM70_PTX60 atom_acq_rel_cta_shared_exch_b64 "atom.acq_rel.cta.shared.exch.b64"
-    SM70_PTX60 atom_acq_rel_gpu_shared_exch_b64 "atom.acq_rel.gpu.shared.exch.b64"
-    SM70_PTX60 atom_acq_rel_sys_shared_exch_b64 "atom.acq_rel.sys.shared.exch.b64"
-    SM90_PTX78 atom_acquire_cluster_shared_exch_b64 "atom.acquire.cluster.shared.exch.b64"
-    SM70_PTX60 atom_acquire_cta_shared_exch_b64 "atom.acquire.cta.shared.exch.b64"
-    SM70_PTX60 atom_acquire_gpu_shared_exch_b64 "atom.acquire.gpu.shared.exch.b64"
-    SM70_PTX60 atom_acquire_sys_shared_exch_b64 "atom.acquire.sys.shared.exch.b64"
-    SM90_PTX78 atom_release_cluster_shared_exch_b64 "atom.release.cluster.shared.exch.b64"
-    SM70_PTX60 atom_release_cta_shared_exch_b64 "atom.release.cta.shared.exch.b64"
-    SM70_PTX60 atom_release_gpu_shared_exch_b64 "atom.release.gpu.shared.exch.b64"
-    SM70_PTX60 atom_release_sys_shared_exch_b64 "atom.release.sys.shared.exch.b64"
-    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_or_b64 "atom.acq_rel.cluster.shared.or.b64"
-    SM70_PTX60 atom_acq_rel_cta_shared_or_b64 "atom.acq_rel.cta.shared.or.b64"
-    SM70_PTX60 atom_acq_rel_gpu_shared_or_b64 "atom.acq_rel.gpu.shared.or.b64"
-    SM70_PTX60 atom_acq_rel_sys_shared_or_b64 "atom.acq_rel.sys.shared.or.b64"
-    SM90_PTX78 atom_acquire_cluster_shared_or_b64 "atom.acquire.cluster.shared.or.b64"
-    SM70_PTX60 atom_acquire_cta_shared_or_b64 "atom.acquire.cta.shared.or.b64"
-    SM70_PTX60 atom_acquire_gpu_shared_or_b64 "atom.acquire.gpu.shared.or.b64"
-    SM70_PTX60 atom_acquire_sys_shared_or_b64 "atom.acquire.sys.shared.or.b64"
-    SM90_PTX78 atom_release_cluster_shared_or_b64 "atom.release.cluster.shared.or.b64"
-    SM70_PTX60 atom_release_cta_shared_or_b64 "atom.release.cta.shared.or.b64"
-    SM70_PTX60 atom_release_gpu_shared_or_b64 "atom.release.gpu.shared.or.b64"
-    SM70_PTX60 atom_release_sys_shared_or_b64 "atom.release.sys.shared.or.b64"
-    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_xor_b64 "atom.acq_rel.cluster.shared.xor.b64"
-    SM70_PTX60 atom_acq_rel_cta_shared_xor_b64 "atom.acq_rel.cta.shared.xor.b64"
-    SM70_PTX60 atom_acq_rel_gpu_shared_xor_b64 "atom.acq_rel.gpu.shared.xor.b64"
-    SM70_PTX60 atom_acq_rel_sys_shared_xor_b64 "atom.acq_rel.sys.shared.xor.b64"
-    SM90_PTX78 atom_acquire_cluster_shared_xor_b64 "atom.acquire.cluster.shared.xor.b64"
-    SM70_PTX60 atom_acquire_cta_shared_xor_b64 "atom.acquire.cta.shared.xor.b64"
-    SM70_PTX60 atom_acquire_gpu_shared_xor_b64 "atom.acquire.gpu.shared.xor.b64"
-    SM70_PTX60 atom_acquire_sys_shared_xor_b64 "atom.acquire.sys.shared.xor.b64"
-    SM90_PTX78 atom_release_cluster_shared_xor_b64 "atom.release.cluster.shared.xor.b64"
-    SM70_PTX60 atom_release_cta_shared_xor_b64 "atom.release.cta.shared.xor.b64"
-    SM70_PTX60 atom_release_gpu_shared_xor_b64 "atom.release.gpu.shared.xor.b64"
-    SM70_PTX60 atom_release_sys_shared_xor_b64 "atom.release.sys.shared.xor.b64"
-    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_and_b64 "atom.cta.shared.and.b64"
-    SM90_PTX78 atom_relaxed_cluster_shared_and_b64 "atom.relaxed.cluster.shared.and.b64"
-    SM70_PTX60 atom_relaxed_cta_shared_and_b64 "atom.relaxed.cta.shared.and.b64"
-    SM70_PTX60 atom_relaxed_gpu_shared_and_b64 "atom.relaxed.gpu.shared.and.b64"
-    SM70_PTX60 atom_relaxed_sys_shared_and_b64 "atom.relaxed.sys.shared.and.b64"
-    SM32 atom_shared_and_b64 "atom.shared.and.b64"
-    SM60_PTX50 atom_sys_shared_and_b64 "atom.sys.shared.and.b64"
-    /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_exch_b64 "atom.cta.shared.exch.b64"
-    SM90_PTX78 atom_relaxed_cluster_shared_exch_b64 "atom.relaxed.cluster.shared.exch.b64"
-    SM70_PTX60 atom_relaxed_cta_shared_exch_b64 "atom.relaxed.cta.shared.exch.b64"
-    SM70_PTX60 atom_relaxed_gpu_shared_exch_b64 "atom.relaxed.gpu.shared.exch.b64"
-    SM70_PTX60 atom_relaxed_sys_shared_exch_b64 "atom.relaxed.sys.shared.exch.b64"
-    ANY atom_shared_exch_b64 "atom.shared.exch.b64"
-    SM60_PTX50 atom_sys_shared_exch_b64 "atom.sys.shared.exch.b64"
-    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_or_b64 "atom.cta.shared.or.b64"
-    SM90_PTX78 atom_relaxed_cluster_shared_or_b64 "atom.relaxed.cluster.shared.or.b64"
-    SM70_PTX60 atom_relaxed_cta_shared_or_b64 "atom.relaxed.cta.shared.or.b64"
-    SM70_PTX60 atom_relaxed_gpu_shared_or_b64 "atom.relaxed.gpu.shared.or.b64"
-    SM70_PTX60 atom_relaxed_sys_shared_or_b64 "atom.relaxed.sys.shared.or.b64"
-    SM32 atom_shared_or_b64 "atom.shared.or.b64"
-    SM60_PTX50 atom_sys_shared_or_b64 "atom.sys.shared.or.b64"
-    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_xor_b64 "atom.cta.shared.xor.b64"
-    SM90_PTX78 atom_relaxed_cluster_shared_xor_b64 "atom.relaxed.cluster.shared.xor.b64"
-    SM70_PTX60 atom_relaxed_cta_shared_xor_b64 "atom.relaxed.cta.shared.xor.b64"
-    SM70_PTX60 atom_relaxed_gpu_shared_xor_b64 "atom.relaxed.gpu.shared.xor.b64"
-    SM70_PTX60 atom_relaxed_sys_shared_xor_b64 "atom.relaxed.sys.shared.xor.b64"
-    SM32 atom_shared_xor_b64 "atom.shared.xor.b64"
-    SM60_PTX50 atom_sys_shared_xor_b64 "atom.sys.shared.xor.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut B128, expected: B128, value: B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut old: B128 = unsafe { zeroed() };
-        unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {{{3}, {4}}}; .reg .b128 value_; mov.b128 value_, {{{5}, {6}}}; ", $opcode, " old_, [{2}], expected_, value_; mov.b128 {{{0}, {1}}}, old_; }}"),
-            out(reg64) old.lo, out(reg64) old.hi, in(reg32) in_shared(addr), in(reg64) expected.lo, in(reg64) expected.hi, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM90_PTX83 atom_acq_rel_cluster_shared_cas_b128 "atom.acq_rel.cluster.shared.cas.b128"
-    SM90_PTX83 atom_acq_rel_cta_shared_cas_b128 "atom.acq_rel.cta.shared.cas.b128"
-    SM90_PTX83 atom_acq_rel_gpu_shared_cas_b128 "atom.acq_rel.gpu.shared.cas.b128"
-    SM90_PTX84 atom_acq_rel_sys_shared_cas_b128 "atom.acq_rel.sys.shared.cas.b128"
-    SM90_PTX83 atom_acquire_cluster_shared_cas_b128 "atom.acquire.cluster.shared.cas.b128"
-    SM90_PTX83 atom_acquire_cta_shared_cas_b128 "atom.acquire.cta.shared.cas.b128"
-    SM90_PTX83 atom_acquire_gpu_shared_cas_b128 "atom.acquire.gpu.shared.cas.b128"
-    SM90_PTX84 atom_acquire_sys_shared_cas_b128 "atom.acquire.sys.shared.cas.b128"
-    SM90_PTX83 atom_release_cluster_shared_cas_b128 "atom.release.cluster.shared.cas.b128"
-    SM90_PTX83 atom_release_cta_shared_cas_b128 "atom.release.cta.shared.cas.b128"
-    SM90_PTX83 atom_release_gpu_shared_cas_b128 "atom.release.gpu.shared.cas.b128"
-    SM90_PTX84 atom_release_sys_shared_cas_b128 "atom.release.sys.shared.cas.b128"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM90_PTX83 atom_cta_shared_cas_b128 "atom.cta.shared.cas.b128"
-    SM90_PTX83 atom_relaxed_cluster_shared_cas_b128 "atom.relaxed.cluster.shared.cas.b128"
-    SM90_PTX83 atom_relaxed_cta_shared_cas_b128 "atom.relaxed.cta.shared.cas.b128"
-    SM90_PTX83 atom_relaxed_gpu_shared_cas_b128 "atom.relaxed.gpu.shared.cas.b128"
-    SM90_PTX84 atom_relaxed_sys_shared_cas_b128 "atom.relaxed.sys.shared.cas.b128"
-    SM90_PTX83 atom_shared_cas_b128 "atom.shared.cas.b128"
-    SM90_PTX84 atom_sys_shared_cas_b128 "atom.sys.shared.cas.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u16, expected: u16, value: u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
-            out(reg16) old, in(reg32) in_shared(addr), in(reg16) expected, in(reg16) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM90_PTX78 atom_acq_rel_cluster_shared_cas_b16 "atom.acq_rel.cluster.shared.cas.b16"
-    SM70_PTX63 atom_acq_rel_cta_shared_cas_b16 "atom.acq_rel.cta.shared.cas.b16"
-    SM70_PTX63 atom_acq_rel_gpu_shared_cas_b16 "atom.acq_rel.gpu.shared.cas.b16"
-    SM70_PTX63 atom_acq_rel_sys_shared_cas_b16 "atom.acq_rel.sys.shared.cas.b16"
-    SM90_PTX78 atom_acquire_cluster_shared_cas_b16 "atom.acquire.cluster.shared.cas.b16"
-    SM70_PTX63 atom_acquire_cta_shared_cas_b16 "atom.acquire.cta.shared.cas.b16"
-    SM70_PTX63 atom_acquire_gpu_shared_cas_b16 "atom.acquire.gpu.shared.cas.b16"
-    SM70_PTX63 atom_acquire_sys_shared_cas_b16 "atom.acquire.sys.shared.cas.b16"
-    SM90_PTX78 atom_release_cluster_shared_cas_b16 "atom.release.cluster.shared.cas.b16"
-    SM70_PTX63 atom_release_cta_shared_cas_b16 "atom.release.cta.shared.cas.b16"
-    SM70_PTX63 atom_release_gpu_shared_cas_b16 "atom.release.gpu.shared.cas.b16"
-    SM70_PTX63 atom_release_sys_shared_cas_b16 "atom.release.sys.shared.cas.b16"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM70_PTX63 atom_cta_shared_cas_b16 "atom.cta.shared.cas.b16"
-    SM90_PTX78 atom_relaxed_cluster_shared_cas_b16 "atom.relaxed.cluster.shared.cas.b16"
-    SM70_PTX63 atom_relaxed_cta_shared_cas_b16 "atom.relaxed.cta.shared.cas.b16"
-    SM70_PTX63 atom_relaxed_gpu_shared_cas_b16 "atom.relaxed.gpu.shared.cas.b16"
-    SM70_PTX63 atom_relaxed_sys_shared_cas_b16 "atom.relaxed.sys.shared.cas.b16"
-    SM70_PTX63 atom_shared_cas_b16 "atom.shared.cas.b16"
-    SM70_PTX63 atom_sys_shared_cas_b16 "atom.sys.shared.cas.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, expected: u32, value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
-            out(reg32) old, in(reg32) in_shared(addr), in(reg32) expected, in(reg32) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM90_PTX78 atom_acq_rel_cluster_shared_cas_b32 "atom.acq_rel.cluster.shared.cas.b32"
-    SM70_PTX60 atom_acq_rel_cta_shared_cas_b32 "atom.acq_rel.cta.shared.cas.b32"
-    SM70_PTX60 atom_acq_rel_gpu_shared_cas_b32 "atom.acq_rel.gpu.shared.cas.b32"
-    SM70_PTX60 atom_acq_rel_sys_shared_cas_b32 "atom.acq_rel.sys.shared.cas.b32"
-    SM90_PTX78 atom_acquire_cluster_shared_cas_b32 "atom.acquire.cluster.shared.cas.b32"
-    SM70_PTX60 atom_acquire_cta_shared_cas_b32 "atom.acquire.cta.shared.cas.b32"
-    SM70_PTX60 atom_acquire_gpu_shared_cas_b32 "atom.acquire.gpu.shared.cas.b32"
-    SM70_PTX60 atom_acquire_sys_shared_cas_b32 "atom.acquire.sys.shared.cas.b32"
-    SM90_PTX78 atom_release_cluster_shared_cas_b32 "atom.release.cluster.shared.cas.b32"
-    SM70_PTX60 atom_release_cta_shared_cas_b32 "atom.release.cta.shared.cas.b32"
-    SM70_PTX60 atom_release_gpu_shared_cas_b32 "atom.release.gpu.shared.cas.b32"
-    SM70_PTX60 atom_release_sys_shared_cas_b32 "atom.release.sys.shared.cas.b32"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM60_PTX50 atom_cta_shared_cas_b32 "atom.cta.shared.cas.b32"
-    SM90_PTX78 atom_relaxed_cluster_shared_cas_b32 "atom.relaxed.cluster.shared.cas.b32"
-    SM70_PTX60 atom_relaxed_cta_shared_cas_b32 "atom.relaxed.cta.shared.cas.b32"
-    SM70_PTX60 atom_relaxed_gpu_shared_cas_b32 "atom.relaxed.gpu.shared.cas.b32"
-    SM70_PTX60 atom_relaxed_sys_shared_cas_b32 "atom.relaxed.sys.shared.cas.b32"
-    ANY atom_shared_cas_b32 "atom.shared.cas.b32"
-    SM60_PTX50 atom_sys_shared_cas_b32 "atom.sys.shared.cas.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " old, [addr], expected, value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, expected: u64, value: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let old;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2}, {3};"),
-            out(reg64) old, in(reg32) in_shared(addr), in(reg64) expected, in(reg64) value, options(nostack)) };
-        old
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM90_PTX78 atom_acq_rel_cluster_shared_cas_b64 "atom.acq_rel.cluster.shared.cas.b64"
-    SM70_PTX60 atom_acq_rel_cta_shared_cas_b64 "atom.acq_rel.cta.shared.cas.b64"
-    SM70_PTX60 atom_acq_rel_gpu_shared_cas_b64 "atom.acq_rel.gpu.shared.cas.b64"
-    SM70_PTX60 atom_acq_rel_sys_shared_cas_b64 "atom.acq_rel.sys.shared.cas.b64"
-    SM90_PTX78 atom_acquire_cluster_shared_cas_b64 "atom.acquire.cluster.shared.cas.b64"
-    SM70_PTX60 atom_acquire_cta_shared_cas_b64 "atom.acquire.cta.shared.cas.b64"
-    SM70_PTX60 atom_acquire_gpu_shared_cas_b64 "atom.acquire.gpu.shared.cas.b64"
-    SM70_PTX60 atom_acquire_sys_shared_cas_b64 "atom.acquire.sys.shared.cas.b64"
-    SM90_PTX78 atom_release_cluster_shared_cas_b64 "atom.release.cluster.shared.cas.b64"
-    SM70_PTX60 atom_release_cta_shared_cas_b64 "atom.release.cta.shared.cas.b64"
-    SM70_PTX60 atom_release_gpu_shared_cas_b64 "atom.release.gpu.shared.cas.b64"
-    SM70_PTX60 atom_release_sys_shared_cas_b64 "atom.release.sys.shared.cas.b64"
-    /// Atomically replaces `*addr` with `value` if it equals `expected`, and returns the old value either way.
-    SM60_PTX50 atom_cta_shared_cas_b64 "atom.cta.shared.cas.b64"
-    SM90_PTX78 atom_relaxed_cluster_shared_cas_b64 "atom.relaxed.cluster.shared.cas.b64"
-    SM70_PTX60 atom_relaxed_cta_shared_cas_b64 "atom.relaxed.cta.shared.cas.b64"
-    SM70_PTX60 atom_relaxed_gpu_shared_cas_b64 "atom.relaxed.gpu.shared.cas.b64"
-    SM70_PTX60 atom_relaxed_sys_shared_cas_b64 "atom.relaxed.sys.shared.cas.b64"
-    ANY atom_shared_cas_b64 "atom.shared.cas.b64"
-    SM60_PTX50 atom_sys_shared_cas_b64 "atom.sys.shared.cas.b64"
+    /// Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_dec_u32 "atom.acq_rel.cluster.global.dec.u32"
+    SM70_PTX60 atom_acq_rel_cta_global_dec_u32 "atom.acq_rel.cta.global.dec.u32"
+    SM70_PTX60 atom_acq_rel_gpu_global_dec_u32 "atom.acq_rel.gpu.global.dec.u32"
+    SM70_PTX60 atom_acq_rel_sys_global_dec_u32 "atom.acq_rel.sys.global.dec.u32"
+    SM90_PTX78 atom_acquire_cluster_global_dec_u32 "atom.acquire.cluster.global.dec.u32"
+    SM70_PTX60 atom_acquire_cta_global_dec_u32 "atom.acquire.cta.global.dec.u32"
+    SM70_PTX60 atom_acquire_gpu_global_dec_u32 "atom.acquire.gpu.global.dec.u32"
+    SM70_PTX60 atom_acquire_sys_global_dec_u32 "atom.acquire.sys.global.dec.u32"
+    SM90_PTX78 atom_release_cluster_global_dec_u32 "atom.release.cluster.global.dec.u32"
+    SM70_PTX60 atom_release_cta_global_dec_u32 "atom.release.cta.global.dec.u32"
+    SM70_PTX60 atom_release_gpu_global_dec_u32 "atom.release.gpu.global.dec.u32"
+    SM70_PTX60 atom_release_sys_global_dec_u32 "atom.release.sys.global.dec.u32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -4579,19 +629,14 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.
-    SM90_PTX78 atom_acq_rel_cluster_shared_dec_u32 "atom.acq_rel.cluster.shared.dec.u32"
-    SM70_PTX60 atom_acq_rel_cta_shared_dec_u32 "atom.acq_rel.cta.shared.dec.u32"
-    SM70_PTX60 atom_acq_rel_gpu_shared_dec_u32 "atom.acq_rel.gpu.shared.dec.u32"
-    SM70_PTX60 atom_acq_rel_sys_shared_dec_u32 "atom.acq_rel.sys.shared.dec.u32"
-    SM90_PTX78 atom_acquire_cluster_shared_dec_u32 "atom.acquire.cluster.shared.dec.u32"
-    SM70_PTX60 atom_acquire_cta_shared_dec_u32 "atom.acquire.cta.shared.dec.u32"
-    SM70_PTX60 atom_acquire_gpu_shared_dec_u32 "atom.acquire.gpu.shared.dec.u32"
-    SM70_PTX60 atom_acquire_sys_shared_dec_u32 "atom.acquire.sys.shared.dec.u32"
-    SM90_PTX78 atom_release_cluster_shared_dec_u32 "atom.release.cluster.shared.dec.u32"
-    SM70_PTX60 atom_release_cta_shared_dec_u32 "atom.release.cta.shared.dec.u32"
-    SM70_PTX60 atom_release_gpu_shared_dec_u32 "atom.release.gpu.shared.dec.u32"
-    SM70_PTX60 atom_release_sys_shared_dec_u32 "atom.release.sys.shared.dec.u32"
+    /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_inc_u32 "atom.cta.shared.inc.u32"
+    SM90_PTX78 atom_relaxed_cluster_shared_inc_u32 "atom.relaxed.cluster.shared.inc.u32"
+    SM70_PTX60 atom_relaxed_cta_shared_inc_u32 "atom.relaxed.cta.shared.inc.u32"
+    SM70_PTX60 atom_relaxed_gpu_shared_inc_u32 "atom.relaxed.gpu.shared.inc.u32"
+    SM70_PTX60 atom_relaxed_sys_shared_inc_u32 "atom.relaxed.sys.shared.inc.u32"
+    ANY atom_shared_inc_u32 "atom.shared.inc.u32"
+    SM60_PTX50 atom_sys_shared_inc_u32 "atom.sys.shared.inc.u32"
     /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
     SM90_PTX78 atom_acq_rel_cluster_shared_inc_u32 "atom.acq_rel.cluster.shared.inc.u32"
     SM70_PTX60 atom_acq_rel_cta_shared_inc_u32 "atom.acq_rel.cta.shared.inc.u32"
@@ -4613,14 +658,1771 @@ wrap! {
     SM70_PTX60 atom_relaxed_sys_shared_dec_u32 "atom.relaxed.sys.shared.dec.u32"
     ANY atom_shared_dec_u32 "atom.shared.dec.u32"
     SM60_PTX50 atom_sys_shared_dec_u32 "atom.sys.shared.dec.u32"
-    /// Atomically adds 1 to `*addr`, or sets it to 0 if it has reached `limit`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_inc_u32 "atom.cta.shared.inc.u32"
-    SM90_PTX78 atom_relaxed_cluster_shared_inc_u32 "atom.relaxed.cluster.shared.inc.u32"
-    SM70_PTX60 atom_relaxed_cta_shared_inc_u32 "atom.relaxed.cta.shared.inc.u32"
-    SM70_PTX60 atom_relaxed_gpu_shared_inc_u32 "atom.relaxed.gpu.shared.inc.u32"
-    SM70_PTX60 atom_relaxed_sys_shared_inc_u32 "atom.relaxed.sys.shared.inc.u32"
-    ANY atom_shared_inc_u32 "atom.shared.inc.u32"
-    SM60_PTX50 atom_sys_shared_inc_u32 "atom.sys.shared.inc.u32"
+    /// Atomically subtracts 1 from `*addr`, or sets it to `limit` if it is 0 or above `limit`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_dec_u32 "atom.acq_rel.cluster.shared.dec.u32"
+    SM70_PTX60 atom_acq_rel_cta_shared_dec_u32 "atom.acq_rel.cta.shared.dec.u32"
+    SM70_PTX60 atom_acq_rel_gpu_shared_dec_u32 "atom.acq_rel.gpu.shared.dec.u32"
+    SM70_PTX60 atom_acq_rel_sys_shared_dec_u32 "atom.acq_rel.sys.shared.dec.u32"
+    SM90_PTX78 atom_acquire_cluster_shared_dec_u32 "atom.acquire.cluster.shared.dec.u32"
+    SM70_PTX60 atom_acquire_cta_shared_dec_u32 "atom.acquire.cta.shared.dec.u32"
+    SM70_PTX60 atom_acquire_gpu_shared_dec_u32 "atom.acquire.gpu.shared.dec.u32"
+    SM70_PTX60 atom_acquire_sys_shared_dec_u32 "atom.acquire.sys.shared.dec.u32"
+    SM90_PTX78 atom_release_cluster_shared_dec_u32 "atom.release.cluster.shared.dec.u32"
+    SM70_PTX60 atom_release_cta_shared_dec_u32 "atom.release.cta.shared.dec.u32"
+    SM70_PTX60 atom_release_gpu_shared_dec_u32 "atom.release.gpu.shared.dec.u32"
+    SM70_PTX60 atom_release_sys_shared_dec_u32 "atom.release.sys.shared.dec.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 4 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [Bf16; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
+            out(reg16) old[0].bits, out(reg16) old[1].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_max_noftz_v2_bf16 "atom.max.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_cluster_max_noftz_v2_bf16 "atom.relaxed.cluster.max.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_cta_max_noftz_v2_bf16 "atom.relaxed.cta.max.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_gpu_max_noftz_v2_bf16 "atom.relaxed.gpu.max.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_sys_max_noftz_v2_bf16 "atom.relaxed.sys.max.noftz.v2.bf16"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v2_bf16 "atom.acq_rel.cluster.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_cta_max_noftz_v2_bf16 "atom.acq_rel.cta.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v2_bf16 "atom.acq_rel.gpu.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_sys_max_noftz_v2_bf16 "atom.acq_rel.sys.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_cluster_max_noftz_v2_bf16 "atom.acquire.cluster.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_cta_max_noftz_v2_bf16 "atom.acquire.cta.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_gpu_max_noftz_v2_bf16 "atom.acquire.gpu.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_sys_max_noftz_v2_bf16 "atom.acquire.sys.max.noftz.v2.bf16"
+    SM90_PTX81 atom_release_cluster_max_noftz_v2_bf16 "atom.release.cluster.max.noftz.v2.bf16"
+    SM90_PTX81 atom_release_cta_max_noftz_v2_bf16 "atom.release.cta.max.noftz.v2.bf16"
+    SM90_PTX81 atom_release_gpu_max_noftz_v2_bf16 "atom.release.gpu.max.noftz.v2.bf16"
+    SM90_PTX81 atom_release_sys_max_noftz_v2_bf16 "atom.release.sys.max.noftz.v2.bf16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_min_noftz_v2_bf16 "atom.min.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_cluster_min_noftz_v2_bf16 "atom.relaxed.cluster.min.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_cta_min_noftz_v2_bf16 "atom.relaxed.cta.min.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_gpu_min_noftz_v2_bf16 "atom.relaxed.gpu.min.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_sys_min_noftz_v2_bf16 "atom.relaxed.sys.min.noftz.v2.bf16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v2_bf16 "atom.acq_rel.cluster.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_cta_min_noftz_v2_bf16 "atom.acq_rel.cta.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v2_bf16 "atom.acq_rel.gpu.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_sys_min_noftz_v2_bf16 "atom.acq_rel.sys.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_cluster_min_noftz_v2_bf16 "atom.acquire.cluster.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_cta_min_noftz_v2_bf16 "atom.acquire.cta.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_gpu_min_noftz_v2_bf16 "atom.acquire.gpu.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_sys_min_noftz_v2_bf16 "atom.acquire.sys.min.noftz.v2.bf16"
+    SM90_PTX81 atom_release_cluster_min_noftz_v2_bf16 "atom.release.cluster.min.noftz.v2.bf16"
+    SM90_PTX81 atom_release_cta_min_noftz_v2_bf16 "atom.release.cta.min.noftz.v2.bf16"
+    SM90_PTX81 atom_release_gpu_min_noftz_v2_bf16 "atom.release.gpu.min.noftz.v2.bf16"
+    SM90_PTX81 atom_release_sys_min_noftz_v2_bf16 "atom.release.sys.min.noftz.v2.bf16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_add_noftz_v2_bf16 "atom.add.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_cluster_add_noftz_v2_bf16 "atom.relaxed.cluster.add.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_cta_add_noftz_v2_bf16 "atom.relaxed.cta.add.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_gpu_add_noftz_v2_bf16 "atom.relaxed.gpu.add.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_sys_add_noftz_v2_bf16 "atom.relaxed.sys.add.noftz.v2.bf16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v2_bf16 "atom.acq_rel.cluster.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_cta_add_noftz_v2_bf16 "atom.acq_rel.cta.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v2_bf16 "atom.acq_rel.gpu.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_sys_add_noftz_v2_bf16 "atom.acq_rel.sys.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_cluster_add_noftz_v2_bf16 "atom.acquire.cluster.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_cta_add_noftz_v2_bf16 "atom.acquire.cta.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_gpu_add_noftz_v2_bf16 "atom.acquire.gpu.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_sys_add_noftz_v2_bf16 "atom.acquire.sys.add.noftz.v2.bf16"
+    SM90_PTX81 atom_release_cluster_add_noftz_v2_bf16 "atom.release.cluster.add.noftz.v2.bf16"
+    SM90_PTX81 atom_release_cta_add_noftz_v2_bf16 "atom.release.cta.add.noftz.v2.bf16"
+    SM90_PTX81 atom_release_gpu_add_noftz_v2_bf16 "atom.release.gpu.add.noftz.v2.bf16"
+    SM90_PTX81 atom_release_sys_add_noftz_v2_bf16 "atom.release.sys.add.noftz.v2.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 2]) -> [Bf16; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [Bf16; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
+            out(reg16) old[0].bits, out(reg16) old[1].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_max_noftz_v2_bf16 "atom.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v2_bf16 "atom.relaxed.cluster.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v2_bf16 "atom.relaxed.cta.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v2_bf16 "atom.relaxed.gpu.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v2_bf16 "atom.relaxed.sys.global.max.noftz.v2.bf16"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v2_bf16 "atom.acq_rel.cluster.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v2_bf16 "atom.acq_rel.cta.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v2_bf16 "atom.acq_rel.gpu.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v2_bf16 "atom.acq_rel.sys.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v2_bf16 "atom.acquire.cluster.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_cta_global_max_noftz_v2_bf16 "atom.acquire.cta.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v2_bf16 "atom.acquire.gpu.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_sys_global_max_noftz_v2_bf16 "atom.acquire.sys.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_release_cluster_global_max_noftz_v2_bf16 "atom.release.cluster.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_release_cta_global_max_noftz_v2_bf16 "atom.release.cta.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_release_gpu_global_max_noftz_v2_bf16 "atom.release.gpu.global.max.noftz.v2.bf16"
+    SM90_PTX81 atom_release_sys_global_max_noftz_v2_bf16 "atom.release.sys.global.max.noftz.v2.bf16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_min_noftz_v2_bf16 "atom.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v2_bf16 "atom.relaxed.cluster.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v2_bf16 "atom.relaxed.cta.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v2_bf16 "atom.relaxed.gpu.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v2_bf16 "atom.relaxed.sys.global.min.noftz.v2.bf16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v2_bf16 "atom.acq_rel.cluster.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v2_bf16 "atom.acq_rel.cta.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v2_bf16 "atom.acq_rel.gpu.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v2_bf16 "atom.acq_rel.sys.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v2_bf16 "atom.acquire.cluster.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_cta_global_min_noftz_v2_bf16 "atom.acquire.cta.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v2_bf16 "atom.acquire.gpu.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_sys_global_min_noftz_v2_bf16 "atom.acquire.sys.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_release_cluster_global_min_noftz_v2_bf16 "atom.release.cluster.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_release_cta_global_min_noftz_v2_bf16 "atom.release.cta.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_release_gpu_global_min_noftz_v2_bf16 "atom.release.gpu.global.min.noftz.v2.bf16"
+    SM90_PTX81 atom_release_sys_global_min_noftz_v2_bf16 "atom.release.sys.global.min.noftz.v2.bf16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_add_noftz_v2_bf16 "atom.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v2_bf16 "atom.relaxed.cluster.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v2_bf16 "atom.relaxed.cta.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v2_bf16 "atom.relaxed.gpu.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v2_bf16 "atom.relaxed.sys.global.add.noftz.v2.bf16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v2_bf16 "atom.acq_rel.cluster.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v2_bf16 "atom.acq_rel.cta.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v2_bf16 "atom.acq_rel.gpu.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v2_bf16 "atom.acq_rel.sys.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v2_bf16 "atom.acquire.cluster.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_cta_global_add_noftz_v2_bf16 "atom.acquire.cta.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v2_bf16 "atom.acquire.gpu.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_acquire_sys_global_add_noftz_v2_bf16 "atom.acquire.sys.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_release_cluster_global_add_noftz_v2_bf16 "atom.release.cluster.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_release_cta_global_add_noftz_v2_bf16 "atom.release.cta.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_release_gpu_global_add_noftz_v2_bf16 "atom.release.gpu.global.add.noftz.v2.bf16"
+    SM90_PTX81 atom_release_sys_global_add_noftz_v2_bf16 "atom.release.sys.global.add.noftz.v2.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [Bf16; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
+            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_max_noftz_v4_bf16 "atom.max.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_cluster_max_noftz_v4_bf16 "atom.relaxed.cluster.max.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_cta_max_noftz_v4_bf16 "atom.relaxed.cta.max.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_gpu_max_noftz_v4_bf16 "atom.relaxed.gpu.max.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_sys_max_noftz_v4_bf16 "atom.relaxed.sys.max.noftz.v4.bf16"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v4_bf16 "atom.acq_rel.cluster.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_cta_max_noftz_v4_bf16 "atom.acq_rel.cta.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v4_bf16 "atom.acq_rel.gpu.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_sys_max_noftz_v4_bf16 "atom.acq_rel.sys.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_cluster_max_noftz_v4_bf16 "atom.acquire.cluster.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_cta_max_noftz_v4_bf16 "atom.acquire.cta.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_gpu_max_noftz_v4_bf16 "atom.acquire.gpu.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_sys_max_noftz_v4_bf16 "atom.acquire.sys.max.noftz.v4.bf16"
+    SM90_PTX81 atom_release_cluster_max_noftz_v4_bf16 "atom.release.cluster.max.noftz.v4.bf16"
+    SM90_PTX81 atom_release_cta_max_noftz_v4_bf16 "atom.release.cta.max.noftz.v4.bf16"
+    SM90_PTX81 atom_release_gpu_max_noftz_v4_bf16 "atom.release.gpu.max.noftz.v4.bf16"
+    SM90_PTX81 atom_release_sys_max_noftz_v4_bf16 "atom.release.sys.max.noftz.v4.bf16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_min_noftz_v4_bf16 "atom.min.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_cluster_min_noftz_v4_bf16 "atom.relaxed.cluster.min.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_cta_min_noftz_v4_bf16 "atom.relaxed.cta.min.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_gpu_min_noftz_v4_bf16 "atom.relaxed.gpu.min.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_sys_min_noftz_v4_bf16 "atom.relaxed.sys.min.noftz.v4.bf16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v4_bf16 "atom.acq_rel.cluster.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_cta_min_noftz_v4_bf16 "atom.acq_rel.cta.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v4_bf16 "atom.acq_rel.gpu.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_sys_min_noftz_v4_bf16 "atom.acq_rel.sys.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_cluster_min_noftz_v4_bf16 "atom.acquire.cluster.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_cta_min_noftz_v4_bf16 "atom.acquire.cta.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_gpu_min_noftz_v4_bf16 "atom.acquire.gpu.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_sys_min_noftz_v4_bf16 "atom.acquire.sys.min.noftz.v4.bf16"
+    SM90_PTX81 atom_release_cluster_min_noftz_v4_bf16 "atom.release.cluster.min.noftz.v4.bf16"
+    SM90_PTX81 atom_release_cta_min_noftz_v4_bf16 "atom.release.cta.min.noftz.v4.bf16"
+    SM90_PTX81 atom_release_gpu_min_noftz_v4_bf16 "atom.release.gpu.min.noftz.v4.bf16"
+    SM90_PTX81 atom_release_sys_min_noftz_v4_bf16 "atom.release.sys.min.noftz.v4.bf16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_add_noftz_v4_bf16 "atom.add.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_cluster_add_noftz_v4_bf16 "atom.relaxed.cluster.add.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_cta_add_noftz_v4_bf16 "atom.relaxed.cta.add.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_gpu_add_noftz_v4_bf16 "atom.relaxed.gpu.add.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_sys_add_noftz_v4_bf16 "atom.relaxed.sys.add.noftz.v4.bf16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v4_bf16 "atom.acq_rel.cluster.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_cta_add_noftz_v4_bf16 "atom.acq_rel.cta.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v4_bf16 "atom.acq_rel.gpu.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_sys_add_noftz_v4_bf16 "atom.acq_rel.sys.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_cluster_add_noftz_v4_bf16 "atom.acquire.cluster.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_cta_add_noftz_v4_bf16 "atom.acquire.cta.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_gpu_add_noftz_v4_bf16 "atom.acquire.gpu.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_sys_add_noftz_v4_bf16 "atom.acquire.sys.add.noftz.v4.bf16"
+    SM90_PTX81 atom_release_cluster_add_noftz_v4_bf16 "atom.release.cluster.add.noftz.v4.bf16"
+    SM90_PTX81 atom_release_cta_add_noftz_v4_bf16 "atom.release.cta.add.noftz.v4.bf16"
+    SM90_PTX81 atom_release_gpu_add_noftz_v4_bf16 "atom.release.gpu.add.noftz.v4.bf16"
+    SM90_PTX81 atom_release_sys_add_noftz_v4_bf16 "atom.release.sys.add.noftz.v4.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 4]) -> [Bf16; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [Bf16; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
+            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_max_noftz_v4_bf16 "atom.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v4_bf16 "atom.relaxed.cluster.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v4_bf16 "atom.relaxed.cta.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v4_bf16 "atom.relaxed.gpu.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v4_bf16 "atom.relaxed.sys.global.max.noftz.v4.bf16"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v4_bf16 "atom.acq_rel.cluster.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v4_bf16 "atom.acq_rel.cta.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v4_bf16 "atom.acq_rel.gpu.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v4_bf16 "atom.acq_rel.sys.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v4_bf16 "atom.acquire.cluster.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_cta_global_max_noftz_v4_bf16 "atom.acquire.cta.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v4_bf16 "atom.acquire.gpu.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_sys_global_max_noftz_v4_bf16 "atom.acquire.sys.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_release_cluster_global_max_noftz_v4_bf16 "atom.release.cluster.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_release_cta_global_max_noftz_v4_bf16 "atom.release.cta.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_release_gpu_global_max_noftz_v4_bf16 "atom.release.gpu.global.max.noftz.v4.bf16"
+    SM90_PTX81 atom_release_sys_global_max_noftz_v4_bf16 "atom.release.sys.global.max.noftz.v4.bf16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_min_noftz_v4_bf16 "atom.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v4_bf16 "atom.relaxed.cluster.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v4_bf16 "atom.relaxed.cta.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v4_bf16 "atom.relaxed.gpu.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v4_bf16 "atom.relaxed.sys.global.min.noftz.v4.bf16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v4_bf16 "atom.acq_rel.cluster.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v4_bf16 "atom.acq_rel.cta.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v4_bf16 "atom.acq_rel.gpu.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v4_bf16 "atom.acq_rel.sys.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v4_bf16 "atom.acquire.cluster.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_cta_global_min_noftz_v4_bf16 "atom.acquire.cta.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v4_bf16 "atom.acquire.gpu.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_sys_global_min_noftz_v4_bf16 "atom.acquire.sys.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_release_cluster_global_min_noftz_v4_bf16 "atom.release.cluster.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_release_cta_global_min_noftz_v4_bf16 "atom.release.cta.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_release_gpu_global_min_noftz_v4_bf16 "atom.release.gpu.global.min.noftz.v4.bf16"
+    SM90_PTX81 atom_release_sys_global_min_noftz_v4_bf16 "atom.release.sys.global.min.noftz.v4.bf16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_add_noftz_v4_bf16 "atom.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v4_bf16 "atom.relaxed.cluster.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v4_bf16 "atom.relaxed.cta.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v4_bf16 "atom.relaxed.gpu.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v4_bf16 "atom.relaxed.sys.global.add.noftz.v4.bf16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v4_bf16 "atom.acq_rel.cluster.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v4_bf16 "atom.acq_rel.cta.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v4_bf16 "atom.acq_rel.gpu.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v4_bf16 "atom.acq_rel.sys.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v4_bf16 "atom.acquire.cluster.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_cta_global_add_noftz_v4_bf16 "atom.acquire.cta.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v4_bf16 "atom.acquire.gpu.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_acquire_sys_global_add_noftz_v4_bf16 "atom.acquire.sys.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_release_cluster_global_add_noftz_v4_bf16 "atom.release.cluster.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_release_cta_global_add_noftz_v4_bf16 "atom.release.cta.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_release_gpu_global_add_noftz_v4_bf16 "atom.release.gpu.global.add.noftz.v4.bf16"
+    SM90_PTX81 atom_release_sys_global_add_noftz_v4_bf16 "atom.release.sys.global.add.noftz.v4.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [Bf16; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {{{9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}}};"),
+            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, out(reg16) old[4].bits, out(reg16) old[5].bits, out(reg16) old[6].bits, out(reg16) old[7].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_max_noftz_v8_bf16 "atom.max.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_cluster_max_noftz_v8_bf16 "atom.relaxed.cluster.max.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_cta_max_noftz_v8_bf16 "atom.relaxed.cta.max.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_gpu_max_noftz_v8_bf16 "atom.relaxed.gpu.max.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_sys_max_noftz_v8_bf16 "atom.relaxed.sys.max.noftz.v8.bf16"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v8_bf16 "atom.acq_rel.cluster.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_cta_max_noftz_v8_bf16 "atom.acq_rel.cta.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v8_bf16 "atom.acq_rel.gpu.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_sys_max_noftz_v8_bf16 "atom.acq_rel.sys.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_cluster_max_noftz_v8_bf16 "atom.acquire.cluster.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_cta_max_noftz_v8_bf16 "atom.acquire.cta.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_gpu_max_noftz_v8_bf16 "atom.acquire.gpu.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_sys_max_noftz_v8_bf16 "atom.acquire.sys.max.noftz.v8.bf16"
+    SM90_PTX81 atom_release_cluster_max_noftz_v8_bf16 "atom.release.cluster.max.noftz.v8.bf16"
+    SM90_PTX81 atom_release_cta_max_noftz_v8_bf16 "atom.release.cta.max.noftz.v8.bf16"
+    SM90_PTX81 atom_release_gpu_max_noftz_v8_bf16 "atom.release.gpu.max.noftz.v8.bf16"
+    SM90_PTX81 atom_release_sys_max_noftz_v8_bf16 "atom.release.sys.max.noftz.v8.bf16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_min_noftz_v8_bf16 "atom.min.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_cluster_min_noftz_v8_bf16 "atom.relaxed.cluster.min.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_cta_min_noftz_v8_bf16 "atom.relaxed.cta.min.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_gpu_min_noftz_v8_bf16 "atom.relaxed.gpu.min.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_sys_min_noftz_v8_bf16 "atom.relaxed.sys.min.noftz.v8.bf16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v8_bf16 "atom.acq_rel.cluster.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_cta_min_noftz_v8_bf16 "atom.acq_rel.cta.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v8_bf16 "atom.acq_rel.gpu.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_sys_min_noftz_v8_bf16 "atom.acq_rel.sys.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_cluster_min_noftz_v8_bf16 "atom.acquire.cluster.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_cta_min_noftz_v8_bf16 "atom.acquire.cta.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_gpu_min_noftz_v8_bf16 "atom.acquire.gpu.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_sys_min_noftz_v8_bf16 "atom.acquire.sys.min.noftz.v8.bf16"
+    SM90_PTX81 atom_release_cluster_min_noftz_v8_bf16 "atom.release.cluster.min.noftz.v8.bf16"
+    SM90_PTX81 atom_release_cta_min_noftz_v8_bf16 "atom.release.cta.min.noftz.v8.bf16"
+    SM90_PTX81 atom_release_gpu_min_noftz_v8_bf16 "atom.release.gpu.min.noftz.v8.bf16"
+    SM90_PTX81 atom_release_sys_min_noftz_v8_bf16 "atom.release.sys.min.noftz.v8.bf16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_add_noftz_v8_bf16 "atom.add.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_cluster_add_noftz_v8_bf16 "atom.relaxed.cluster.add.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_cta_add_noftz_v8_bf16 "atom.relaxed.cta.add.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_gpu_add_noftz_v8_bf16 "atom.relaxed.gpu.add.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_sys_add_noftz_v8_bf16 "atom.relaxed.sys.add.noftz.v8.bf16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v8_bf16 "atom.acq_rel.cluster.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_cta_add_noftz_v8_bf16 "atom.acq_rel.cta.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v8_bf16 "atom.acq_rel.gpu.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_sys_add_noftz_v8_bf16 "atom.acq_rel.sys.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_cluster_add_noftz_v8_bf16 "atom.acquire.cluster.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_cta_add_noftz_v8_bf16 "atom.acquire.cta.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_gpu_add_noftz_v8_bf16 "atom.acquire.gpu.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_sys_add_noftz_v8_bf16 "atom.acquire.sys.add.noftz.v8.bf16"
+    SM90_PTX81 atom_release_cluster_add_noftz_v8_bf16 "atom.release.cluster.add.noftz.v8.bf16"
+    SM90_PTX81 atom_release_cta_add_noftz_v8_bf16 "atom.release.cta.add.noftz.v8.bf16"
+    SM90_PTX81 atom_release_gpu_add_noftz_v8_bf16 "atom.release.gpu.add.noftz.v8.bf16"
+    SM90_PTX81 atom_release_sys_add_noftz_v8_bf16 "atom.release.sys.add.noftz.v8.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16, value: [Bf16; 8]) -> [Bf16; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [Bf16; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {{{9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}}};"),
+            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, out(reg16) old[4].bits, out(reg16) old[5].bits, out(reg16) old[6].bits, out(reg16) old[7].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_max_noftz_v8_bf16 "atom.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v8_bf16 "atom.relaxed.cluster.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v8_bf16 "atom.relaxed.cta.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v8_bf16 "atom.relaxed.gpu.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v8_bf16 "atom.relaxed.sys.global.max.noftz.v8.bf16"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v8_bf16 "atom.acq_rel.cluster.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v8_bf16 "atom.acq_rel.cta.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v8_bf16 "atom.acq_rel.gpu.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v8_bf16 "atom.acq_rel.sys.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v8_bf16 "atom.acquire.cluster.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_cta_global_max_noftz_v8_bf16 "atom.acquire.cta.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v8_bf16 "atom.acquire.gpu.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_sys_global_max_noftz_v8_bf16 "atom.acquire.sys.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_release_cluster_global_max_noftz_v8_bf16 "atom.release.cluster.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_release_cta_global_max_noftz_v8_bf16 "atom.release.cta.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_release_gpu_global_max_noftz_v8_bf16 "atom.release.gpu.global.max.noftz.v8.bf16"
+    SM90_PTX81 atom_release_sys_global_max_noftz_v8_bf16 "atom.release.sys.global.max.noftz.v8.bf16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_min_noftz_v8_bf16 "atom.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v8_bf16 "atom.relaxed.cluster.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v8_bf16 "atom.relaxed.cta.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v8_bf16 "atom.relaxed.gpu.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v8_bf16 "atom.relaxed.sys.global.min.noftz.v8.bf16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v8_bf16 "atom.acq_rel.cluster.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v8_bf16 "atom.acq_rel.cta.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v8_bf16 "atom.acq_rel.gpu.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v8_bf16 "atom.acq_rel.sys.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v8_bf16 "atom.acquire.cluster.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_cta_global_min_noftz_v8_bf16 "atom.acquire.cta.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v8_bf16 "atom.acquire.gpu.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_sys_global_min_noftz_v8_bf16 "atom.acquire.sys.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_release_cluster_global_min_noftz_v8_bf16 "atom.release.cluster.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_release_cta_global_min_noftz_v8_bf16 "atom.release.cta.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_release_gpu_global_min_noftz_v8_bf16 "atom.release.gpu.global.min.noftz.v8.bf16"
+    SM90_PTX81 atom_release_sys_global_min_noftz_v8_bf16 "atom.release.sys.global.min.noftz.v8.bf16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_add_noftz_v8_bf16 "atom.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v8_bf16 "atom.relaxed.cluster.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v8_bf16 "atom.relaxed.cta.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v8_bf16 "atom.relaxed.gpu.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v8_bf16 "atom.relaxed.sys.global.add.noftz.v8.bf16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v8_bf16 "atom.acq_rel.cluster.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v8_bf16 "atom.acq_rel.cta.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v8_bf16 "atom.acq_rel.gpu.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v8_bf16 "atom.acq_rel.sys.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v8_bf16 "atom.acquire.cluster.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_cta_global_add_noftz_v8_bf16 "atom.acquire.cta.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v8_bf16 "atom.acquire.gpu.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_acquire_sys_global_add_noftz_v8_bf16 "atom.acquire.sys.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_release_cluster_global_add_noftz_v8_bf16 "atom.release.cluster.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_release_cta_global_add_noftz_v8_bf16 "atom.release.cta.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_release_gpu_global_add_noftz_v8_bf16 "atom.release.gpu.global.add.noftz.v8.bf16"
+    SM90_PTX81 atom_release_sys_global_add_noftz_v8_bf16 "atom.release.sys.global.add.noftz.v8.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [Bf16x2; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
+            out(reg32) old[0].bits, out(reg32) old[1].bits, in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_max_noftz_v2_bf16x2 "atom.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_cluster_max_noftz_v2_bf16x2 "atom.relaxed.cluster.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_cta_max_noftz_v2_bf16x2 "atom.relaxed.cta.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_gpu_max_noftz_v2_bf16x2 "atom.relaxed.gpu.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_sys_max_noftz_v2_bf16x2 "atom.relaxed.sys.max.noftz.v2.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v2_bf16x2 "atom.acq_rel.cluster.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_cta_max_noftz_v2_bf16x2 "atom.acq_rel.cta.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v2_bf16x2 "atom.acq_rel.gpu.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_sys_max_noftz_v2_bf16x2 "atom.acq_rel.sys.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_cluster_max_noftz_v2_bf16x2 "atom.acquire.cluster.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_cta_max_noftz_v2_bf16x2 "atom.acquire.cta.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_gpu_max_noftz_v2_bf16x2 "atom.acquire.gpu.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_sys_max_noftz_v2_bf16x2 "atom.acquire.sys.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_cluster_max_noftz_v2_bf16x2 "atom.release.cluster.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_cta_max_noftz_v2_bf16x2 "atom.release.cta.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_gpu_max_noftz_v2_bf16x2 "atom.release.gpu.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_sys_max_noftz_v2_bf16x2 "atom.release.sys.max.noftz.v2.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_min_noftz_v2_bf16x2 "atom.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_cluster_min_noftz_v2_bf16x2 "atom.relaxed.cluster.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_cta_min_noftz_v2_bf16x2 "atom.relaxed.cta.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_gpu_min_noftz_v2_bf16x2 "atom.relaxed.gpu.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_sys_min_noftz_v2_bf16x2 "atom.relaxed.sys.min.noftz.v2.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v2_bf16x2 "atom.acq_rel.cluster.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_cta_min_noftz_v2_bf16x2 "atom.acq_rel.cta.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v2_bf16x2 "atom.acq_rel.gpu.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_sys_min_noftz_v2_bf16x2 "atom.acq_rel.sys.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_cluster_min_noftz_v2_bf16x2 "atom.acquire.cluster.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_cta_min_noftz_v2_bf16x2 "atom.acquire.cta.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_gpu_min_noftz_v2_bf16x2 "atom.acquire.gpu.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_sys_min_noftz_v2_bf16x2 "atom.acquire.sys.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_cluster_min_noftz_v2_bf16x2 "atom.release.cluster.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_cta_min_noftz_v2_bf16x2 "atom.release.cta.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_gpu_min_noftz_v2_bf16x2 "atom.release.gpu.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_sys_min_noftz_v2_bf16x2 "atom.release.sys.min.noftz.v2.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_add_noftz_v2_bf16x2 "atom.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_cluster_add_noftz_v2_bf16x2 "atom.relaxed.cluster.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_cta_add_noftz_v2_bf16x2 "atom.relaxed.cta.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_gpu_add_noftz_v2_bf16x2 "atom.relaxed.gpu.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_sys_add_noftz_v2_bf16x2 "atom.relaxed.sys.add.noftz.v2.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v2_bf16x2 "atom.acq_rel.cluster.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_cta_add_noftz_v2_bf16x2 "atom.acq_rel.cta.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v2_bf16x2 "atom.acq_rel.gpu.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_sys_add_noftz_v2_bf16x2 "atom.acq_rel.sys.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_cluster_add_noftz_v2_bf16x2 "atom.acquire.cluster.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_cta_add_noftz_v2_bf16x2 "atom.acquire.cta.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_gpu_add_noftz_v2_bf16x2 "atom.acquire.gpu.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_sys_add_noftz_v2_bf16x2 "atom.acquire.sys.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_cluster_add_noftz_v2_bf16x2 "atom.release.cluster.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_cta_add_noftz_v2_bf16x2 "atom.release.cta.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_gpu_add_noftz_v2_bf16x2 "atom.release.gpu.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_sys_add_noftz_v2_bf16x2 "atom.release.sys.add.noftz.v2.bf16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 2]) -> [Bf16x2; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [Bf16x2; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
+            out(reg32) old[0].bits, out(reg32) old[1].bits, in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_max_noftz_v2_bf16x2 "atom.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v2_bf16x2 "atom.relaxed.cluster.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v2_bf16x2 "atom.relaxed.cta.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v2_bf16x2 "atom.relaxed.gpu.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v2_bf16x2 "atom.relaxed.sys.global.max.noftz.v2.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v2_bf16x2 "atom.acq_rel.cluster.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v2_bf16x2 "atom.acq_rel.cta.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v2_bf16x2 "atom.acq_rel.gpu.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v2_bf16x2 "atom.acq_rel.sys.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v2_bf16x2 "atom.acquire.cluster.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_cta_global_max_noftz_v2_bf16x2 "atom.acquire.cta.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v2_bf16x2 "atom.acquire.gpu.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_sys_global_max_noftz_v2_bf16x2 "atom.acquire.sys.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_cluster_global_max_noftz_v2_bf16x2 "atom.release.cluster.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_cta_global_max_noftz_v2_bf16x2 "atom.release.cta.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_gpu_global_max_noftz_v2_bf16x2 "atom.release.gpu.global.max.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_sys_global_max_noftz_v2_bf16x2 "atom.release.sys.global.max.noftz.v2.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_min_noftz_v2_bf16x2 "atom.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v2_bf16x2 "atom.relaxed.cluster.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v2_bf16x2 "atom.relaxed.cta.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v2_bf16x2 "atom.relaxed.gpu.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v2_bf16x2 "atom.relaxed.sys.global.min.noftz.v2.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v2_bf16x2 "atom.acq_rel.cluster.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v2_bf16x2 "atom.acq_rel.cta.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v2_bf16x2 "atom.acq_rel.gpu.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v2_bf16x2 "atom.acq_rel.sys.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v2_bf16x2 "atom.acquire.cluster.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_cta_global_min_noftz_v2_bf16x2 "atom.acquire.cta.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v2_bf16x2 "atom.acquire.gpu.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_sys_global_min_noftz_v2_bf16x2 "atom.acquire.sys.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_cluster_global_min_noftz_v2_bf16x2 "atom.release.cluster.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_cta_global_min_noftz_v2_bf16x2 "atom.release.cta.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_gpu_global_min_noftz_v2_bf16x2 "atom.release.gpu.global.min.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_sys_global_min_noftz_v2_bf16x2 "atom.release.sys.global.min.noftz.v2.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_add_noftz_v2_bf16x2 "atom.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v2_bf16x2 "atom.relaxed.cluster.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v2_bf16x2 "atom.relaxed.cta.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v2_bf16x2 "atom.relaxed.gpu.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v2_bf16x2 "atom.relaxed.sys.global.add.noftz.v2.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v2_bf16x2 "atom.acq_rel.cluster.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v2_bf16x2 "atom.acq_rel.cta.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v2_bf16x2 "atom.acq_rel.gpu.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v2_bf16x2 "atom.acq_rel.sys.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v2_bf16x2 "atom.acquire.cluster.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_cta_global_add_noftz_v2_bf16x2 "atom.acquire.cta.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v2_bf16x2 "atom.acquire.gpu.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_acquire_sys_global_add_noftz_v2_bf16x2 "atom.acquire.sys.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_cluster_global_add_noftz_v2_bf16x2 "atom.release.cluster.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_cta_global_add_noftz_v2_bf16x2 "atom.release.cta.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_gpu_global_add_noftz_v2_bf16x2 "atom.release.gpu.global.add.noftz.v2.bf16x2"
+    SM90_PTX81 atom_release_sys_global_add_noftz_v2_bf16x2 "atom.release.sys.global.add.noftz.v2.bf16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [Bf16x2; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
+            out(reg32) old[0].bits, out(reg32) old[1].bits, out(reg32) old[2].bits, out(reg32) old[3].bits, in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_max_noftz_v4_bf16x2 "atom.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_cluster_max_noftz_v4_bf16x2 "atom.relaxed.cluster.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_cta_max_noftz_v4_bf16x2 "atom.relaxed.cta.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_gpu_max_noftz_v4_bf16x2 "atom.relaxed.gpu.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_sys_max_noftz_v4_bf16x2 "atom.relaxed.sys.max.noftz.v4.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v4_bf16x2 "atom.acq_rel.cluster.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_cta_max_noftz_v4_bf16x2 "atom.acq_rel.cta.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v4_bf16x2 "atom.acq_rel.gpu.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_sys_max_noftz_v4_bf16x2 "atom.acq_rel.sys.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_cluster_max_noftz_v4_bf16x2 "atom.acquire.cluster.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_cta_max_noftz_v4_bf16x2 "atom.acquire.cta.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_gpu_max_noftz_v4_bf16x2 "atom.acquire.gpu.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_sys_max_noftz_v4_bf16x2 "atom.acquire.sys.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_cluster_max_noftz_v4_bf16x2 "atom.release.cluster.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_cta_max_noftz_v4_bf16x2 "atom.release.cta.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_gpu_max_noftz_v4_bf16x2 "atom.release.gpu.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_sys_max_noftz_v4_bf16x2 "atom.release.sys.max.noftz.v4.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_min_noftz_v4_bf16x2 "atom.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_cluster_min_noftz_v4_bf16x2 "atom.relaxed.cluster.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_cta_min_noftz_v4_bf16x2 "atom.relaxed.cta.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_gpu_min_noftz_v4_bf16x2 "atom.relaxed.gpu.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_sys_min_noftz_v4_bf16x2 "atom.relaxed.sys.min.noftz.v4.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v4_bf16x2 "atom.acq_rel.cluster.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_cta_min_noftz_v4_bf16x2 "atom.acq_rel.cta.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v4_bf16x2 "atom.acq_rel.gpu.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_sys_min_noftz_v4_bf16x2 "atom.acq_rel.sys.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_cluster_min_noftz_v4_bf16x2 "atom.acquire.cluster.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_cta_min_noftz_v4_bf16x2 "atom.acquire.cta.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_gpu_min_noftz_v4_bf16x2 "atom.acquire.gpu.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_sys_min_noftz_v4_bf16x2 "atom.acquire.sys.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_cluster_min_noftz_v4_bf16x2 "atom.release.cluster.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_cta_min_noftz_v4_bf16x2 "atom.release.cta.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_gpu_min_noftz_v4_bf16x2 "atom.release.gpu.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_sys_min_noftz_v4_bf16x2 "atom.release.sys.min.noftz.v4.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_add_noftz_v4_bf16x2 "atom.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_cluster_add_noftz_v4_bf16x2 "atom.relaxed.cluster.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_cta_add_noftz_v4_bf16x2 "atom.relaxed.cta.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_gpu_add_noftz_v4_bf16x2 "atom.relaxed.gpu.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_sys_add_noftz_v4_bf16x2 "atom.relaxed.sys.add.noftz.v4.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v4_bf16x2 "atom.acq_rel.cluster.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_cta_add_noftz_v4_bf16x2 "atom.acq_rel.cta.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v4_bf16x2 "atom.acq_rel.gpu.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_sys_add_noftz_v4_bf16x2 "atom.acq_rel.sys.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_cluster_add_noftz_v4_bf16x2 "atom.acquire.cluster.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_cta_add_noftz_v4_bf16x2 "atom.acquire.cta.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_gpu_add_noftz_v4_bf16x2 "atom.acquire.gpu.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_sys_add_noftz_v4_bf16x2 "atom.acquire.sys.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_cluster_add_noftz_v4_bf16x2 "atom.release.cluster.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_cta_add_noftz_v4_bf16x2 "atom.release.cta.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_gpu_add_noftz_v4_bf16x2 "atom.release.gpu.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_sys_add_noftz_v4_bf16x2 "atom.release.sys.add.noftz.v4.bf16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16x2, value: [Bf16x2; 4]) -> [Bf16x2; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [Bf16x2; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
+            out(reg32) old[0].bits, out(reg32) old[1].bits, out(reg32) old[2].bits, out(reg32) old[3].bits, in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_max_noftz_v4_bf16x2 "atom.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v4_bf16x2 "atom.relaxed.cluster.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v4_bf16x2 "atom.relaxed.cta.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v4_bf16x2 "atom.relaxed.gpu.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v4_bf16x2 "atom.relaxed.sys.global.max.noftz.v4.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v4_bf16x2 "atom.acq_rel.cluster.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v4_bf16x2 "atom.acq_rel.cta.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v4_bf16x2 "atom.acq_rel.gpu.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v4_bf16x2 "atom.acq_rel.sys.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v4_bf16x2 "atom.acquire.cluster.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_cta_global_max_noftz_v4_bf16x2 "atom.acquire.cta.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v4_bf16x2 "atom.acquire.gpu.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_sys_global_max_noftz_v4_bf16x2 "atom.acquire.sys.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_cluster_global_max_noftz_v4_bf16x2 "atom.release.cluster.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_cta_global_max_noftz_v4_bf16x2 "atom.release.cta.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_gpu_global_max_noftz_v4_bf16x2 "atom.release.gpu.global.max.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_sys_global_max_noftz_v4_bf16x2 "atom.release.sys.global.max.noftz.v4.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_min_noftz_v4_bf16x2 "atom.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v4_bf16x2 "atom.relaxed.cluster.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v4_bf16x2 "atom.relaxed.cta.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v4_bf16x2 "atom.relaxed.gpu.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v4_bf16x2 "atom.relaxed.sys.global.min.noftz.v4.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v4_bf16x2 "atom.acq_rel.cluster.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v4_bf16x2 "atom.acq_rel.cta.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v4_bf16x2 "atom.acq_rel.gpu.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v4_bf16x2 "atom.acq_rel.sys.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v4_bf16x2 "atom.acquire.cluster.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_cta_global_min_noftz_v4_bf16x2 "atom.acquire.cta.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v4_bf16x2 "atom.acquire.gpu.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_sys_global_min_noftz_v4_bf16x2 "atom.acquire.sys.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_cluster_global_min_noftz_v4_bf16x2 "atom.release.cluster.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_cta_global_min_noftz_v4_bf16x2 "atom.release.cta.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_gpu_global_min_noftz_v4_bf16x2 "atom.release.gpu.global.min.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_sys_global_min_noftz_v4_bf16x2 "atom.release.sys.global.min.noftz.v4.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_add_noftz_v4_bf16x2 "atom.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v4_bf16x2 "atom.relaxed.cluster.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v4_bf16x2 "atom.relaxed.cta.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v4_bf16x2 "atom.relaxed.gpu.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v4_bf16x2 "atom.relaxed.sys.global.add.noftz.v4.bf16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v4_bf16x2 "atom.acq_rel.cluster.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v4_bf16x2 "atom.acq_rel.cta.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v4_bf16x2 "atom.acq_rel.gpu.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v4_bf16x2 "atom.acq_rel.sys.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v4_bf16x2 "atom.acquire.cluster.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_cta_global_add_noftz_v4_bf16x2 "atom.acquire.cta.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v4_bf16x2 "atom.acquire.gpu.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_acquire_sys_global_add_noftz_v4_bf16x2 "atom.acquire.sys.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_cluster_global_add_noftz_v4_bf16x2 "atom.release.cluster.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_cta_global_add_noftz_v4_bf16x2 "atom.release.cta.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_gpu_global_add_noftz_v4_bf16x2 "atom.release.gpu.global.add.noftz.v4.bf16x2"
+    SM90_PTX81 atom_release_sys_global_add_noftz_v4_bf16x2 "atom.release.sys.global.add.noftz.v4.bf16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 4 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [F16; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
+            out(reg16) old[0].bits, out(reg16) old[1].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_max_noftz_v2_f16 "atom.max.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_cluster_max_noftz_v2_f16 "atom.relaxed.cluster.max.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_cta_max_noftz_v2_f16 "atom.relaxed.cta.max.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_gpu_max_noftz_v2_f16 "atom.relaxed.gpu.max.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_sys_max_noftz_v2_f16 "atom.relaxed.sys.max.noftz.v2.f16"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v2_f16 "atom.acq_rel.cluster.max.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_cta_max_noftz_v2_f16 "atom.acq_rel.cta.max.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v2_f16 "atom.acq_rel.gpu.max.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_sys_max_noftz_v2_f16 "atom.acq_rel.sys.max.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_cluster_max_noftz_v2_f16 "atom.acquire.cluster.max.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_cta_max_noftz_v2_f16 "atom.acquire.cta.max.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_gpu_max_noftz_v2_f16 "atom.acquire.gpu.max.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_sys_max_noftz_v2_f16 "atom.acquire.sys.max.noftz.v2.f16"
+    SM90_PTX81 atom_release_cluster_max_noftz_v2_f16 "atom.release.cluster.max.noftz.v2.f16"
+    SM90_PTX81 atom_release_cta_max_noftz_v2_f16 "atom.release.cta.max.noftz.v2.f16"
+    SM90_PTX81 atom_release_gpu_max_noftz_v2_f16 "atom.release.gpu.max.noftz.v2.f16"
+    SM90_PTX81 atom_release_sys_max_noftz_v2_f16 "atom.release.sys.max.noftz.v2.f16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_min_noftz_v2_f16 "atom.min.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_cluster_min_noftz_v2_f16 "atom.relaxed.cluster.min.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_cta_min_noftz_v2_f16 "atom.relaxed.cta.min.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_gpu_min_noftz_v2_f16 "atom.relaxed.gpu.min.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_sys_min_noftz_v2_f16 "atom.relaxed.sys.min.noftz.v2.f16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v2_f16 "atom.acq_rel.cluster.min.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_cta_min_noftz_v2_f16 "atom.acq_rel.cta.min.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v2_f16 "atom.acq_rel.gpu.min.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_sys_min_noftz_v2_f16 "atom.acq_rel.sys.min.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_cluster_min_noftz_v2_f16 "atom.acquire.cluster.min.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_cta_min_noftz_v2_f16 "atom.acquire.cta.min.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_gpu_min_noftz_v2_f16 "atom.acquire.gpu.min.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_sys_min_noftz_v2_f16 "atom.acquire.sys.min.noftz.v2.f16"
+    SM90_PTX81 atom_release_cluster_min_noftz_v2_f16 "atom.release.cluster.min.noftz.v2.f16"
+    SM90_PTX81 atom_release_cta_min_noftz_v2_f16 "atom.release.cta.min.noftz.v2.f16"
+    SM90_PTX81 atom_release_gpu_min_noftz_v2_f16 "atom.release.gpu.min.noftz.v2.f16"
+    SM90_PTX81 atom_release_sys_min_noftz_v2_f16 "atom.release.sys.min.noftz.v2.f16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_add_noftz_v2_f16 "atom.add.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_cluster_add_noftz_v2_f16 "atom.relaxed.cluster.add.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_cta_add_noftz_v2_f16 "atom.relaxed.cta.add.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_gpu_add_noftz_v2_f16 "atom.relaxed.gpu.add.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_sys_add_noftz_v2_f16 "atom.relaxed.sys.add.noftz.v2.f16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v2_f16 "atom.acq_rel.cluster.add.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_cta_add_noftz_v2_f16 "atom.acq_rel.cta.add.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v2_f16 "atom.acq_rel.gpu.add.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_sys_add_noftz_v2_f16 "atom.acq_rel.sys.add.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_cluster_add_noftz_v2_f16 "atom.acquire.cluster.add.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_cta_add_noftz_v2_f16 "atom.acquire.cta.add.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_gpu_add_noftz_v2_f16 "atom.acquire.gpu.add.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_sys_add_noftz_v2_f16 "atom.acquire.sys.add.noftz.v2.f16"
+    SM90_PTX81 atom_release_cluster_add_noftz_v2_f16 "atom.release.cluster.add.noftz.v2.f16"
+    SM90_PTX81 atom_release_cta_add_noftz_v2_f16 "atom.release.cta.add.noftz.v2.f16"
+    SM90_PTX81 atom_release_gpu_add_noftz_v2_f16 "atom.release.gpu.add.noftz.v2.f16"
+    SM90_PTX81 atom_release_sys_add_noftz_v2_f16 "atom.release.sys.add.noftz.v2.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16, value: [F16; 2]) -> [F16; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [F16; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
+            out(reg16) old[0].bits, out(reg16) old[1].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_max_noftz_v2_f16 "atom.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v2_f16 "atom.relaxed.cluster.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v2_f16 "atom.relaxed.cta.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v2_f16 "atom.relaxed.gpu.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v2_f16 "atom.relaxed.sys.global.max.noftz.v2.f16"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v2_f16 "atom.acq_rel.cluster.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v2_f16 "atom.acq_rel.cta.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v2_f16 "atom.acq_rel.gpu.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v2_f16 "atom.acq_rel.sys.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v2_f16 "atom.acquire.cluster.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_cta_global_max_noftz_v2_f16 "atom.acquire.cta.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v2_f16 "atom.acquire.gpu.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_sys_global_max_noftz_v2_f16 "atom.acquire.sys.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_release_cluster_global_max_noftz_v2_f16 "atom.release.cluster.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_release_cta_global_max_noftz_v2_f16 "atom.release.cta.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_release_gpu_global_max_noftz_v2_f16 "atom.release.gpu.global.max.noftz.v2.f16"
+    SM90_PTX81 atom_release_sys_global_max_noftz_v2_f16 "atom.release.sys.global.max.noftz.v2.f16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_min_noftz_v2_f16 "atom.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v2_f16 "atom.relaxed.cluster.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v2_f16 "atom.relaxed.cta.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v2_f16 "atom.relaxed.gpu.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v2_f16 "atom.relaxed.sys.global.min.noftz.v2.f16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v2_f16 "atom.acq_rel.cluster.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v2_f16 "atom.acq_rel.cta.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v2_f16 "atom.acq_rel.gpu.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v2_f16 "atom.acq_rel.sys.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v2_f16 "atom.acquire.cluster.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_cta_global_min_noftz_v2_f16 "atom.acquire.cta.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v2_f16 "atom.acquire.gpu.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_sys_global_min_noftz_v2_f16 "atom.acquire.sys.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_release_cluster_global_min_noftz_v2_f16 "atom.release.cluster.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_release_cta_global_min_noftz_v2_f16 "atom.release.cta.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_release_gpu_global_min_noftz_v2_f16 "atom.release.gpu.global.min.noftz.v2.f16"
+    SM90_PTX81 atom_release_sys_global_min_noftz_v2_f16 "atom.release.sys.global.min.noftz.v2.f16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_add_noftz_v2_f16 "atom.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v2_f16 "atom.relaxed.cluster.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v2_f16 "atom.relaxed.cta.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v2_f16 "atom.relaxed.gpu.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v2_f16 "atom.relaxed.sys.global.add.noftz.v2.f16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v2_f16 "atom.acq_rel.cluster.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v2_f16 "atom.acq_rel.cta.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v2_f16 "atom.acq_rel.gpu.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v2_f16 "atom.acq_rel.sys.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v2_f16 "atom.acquire.cluster.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_cta_global_add_noftz_v2_f16 "atom.acquire.cta.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v2_f16 "atom.acquire.gpu.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_acquire_sys_global_add_noftz_v2_f16 "atom.acquire.sys.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_release_cluster_global_add_noftz_v2_f16 "atom.release.cluster.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_release_cta_global_add_noftz_v2_f16 "atom.release.cta.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_release_gpu_global_add_noftz_v2_f16 "atom.release.gpu.global.add.noftz.v2.f16"
+    SM90_PTX81 atom_release_sys_global_add_noftz_v2_f16 "atom.release.sys.global.add.noftz.v2.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [F16; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
+            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_max_noftz_v4_f16 "atom.max.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_cluster_max_noftz_v4_f16 "atom.relaxed.cluster.max.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_cta_max_noftz_v4_f16 "atom.relaxed.cta.max.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_gpu_max_noftz_v4_f16 "atom.relaxed.gpu.max.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_sys_max_noftz_v4_f16 "atom.relaxed.sys.max.noftz.v4.f16"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v4_f16 "atom.acq_rel.cluster.max.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_cta_max_noftz_v4_f16 "atom.acq_rel.cta.max.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v4_f16 "atom.acq_rel.gpu.max.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_sys_max_noftz_v4_f16 "atom.acq_rel.sys.max.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_cluster_max_noftz_v4_f16 "atom.acquire.cluster.max.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_cta_max_noftz_v4_f16 "atom.acquire.cta.max.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_gpu_max_noftz_v4_f16 "atom.acquire.gpu.max.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_sys_max_noftz_v4_f16 "atom.acquire.sys.max.noftz.v4.f16"
+    SM90_PTX81 atom_release_cluster_max_noftz_v4_f16 "atom.release.cluster.max.noftz.v4.f16"
+    SM90_PTX81 atom_release_cta_max_noftz_v4_f16 "atom.release.cta.max.noftz.v4.f16"
+    SM90_PTX81 atom_release_gpu_max_noftz_v4_f16 "atom.release.gpu.max.noftz.v4.f16"
+    SM90_PTX81 atom_release_sys_max_noftz_v4_f16 "atom.release.sys.max.noftz.v4.f16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_min_noftz_v4_f16 "atom.min.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_cluster_min_noftz_v4_f16 "atom.relaxed.cluster.min.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_cta_min_noftz_v4_f16 "atom.relaxed.cta.min.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_gpu_min_noftz_v4_f16 "atom.relaxed.gpu.min.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_sys_min_noftz_v4_f16 "atom.relaxed.sys.min.noftz.v4.f16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v4_f16 "atom.acq_rel.cluster.min.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_cta_min_noftz_v4_f16 "atom.acq_rel.cta.min.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v4_f16 "atom.acq_rel.gpu.min.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_sys_min_noftz_v4_f16 "atom.acq_rel.sys.min.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_cluster_min_noftz_v4_f16 "atom.acquire.cluster.min.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_cta_min_noftz_v4_f16 "atom.acquire.cta.min.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_gpu_min_noftz_v4_f16 "atom.acquire.gpu.min.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_sys_min_noftz_v4_f16 "atom.acquire.sys.min.noftz.v4.f16"
+    SM90_PTX81 atom_release_cluster_min_noftz_v4_f16 "atom.release.cluster.min.noftz.v4.f16"
+    SM90_PTX81 atom_release_cta_min_noftz_v4_f16 "atom.release.cta.min.noftz.v4.f16"
+    SM90_PTX81 atom_release_gpu_min_noftz_v4_f16 "atom.release.gpu.min.noftz.v4.f16"
+    SM90_PTX81 atom_release_sys_min_noftz_v4_f16 "atom.release.sys.min.noftz.v4.f16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_add_noftz_v4_f16 "atom.add.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_cluster_add_noftz_v4_f16 "atom.relaxed.cluster.add.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_cta_add_noftz_v4_f16 "atom.relaxed.cta.add.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_gpu_add_noftz_v4_f16 "atom.relaxed.gpu.add.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_sys_add_noftz_v4_f16 "atom.relaxed.sys.add.noftz.v4.f16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v4_f16 "atom.acq_rel.cluster.add.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_cta_add_noftz_v4_f16 "atom.acq_rel.cta.add.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v4_f16 "atom.acq_rel.gpu.add.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_sys_add_noftz_v4_f16 "atom.acq_rel.sys.add.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_cluster_add_noftz_v4_f16 "atom.acquire.cluster.add.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_cta_add_noftz_v4_f16 "atom.acquire.cta.add.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_gpu_add_noftz_v4_f16 "atom.acquire.gpu.add.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_sys_add_noftz_v4_f16 "atom.acquire.sys.add.noftz.v4.f16"
+    SM90_PTX81 atom_release_cluster_add_noftz_v4_f16 "atom.release.cluster.add.noftz.v4.f16"
+    SM90_PTX81 atom_release_cta_add_noftz_v4_f16 "atom.release.cta.add.noftz.v4.f16"
+    SM90_PTX81 atom_release_gpu_add_noftz_v4_f16 "atom.release.gpu.add.noftz.v4.f16"
+    SM90_PTX81 atom_release_sys_add_noftz_v4_f16 "atom.release.sys.add.noftz.v4.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16, value: [F16; 4]) -> [F16; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [F16; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
+            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_max_noftz_v4_f16 "atom.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v4_f16 "atom.relaxed.cluster.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v4_f16 "atom.relaxed.cta.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v4_f16 "atom.relaxed.gpu.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v4_f16 "atom.relaxed.sys.global.max.noftz.v4.f16"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v4_f16 "atom.acq_rel.cluster.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v4_f16 "atom.acq_rel.cta.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v4_f16 "atom.acq_rel.gpu.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v4_f16 "atom.acq_rel.sys.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v4_f16 "atom.acquire.cluster.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_cta_global_max_noftz_v4_f16 "atom.acquire.cta.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v4_f16 "atom.acquire.gpu.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_sys_global_max_noftz_v4_f16 "atom.acquire.sys.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_release_cluster_global_max_noftz_v4_f16 "atom.release.cluster.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_release_cta_global_max_noftz_v4_f16 "atom.release.cta.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_release_gpu_global_max_noftz_v4_f16 "atom.release.gpu.global.max.noftz.v4.f16"
+    SM90_PTX81 atom_release_sys_global_max_noftz_v4_f16 "atom.release.sys.global.max.noftz.v4.f16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_min_noftz_v4_f16 "atom.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v4_f16 "atom.relaxed.cluster.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v4_f16 "atom.relaxed.cta.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v4_f16 "atom.relaxed.gpu.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v4_f16 "atom.relaxed.sys.global.min.noftz.v4.f16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v4_f16 "atom.acq_rel.cluster.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v4_f16 "atom.acq_rel.cta.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v4_f16 "atom.acq_rel.gpu.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v4_f16 "atom.acq_rel.sys.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v4_f16 "atom.acquire.cluster.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_cta_global_min_noftz_v4_f16 "atom.acquire.cta.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v4_f16 "atom.acquire.gpu.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_sys_global_min_noftz_v4_f16 "atom.acquire.sys.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_release_cluster_global_min_noftz_v4_f16 "atom.release.cluster.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_release_cta_global_min_noftz_v4_f16 "atom.release.cta.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_release_gpu_global_min_noftz_v4_f16 "atom.release.gpu.global.min.noftz.v4.f16"
+    SM90_PTX81 atom_release_sys_global_min_noftz_v4_f16 "atom.release.sys.global.min.noftz.v4.f16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_add_noftz_v4_f16 "atom.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v4_f16 "atom.relaxed.cluster.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v4_f16 "atom.relaxed.cta.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v4_f16 "atom.relaxed.gpu.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v4_f16 "atom.relaxed.sys.global.add.noftz.v4.f16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v4_f16 "atom.acq_rel.cluster.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v4_f16 "atom.acq_rel.cta.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v4_f16 "atom.acq_rel.gpu.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v4_f16 "atom.acq_rel.sys.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v4_f16 "atom.acquire.cluster.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_cta_global_add_noftz_v4_f16 "atom.acquire.cta.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v4_f16 "atom.acquire.gpu.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_acquire_sys_global_add_noftz_v4_f16 "atom.acquire.sys.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_release_cluster_global_add_noftz_v4_f16 "atom.release.cluster.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_release_cta_global_add_noftz_v4_f16 "atom.release.cta.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_release_gpu_global_add_noftz_v4_f16 "atom.release.gpu.global.add.noftz.v4.f16"
+    SM90_PTX81 atom_release_sys_global_add_noftz_v4_f16 "atom.release.sys.global.add.noftz.v4.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [F16; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {{{9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}}};"),
+            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, out(reg16) old[4].bits, out(reg16) old[5].bits, out(reg16) old[6].bits, out(reg16) old[7].bits, in(reg64) addr, in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_max_noftz_v8_f16 "atom.max.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_cluster_max_noftz_v8_f16 "atom.relaxed.cluster.max.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_cta_max_noftz_v8_f16 "atom.relaxed.cta.max.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_gpu_max_noftz_v8_f16 "atom.relaxed.gpu.max.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_sys_max_noftz_v8_f16 "atom.relaxed.sys.max.noftz.v8.f16"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v8_f16 "atom.acq_rel.cluster.max.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_cta_max_noftz_v8_f16 "atom.acq_rel.cta.max.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v8_f16 "atom.acq_rel.gpu.max.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_sys_max_noftz_v8_f16 "atom.acq_rel.sys.max.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_cluster_max_noftz_v8_f16 "atom.acquire.cluster.max.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_cta_max_noftz_v8_f16 "atom.acquire.cta.max.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_gpu_max_noftz_v8_f16 "atom.acquire.gpu.max.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_sys_max_noftz_v8_f16 "atom.acquire.sys.max.noftz.v8.f16"
+    SM90_PTX81 atom_release_cluster_max_noftz_v8_f16 "atom.release.cluster.max.noftz.v8.f16"
+    SM90_PTX81 atom_release_cta_max_noftz_v8_f16 "atom.release.cta.max.noftz.v8.f16"
+    SM90_PTX81 atom_release_gpu_max_noftz_v8_f16 "atom.release.gpu.max.noftz.v8.f16"
+    SM90_PTX81 atom_release_sys_max_noftz_v8_f16 "atom.release.sys.max.noftz.v8.f16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_min_noftz_v8_f16 "atom.min.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_cluster_min_noftz_v8_f16 "atom.relaxed.cluster.min.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_cta_min_noftz_v8_f16 "atom.relaxed.cta.min.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_gpu_min_noftz_v8_f16 "atom.relaxed.gpu.min.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_sys_min_noftz_v8_f16 "atom.relaxed.sys.min.noftz.v8.f16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v8_f16 "atom.acq_rel.cluster.min.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_cta_min_noftz_v8_f16 "atom.acq_rel.cta.min.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v8_f16 "atom.acq_rel.gpu.min.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_sys_min_noftz_v8_f16 "atom.acq_rel.sys.min.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_cluster_min_noftz_v8_f16 "atom.acquire.cluster.min.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_cta_min_noftz_v8_f16 "atom.acquire.cta.min.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_gpu_min_noftz_v8_f16 "atom.acquire.gpu.min.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_sys_min_noftz_v8_f16 "atom.acquire.sys.min.noftz.v8.f16"
+    SM90_PTX81 atom_release_cluster_min_noftz_v8_f16 "atom.release.cluster.min.noftz.v8.f16"
+    SM90_PTX81 atom_release_cta_min_noftz_v8_f16 "atom.release.cta.min.noftz.v8.f16"
+    SM90_PTX81 atom_release_gpu_min_noftz_v8_f16 "atom.release.gpu.min.noftz.v8.f16"
+    SM90_PTX81 atom_release_sys_min_noftz_v8_f16 "atom.release.sys.min.noftz.v8.f16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_add_noftz_v8_f16 "atom.add.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_cluster_add_noftz_v8_f16 "atom.relaxed.cluster.add.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_cta_add_noftz_v8_f16 "atom.relaxed.cta.add.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_gpu_add_noftz_v8_f16 "atom.relaxed.gpu.add.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_sys_add_noftz_v8_f16 "atom.relaxed.sys.add.noftz.v8.f16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v8_f16 "atom.acq_rel.cluster.add.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_cta_add_noftz_v8_f16 "atom.acq_rel.cta.add.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v8_f16 "atom.acq_rel.gpu.add.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_sys_add_noftz_v8_f16 "atom.acq_rel.sys.add.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_cluster_add_noftz_v8_f16 "atom.acquire.cluster.add.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_cta_add_noftz_v8_f16 "atom.acquire.cta.add.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_gpu_add_noftz_v8_f16 "atom.acquire.gpu.add.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_sys_add_noftz_v8_f16 "atom.acquire.sys.add.noftz.v8.f16"
+    SM90_PTX81 atom_release_cluster_add_noftz_v8_f16 "atom.release.cluster.add.noftz.v8.f16"
+    SM90_PTX81 atom_release_cta_add_noftz_v8_f16 "atom.release.cta.add.noftz.v8.f16"
+    SM90_PTX81 atom_release_gpu_add_noftz_v8_f16 "atom.release.gpu.add.noftz.v8.f16"
+    SM90_PTX81 atom_release_sys_add_noftz_v8_f16 "atom.release.sys.add.noftz.v8.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16, value: [F16; 8]) -> [F16; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [F16; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {{{9}, {10}, {11}, {12}, {13}, {14}, {15}, {16}}};"),
+            out(reg16) old[0].bits, out(reg16) old[1].bits, out(reg16) old[2].bits, out(reg16) old[3].bits, out(reg16) old[4].bits, out(reg16) old[5].bits, out(reg16) old[6].bits, out(reg16) old[7].bits, in(reg64) in_global(addr), in(reg16) value[0].bits, in(reg16) value[1].bits, in(reg16) value[2].bits, in(reg16) value[3].bits, in(reg16) value[4].bits, in(reg16) value[5].bits, in(reg16) value[6].bits, in(reg16) value[7].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_max_noftz_v8_f16 "atom.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v8_f16 "atom.relaxed.cluster.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v8_f16 "atom.relaxed.cta.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v8_f16 "atom.relaxed.gpu.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v8_f16 "atom.relaxed.sys.global.max.noftz.v8.f16"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v8_f16 "atom.acq_rel.cluster.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v8_f16 "atom.acq_rel.cta.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v8_f16 "atom.acq_rel.gpu.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v8_f16 "atom.acq_rel.sys.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v8_f16 "atom.acquire.cluster.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_cta_global_max_noftz_v8_f16 "atom.acquire.cta.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v8_f16 "atom.acquire.gpu.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_sys_global_max_noftz_v8_f16 "atom.acquire.sys.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_release_cluster_global_max_noftz_v8_f16 "atom.release.cluster.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_release_cta_global_max_noftz_v8_f16 "atom.release.cta.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_release_gpu_global_max_noftz_v8_f16 "atom.release.gpu.global.max.noftz.v8.f16"
+    SM90_PTX81 atom_release_sys_global_max_noftz_v8_f16 "atom.release.sys.global.max.noftz.v8.f16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_min_noftz_v8_f16 "atom.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v8_f16 "atom.relaxed.cluster.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v8_f16 "atom.relaxed.cta.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v8_f16 "atom.relaxed.gpu.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v8_f16 "atom.relaxed.sys.global.min.noftz.v8.f16"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v8_f16 "atom.acq_rel.cluster.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v8_f16 "atom.acq_rel.cta.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v8_f16 "atom.acq_rel.gpu.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v8_f16 "atom.acq_rel.sys.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v8_f16 "atom.acquire.cluster.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_cta_global_min_noftz_v8_f16 "atom.acquire.cta.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v8_f16 "atom.acquire.gpu.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_sys_global_min_noftz_v8_f16 "atom.acquire.sys.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_release_cluster_global_min_noftz_v8_f16 "atom.release.cluster.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_release_cta_global_min_noftz_v8_f16 "atom.release.cta.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_release_gpu_global_min_noftz_v8_f16 "atom.release.gpu.global.min.noftz.v8.f16"
+    SM90_PTX81 atom_release_sys_global_min_noftz_v8_f16 "atom.release.sys.global.min.noftz.v8.f16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_add_noftz_v8_f16 "atom.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v8_f16 "atom.relaxed.cluster.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v8_f16 "atom.relaxed.cta.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v8_f16 "atom.relaxed.gpu.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v8_f16 "atom.relaxed.sys.global.add.noftz.v8.f16"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v8_f16 "atom.acq_rel.cluster.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v8_f16 "atom.acq_rel.cta.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v8_f16 "atom.acq_rel.gpu.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v8_f16 "atom.acq_rel.sys.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v8_f16 "atom.acquire.cluster.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_cta_global_add_noftz_v8_f16 "atom.acquire.cta.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v8_f16 "atom.acquire.gpu.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_acquire_sys_global_add_noftz_v8_f16 "atom.acquire.sys.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_release_cluster_global_add_noftz_v8_f16 "atom.release.cluster.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_release_cta_global_add_noftz_v8_f16 "atom.release.cta.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_release_gpu_global_add_noftz_v8_f16 "atom.release.gpu.global.add.noftz.v8.f16"
+    SM90_PTX81 atom_release_sys_global_add_noftz_v8_f16 "atom.release.sys.global.add.noftz.v8.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [F16x2; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
+            out(reg32) old[0].bits, out(reg32) old[1].bits, in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_max_noftz_v2_f16x2 "atom.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_cluster_max_noftz_v2_f16x2 "atom.relaxed.cluster.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_cta_max_noftz_v2_f16x2 "atom.relaxed.cta.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_gpu_max_noftz_v2_f16x2 "atom.relaxed.gpu.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_sys_max_noftz_v2_f16x2 "atom.relaxed.sys.max.noftz.v2.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v2_f16x2 "atom.acq_rel.cluster.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_cta_max_noftz_v2_f16x2 "atom.acq_rel.cta.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v2_f16x2 "atom.acq_rel.gpu.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_sys_max_noftz_v2_f16x2 "atom.acq_rel.sys.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_cluster_max_noftz_v2_f16x2 "atom.acquire.cluster.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_cta_max_noftz_v2_f16x2 "atom.acquire.cta.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_gpu_max_noftz_v2_f16x2 "atom.acquire.gpu.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_sys_max_noftz_v2_f16x2 "atom.acquire.sys.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_cluster_max_noftz_v2_f16x2 "atom.release.cluster.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_cta_max_noftz_v2_f16x2 "atom.release.cta.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_gpu_max_noftz_v2_f16x2 "atom.release.gpu.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_sys_max_noftz_v2_f16x2 "atom.release.sys.max.noftz.v2.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_min_noftz_v2_f16x2 "atom.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_cluster_min_noftz_v2_f16x2 "atom.relaxed.cluster.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_cta_min_noftz_v2_f16x2 "atom.relaxed.cta.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_gpu_min_noftz_v2_f16x2 "atom.relaxed.gpu.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_sys_min_noftz_v2_f16x2 "atom.relaxed.sys.min.noftz.v2.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v2_f16x2 "atom.acq_rel.cluster.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_cta_min_noftz_v2_f16x2 "atom.acq_rel.cta.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v2_f16x2 "atom.acq_rel.gpu.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_sys_min_noftz_v2_f16x2 "atom.acq_rel.sys.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_cluster_min_noftz_v2_f16x2 "atom.acquire.cluster.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_cta_min_noftz_v2_f16x2 "atom.acquire.cta.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_gpu_min_noftz_v2_f16x2 "atom.acquire.gpu.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_sys_min_noftz_v2_f16x2 "atom.acquire.sys.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_cluster_min_noftz_v2_f16x2 "atom.release.cluster.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_cta_min_noftz_v2_f16x2 "atom.release.cta.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_gpu_min_noftz_v2_f16x2 "atom.release.gpu.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_sys_min_noftz_v2_f16x2 "atom.release.sys.min.noftz.v2.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_add_noftz_v2_f16x2 "atom.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_cluster_add_noftz_v2_f16x2 "atom.relaxed.cluster.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_cta_add_noftz_v2_f16x2 "atom.relaxed.cta.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_gpu_add_noftz_v2_f16x2 "atom.relaxed.gpu.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_sys_add_noftz_v2_f16x2 "atom.relaxed.sys.add.noftz.v2.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v2_f16x2 "atom.acq_rel.cluster.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_cta_add_noftz_v2_f16x2 "atom.acq_rel.cta.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v2_f16x2 "atom.acq_rel.gpu.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_sys_add_noftz_v2_f16x2 "atom.acq_rel.sys.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_cluster_add_noftz_v2_f16x2 "atom.acquire.cluster.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_cta_add_noftz_v2_f16x2 "atom.acquire.cta.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_gpu_add_noftz_v2_f16x2 "atom.acquire.gpu.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_sys_add_noftz_v2_f16x2 "atom.acquire.sys.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_cluster_add_noftz_v2_f16x2 "atom.release.cluster.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_cta_add_noftz_v2_f16x2 "atom.release.cta.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_gpu_add_noftz_v2_f16x2 "atom.release.gpu.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_sys_add_noftz_v2_f16x2 "atom.release.sys.add.noftz.v2.f16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 2]) -> [F16x2; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [F16x2; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
+            out(reg32) old[0].bits, out(reg32) old[1].bits, in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_max_noftz_v2_f16x2 "atom.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v2_f16x2 "atom.relaxed.cluster.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v2_f16x2 "atom.relaxed.cta.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v2_f16x2 "atom.relaxed.gpu.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v2_f16x2 "atom.relaxed.sys.global.max.noftz.v2.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v2_f16x2 "atom.acq_rel.cluster.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v2_f16x2 "atom.acq_rel.cta.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v2_f16x2 "atom.acq_rel.gpu.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v2_f16x2 "atom.acq_rel.sys.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v2_f16x2 "atom.acquire.cluster.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_cta_global_max_noftz_v2_f16x2 "atom.acquire.cta.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v2_f16x2 "atom.acquire.gpu.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_sys_global_max_noftz_v2_f16x2 "atom.acquire.sys.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_cluster_global_max_noftz_v2_f16x2 "atom.release.cluster.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_cta_global_max_noftz_v2_f16x2 "atom.release.cta.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_gpu_global_max_noftz_v2_f16x2 "atom.release.gpu.global.max.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_sys_global_max_noftz_v2_f16x2 "atom.release.sys.global.max.noftz.v2.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_min_noftz_v2_f16x2 "atom.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v2_f16x2 "atom.relaxed.cluster.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v2_f16x2 "atom.relaxed.cta.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v2_f16x2 "atom.relaxed.gpu.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v2_f16x2 "atom.relaxed.sys.global.min.noftz.v2.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v2_f16x2 "atom.acq_rel.cluster.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v2_f16x2 "atom.acq_rel.cta.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v2_f16x2 "atom.acq_rel.gpu.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v2_f16x2 "atom.acq_rel.sys.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v2_f16x2 "atom.acquire.cluster.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_cta_global_min_noftz_v2_f16x2 "atom.acquire.cta.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v2_f16x2 "atom.acquire.gpu.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_sys_global_min_noftz_v2_f16x2 "atom.acquire.sys.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_cluster_global_min_noftz_v2_f16x2 "atom.release.cluster.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_cta_global_min_noftz_v2_f16x2 "atom.release.cta.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_gpu_global_min_noftz_v2_f16x2 "atom.release.gpu.global.min.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_sys_global_min_noftz_v2_f16x2 "atom.release.sys.global.min.noftz.v2.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_add_noftz_v2_f16x2 "atom.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v2_f16x2 "atom.relaxed.cluster.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v2_f16x2 "atom.relaxed.cta.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v2_f16x2 "atom.relaxed.gpu.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v2_f16x2 "atom.relaxed.sys.global.add.noftz.v2.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v2_f16x2 "atom.acq_rel.cluster.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v2_f16x2 "atom.acq_rel.cta.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v2_f16x2 "atom.acq_rel.gpu.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v2_f16x2 "atom.acq_rel.sys.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v2_f16x2 "atom.acquire.cluster.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_cta_global_add_noftz_v2_f16x2 "atom.acquire.cta.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v2_f16x2 "atom.acquire.gpu.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_acquire_sys_global_add_noftz_v2_f16x2 "atom.acquire.sys.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_cluster_global_add_noftz_v2_f16x2 "atom.release.cluster.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_cta_global_add_noftz_v2_f16x2 "atom.release.cta.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_gpu_global_add_noftz_v2_f16x2 "atom.release.gpu.global.add.noftz.v2.f16x2"
+    SM90_PTX81 atom_release_sys_global_add_noftz_v2_f16x2 "atom.release.sys.global.add.noftz.v2.f16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [F16x2; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
+            out(reg32) old[0].bits, out(reg32) old[1].bits, out(reg32) old[2].bits, out(reg32) old[3].bits, in(reg64) addr, in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_max_noftz_v4_f16x2 "atom.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_cluster_max_noftz_v4_f16x2 "atom.relaxed.cluster.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_cta_max_noftz_v4_f16x2 "atom.relaxed.cta.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_gpu_max_noftz_v4_f16x2 "atom.relaxed.gpu.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_sys_max_noftz_v4_f16x2 "atom.relaxed.sys.max.noftz.v4.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_max_noftz_v4_f16x2 "atom.acq_rel.cluster.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_cta_max_noftz_v4_f16x2 "atom.acq_rel.cta.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_gpu_max_noftz_v4_f16x2 "atom.acq_rel.gpu.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_sys_max_noftz_v4_f16x2 "atom.acq_rel.sys.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_cluster_max_noftz_v4_f16x2 "atom.acquire.cluster.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_cta_max_noftz_v4_f16x2 "atom.acquire.cta.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_gpu_max_noftz_v4_f16x2 "atom.acquire.gpu.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_sys_max_noftz_v4_f16x2 "atom.acquire.sys.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_cluster_max_noftz_v4_f16x2 "atom.release.cluster.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_cta_max_noftz_v4_f16x2 "atom.release.cta.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_gpu_max_noftz_v4_f16x2 "atom.release.gpu.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_sys_max_noftz_v4_f16x2 "atom.release.sys.max.noftz.v4.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_min_noftz_v4_f16x2 "atom.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_cluster_min_noftz_v4_f16x2 "atom.relaxed.cluster.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_cta_min_noftz_v4_f16x2 "atom.relaxed.cta.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_gpu_min_noftz_v4_f16x2 "atom.relaxed.gpu.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_sys_min_noftz_v4_f16x2 "atom.relaxed.sys.min.noftz.v4.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_min_noftz_v4_f16x2 "atom.acq_rel.cluster.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_cta_min_noftz_v4_f16x2 "atom.acq_rel.cta.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_gpu_min_noftz_v4_f16x2 "atom.acq_rel.gpu.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_sys_min_noftz_v4_f16x2 "atom.acq_rel.sys.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_cluster_min_noftz_v4_f16x2 "atom.acquire.cluster.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_cta_min_noftz_v4_f16x2 "atom.acquire.cta.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_gpu_min_noftz_v4_f16x2 "atom.acquire.gpu.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_sys_min_noftz_v4_f16x2 "atom.acquire.sys.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_cluster_min_noftz_v4_f16x2 "atom.release.cluster.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_cta_min_noftz_v4_f16x2 "atom.release.cta.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_gpu_min_noftz_v4_f16x2 "atom.release.gpu.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_sys_min_noftz_v4_f16x2 "atom.release.sys.min.noftz.v4.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_add_noftz_v4_f16x2 "atom.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_cluster_add_noftz_v4_f16x2 "atom.relaxed.cluster.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_cta_add_noftz_v4_f16x2 "atom.relaxed.cta.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_gpu_add_noftz_v4_f16x2 "atom.relaxed.gpu.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_sys_add_noftz_v4_f16x2 "atom.relaxed.sys.add.noftz.v4.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_add_noftz_v4_f16x2 "atom.acq_rel.cluster.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_cta_add_noftz_v4_f16x2 "atom.acq_rel.cta.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_gpu_add_noftz_v4_f16x2 "atom.acq_rel.gpu.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_sys_add_noftz_v4_f16x2 "atom.acq_rel.sys.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_cluster_add_noftz_v4_f16x2 "atom.acquire.cluster.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_cta_add_noftz_v4_f16x2 "atom.acquire.cta.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_gpu_add_noftz_v4_f16x2 "atom.acquire.gpu.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_sys_add_noftz_v4_f16x2 "atom.acquire.sys.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_cluster_add_noftz_v4_f16x2 "atom.release.cluster.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_cta_add_noftz_v4_f16x2 "atom.release.cta.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_gpu_add_noftz_v4_f16x2 "atom.release.gpu.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_sys_add_noftz_v4_f16x2 "atom.release.sys.add.noftz.v4.f16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16x2, value: [F16x2; 4]) -> [F16x2; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [F16x2; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
+            out(reg32) old[0].bits, out(reg32) old[1].bits, out(reg32) old[2].bits, out(reg32) old[3].bits, in(reg64) in_global(addr), in(reg32) value[0].bits, in(reg32) value[1].bits, in(reg32) value[2].bits, in(reg32) value[3].bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_max_noftz_v4_f16x2 "atom.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_cluster_global_max_noftz_v4_f16x2 "atom.relaxed.cluster.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_cta_global_max_noftz_v4_f16x2 "atom.relaxed.cta.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_gpu_global_max_noftz_v4_f16x2 "atom.relaxed.gpu.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_sys_global_max_noftz_v4_f16x2 "atom.relaxed.sys.global.max.noftz.v4.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the maximum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_max_noftz_v4_f16x2 "atom.acq_rel.cluster.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_cta_global_max_noftz_v4_f16x2 "atom.acq_rel.cta.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_gpu_global_max_noftz_v4_f16x2 "atom.acq_rel.gpu.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_sys_global_max_noftz_v4_f16x2 "atom.acq_rel.sys.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_cluster_global_max_noftz_v4_f16x2 "atom.acquire.cluster.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_cta_global_max_noftz_v4_f16x2 "atom.acquire.cta.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_gpu_global_max_noftz_v4_f16x2 "atom.acquire.gpu.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_sys_global_max_noftz_v4_f16x2 "atom.acquire.sys.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_cluster_global_max_noftz_v4_f16x2 "atom.release.cluster.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_cta_global_max_noftz_v4_f16x2 "atom.release.cta.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_gpu_global_max_noftz_v4_f16x2 "atom.release.gpu.global.max.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_sys_global_max_noftz_v4_f16x2 "atom.release.sys.global.max.noftz.v4.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_min_noftz_v4_f16x2 "atom.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_cluster_global_min_noftz_v4_f16x2 "atom.relaxed.cluster.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_cta_global_min_noftz_v4_f16x2 "atom.relaxed.cta.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_gpu_global_min_noftz_v4_f16x2 "atom.relaxed.gpu.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_sys_global_min_noftz_v4_f16x2 "atom.relaxed.sys.global.min.noftz.v4.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the minimum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_min_noftz_v4_f16x2 "atom.acq_rel.cluster.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_cta_global_min_noftz_v4_f16x2 "atom.acq_rel.cta.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_gpu_global_min_noftz_v4_f16x2 "atom.acq_rel.gpu.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_sys_global_min_noftz_v4_f16x2 "atom.acq_rel.sys.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_cluster_global_min_noftz_v4_f16x2 "atom.acquire.cluster.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_cta_global_min_noftz_v4_f16x2 "atom.acquire.cta.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_gpu_global_min_noftz_v4_f16x2 "atom.acquire.gpu.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_sys_global_min_noftz_v4_f16x2 "atom.acquire.sys.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_cluster_global_min_noftz_v4_f16x2 "atom.release.cluster.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_cta_global_min_noftz_v4_f16x2 "atom.release.cta.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_gpu_global_min_noftz_v4_f16x2 "atom.release.gpu.global.min.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_sys_global_min_noftz_v4_f16x2 "atom.release.sys.global.min.noftz.v4.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_add_noftz_v4_f16x2 "atom.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_cluster_global_add_noftz_v4_f16x2 "atom.relaxed.cluster.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_cta_global_add_noftz_v4_f16x2 "atom.relaxed.cta.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_gpu_global_add_noftz_v4_f16x2 "atom.relaxed.gpu.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_relaxed_sys_global_add_noftz_v4_f16x2 "atom.relaxed.sys.global.add.noftz.v4.f16x2"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_add_noftz_v4_f16x2 "atom.acq_rel.cluster.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_cta_global_add_noftz_v4_f16x2 "atom.acq_rel.cta.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_gpu_global_add_noftz_v4_f16x2 "atom.acq_rel.gpu.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acq_rel_sys_global_add_noftz_v4_f16x2 "atom.acq_rel.sys.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_cluster_global_add_noftz_v4_f16x2 "atom.acquire.cluster.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_cta_global_add_noftz_v4_f16x2 "atom.acquire.cta.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_gpu_global_add_noftz_v4_f16x2 "atom.acquire.gpu.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_acquire_sys_global_add_noftz_v4_f16x2 "atom.acquire.sys.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_cluster_global_add_noftz_v4_f16x2 "atom.release.cluster.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_cta_global_add_noftz_v4_f16x2 "atom.release.cta.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_gpu_global_add_noftz_v4_f16x2 "atom.release.gpu.global.add.noftz.v4.f16x2"
+    SM90_PTX81 atom_release_sys_global_add_noftz_v4_f16x2 "atom.release.sys.global.add.noftz.v4.f16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: [f32; 2]) -> [f32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [f32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
+            out(reg32) old[0], out(reg32) old[1], in(reg64) addr, in(reg32) value[0], in(reg32) value[1], options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_add_v2_f32 "atom.add.v2.f32"
+    SM90_PTX81 atom_relaxed_cluster_add_v2_f32 "atom.relaxed.cluster.add.v2.f32"
+    SM90_PTX81 atom_relaxed_cta_add_v2_f32 "atom.relaxed.cta.add.v2.f32"
+    SM90_PTX81 atom_relaxed_gpu_add_v2_f32 "atom.relaxed.gpu.add.v2.f32"
+    SM90_PTX81 atom_relaxed_sys_add_v2_f32 "atom.relaxed.sys.add.v2.f32"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_add_v2_f32 "atom.acq_rel.cluster.add.v2.f32"
+    SM90_PTX81 atom_acq_rel_cta_add_v2_f32 "atom.acq_rel.cta.add.v2.f32"
+    SM90_PTX81 atom_acq_rel_gpu_add_v2_f32 "atom.acq_rel.gpu.add.v2.f32"
+    SM90_PTX81 atom_acq_rel_sys_add_v2_f32 "atom.acq_rel.sys.add.v2.f32"
+    SM90_PTX81 atom_acquire_cluster_add_v2_f32 "atom.acquire.cluster.add.v2.f32"
+    SM90_PTX81 atom_acquire_cta_add_v2_f32 "atom.acquire.cta.add.v2.f32"
+    SM90_PTX81 atom_acquire_gpu_add_v2_f32 "atom.acquire.gpu.add.v2.f32"
+    SM90_PTX81 atom_acquire_sys_add_v2_f32 "atom.acquire.sys.add.v2.f32"
+    SM90_PTX81 atom_release_cluster_add_v2_f32 "atom.release.cluster.add.v2.f32"
+    SM90_PTX81 atom_release_cta_add_v2_f32 "atom.release.cta.add.v2.f32"
+    SM90_PTX81 atom_release_gpu_add_v2_f32 "atom.release.gpu.add.v2.f32"
+    SM90_PTX81 atom_release_sys_add_v2_f32 "atom.release.sys.add.v2.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: [f32; 2]) -> [f32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [f32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {{{3}, {4}}};"),
+            out(reg32) old[0], out(reg32) old[1], in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_add_v2_f32 "atom.global.add.v2.f32"
+    SM90_PTX81 atom_relaxed_cluster_global_add_v2_f32 "atom.relaxed.cluster.global.add.v2.f32"
+    SM90_PTX81 atom_relaxed_cta_global_add_v2_f32 "atom.relaxed.cta.global.add.v2.f32"
+    SM90_PTX81 atom_relaxed_gpu_global_add_v2_f32 "atom.relaxed.gpu.global.add.v2.f32"
+    SM90_PTX81 atom_relaxed_sys_global_add_v2_f32 "atom.relaxed.sys.global.add.v2.f32"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_add_v2_f32 "atom.acq_rel.cluster.global.add.v2.f32"
+    SM90_PTX81 atom_acq_rel_cta_global_add_v2_f32 "atom.acq_rel.cta.global.add.v2.f32"
+    SM90_PTX81 atom_acq_rel_gpu_global_add_v2_f32 "atom.acq_rel.gpu.global.add.v2.f32"
+    SM90_PTX81 atom_acq_rel_sys_global_add_v2_f32 "atom.acq_rel.sys.global.add.v2.f32"
+    SM90_PTX81 atom_acquire_cluster_global_add_v2_f32 "atom.acquire.cluster.global.add.v2.f32"
+    SM90_PTX81 atom_acquire_cta_global_add_v2_f32 "atom.acquire.cta.global.add.v2.f32"
+    SM90_PTX81 atom_acquire_gpu_global_add_v2_f32 "atom.acquire.gpu.global.add.v2.f32"
+    SM90_PTX81 atom_acquire_sys_global_add_v2_f32 "atom.acquire.sys.global.add.v2.f32"
+    SM90_PTX81 atom_release_cluster_global_add_v2_f32 "atom.release.cluster.global.add.v2.f32"
+    SM90_PTX81 atom_release_cta_global_add_v2_f32 "atom.release.cta.global.add.v2.f32"
+    SM90_PTX81 atom_release_gpu_global_add_v2_f32 "atom.release.gpu.global.add.v2.f32"
+    SM90_PTX81 atom_release_sys_global_add_v2_f32 "atom.release.sys.global.add.v2.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 16 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: [f32; 4]) -> [f32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [f32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
+            out(reg32) old[0], out(reg32) old[1], out(reg32) old[2], out(reg32) old[3], in(reg64) addr, in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_add_v4_f32 "atom.add.v4.f32"
+    SM90_PTX81 atom_relaxed_cluster_add_v4_f32 "atom.relaxed.cluster.add.v4.f32"
+    SM90_PTX81 atom_relaxed_cta_add_v4_f32 "atom.relaxed.cta.add.v4.f32"
+    SM90_PTX81 atom_relaxed_gpu_add_v4_f32 "atom.relaxed.gpu.add.v4.f32"
+    SM90_PTX81 atom_relaxed_sys_add_v4_f32 "atom.relaxed.sys.add.v4.f32"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_add_v4_f32 "atom.acq_rel.cluster.add.v4.f32"
+    SM90_PTX81 atom_acq_rel_cta_add_v4_f32 "atom.acq_rel.cta.add.v4.f32"
+    SM90_PTX81 atom_acq_rel_gpu_add_v4_f32 "atom.acq_rel.gpu.add.v4.f32"
+    SM90_PTX81 atom_acq_rel_sys_add_v4_f32 "atom.acq_rel.sys.add.v4.f32"
+    SM90_PTX81 atom_acquire_cluster_add_v4_f32 "atom.acquire.cluster.add.v4.f32"
+    SM90_PTX81 atom_acquire_cta_add_v4_f32 "atom.acquire.cta.add.v4.f32"
+    SM90_PTX81 atom_acquire_gpu_add_v4_f32 "atom.acquire.gpu.add.v4.f32"
+    SM90_PTX81 atom_acquire_sys_add_v4_f32 "atom.acquire.sys.add.v4.f32"
+    SM90_PTX81 atom_release_cluster_add_v4_f32 "atom.release.cluster.add.v4.f32"
+    SM90_PTX81 atom_release_cta_add_v4_f32 "atom.release.cta.add.v4.f32"
+    SM90_PTX81 atom_release_gpu_add_v4_f32 "atom.release.gpu.add.v4.f32"
+    SM90_PTX81 atom_release_sys_add_v4_f32 "atom.release.sys.add.v4.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 16 bytes. `addr` must point into global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: [f32; 4]) -> [f32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: [f32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {{{5}, {6}, {7}, {8}}};"),
+            out(reg32) old[0], out(reg32) old[1], out(reg32) old[2], out(reg32) old[3], in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_global_add_v4_f32 "atom.global.add.v4.f32"
+    SM90_PTX81 atom_relaxed_cluster_global_add_v4_f32 "atom.relaxed.cluster.global.add.v4.f32"
+    SM90_PTX81 atom_relaxed_cta_global_add_v4_f32 "atom.relaxed.cta.global.add.v4.f32"
+    SM90_PTX81 atom_relaxed_gpu_global_add_v4_f32 "atom.relaxed.gpu.global.add.v4.f32"
+    SM90_PTX81 atom_relaxed_sys_global_add_v4_f32 "atom.relaxed.sys.global.add.v4.f32"
+    /// Replaces each element at `addr`, in global memory, with the sum of itself and that of `value`, and returns the old elements. Each element is updated atomically, the vector as a whole is not.
+    SM90_PTX81 atom_acq_rel_cluster_global_add_v4_f32 "atom.acq_rel.cluster.global.add.v4.f32"
+    SM90_PTX81 atom_acq_rel_cta_global_add_v4_f32 "atom.acq_rel.cta.global.add.v4.f32"
+    SM90_PTX81 atom_acq_rel_gpu_global_add_v4_f32 "atom.acq_rel.gpu.global.add.v4.f32"
+    SM90_PTX81 atom_acq_rel_sys_global_add_v4_f32 "atom.acq_rel.sys.global.add.v4.f32"
+    SM90_PTX81 atom_acquire_cluster_global_add_v4_f32 "atom.acquire.cluster.global.add.v4.f32"
+    SM90_PTX81 atom_acquire_cta_global_add_v4_f32 "atom.acquire.cta.global.add.v4.f32"
+    SM90_PTX81 atom_acquire_gpu_global_add_v4_f32 "atom.acquire.gpu.global.add.v4.f32"
+    SM90_PTX81 atom_acquire_sys_global_add_v4_f32 "atom.acquire.sys.global.add.v4.f32"
+    SM90_PTX81 atom_release_cluster_global_add_v4_f32 "atom.release.cluster.global.add.v4.f32"
+    SM90_PTX81 atom_release_cta_global_add_v4_f32 "atom.release.cta.global.add.v4.f32"
+    SM90_PTX81 atom_release_gpu_global_add_v4_f32 "atom.release.gpu.global.add.v4.f32"
+    SM90_PTX81 atom_release_sys_global_add_v4_f32 "atom.release.sys.global.add.v4.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut B128, value: B128) -> B128
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: B128 = unsafe { zeroed() };
+        unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {{{3}, {4}}}; ", $opcode, " old_, [{2}], value_; mov.b128 {{{0}, {1}}}, old_; }}"),
+            out(reg64) old.lo, out(reg64) old.hi, in(reg64) addr, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM90_PTX83 atom_cta_exch_b128 "atom.cta.exch.b128"
+    SM90_PTX83 atom_exch_b128 "atom.exch.b128"
+    SM90_PTX83 atom_relaxed_cluster_exch_b128 "atom.relaxed.cluster.exch.b128"
+    SM90_PTX83 atom_relaxed_cta_exch_b128 "atom.relaxed.cta.exch.b128"
+    SM90_PTX83 atom_relaxed_gpu_exch_b128 "atom.relaxed.gpu.exch.b128"
+    SM90_PTX84 atom_relaxed_sys_exch_b128 "atom.relaxed.sys.exch.b128"
+    SM90_PTX84 atom_sys_exch_b128 "atom.sys.exch.b128"
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM90_PTX83 atom_acq_rel_cluster_exch_b128 "atom.acq_rel.cluster.exch.b128"
+    SM90_PTX83 atom_acq_rel_cta_exch_b128 "atom.acq_rel.cta.exch.b128"
+    SM90_PTX83 atom_acq_rel_gpu_exch_b128 "atom.acq_rel.gpu.exch.b128"
+    SM90_PTX84 atom_acq_rel_sys_exch_b128 "atom.acq_rel.sys.exch.b128"
+    SM90_PTX83 atom_acquire_cluster_exch_b128 "atom.acquire.cluster.exch.b128"
+    SM90_PTX83 atom_acquire_cta_exch_b128 "atom.acquire.cta.exch.b128"
+    SM90_PTX83 atom_acquire_gpu_exch_b128 "atom.acquire.gpu.exch.b128"
+    SM90_PTX84 atom_acquire_sys_exch_b128 "atom.acquire.sys.exch.b128"
+    SM90_PTX83 atom_release_cluster_exch_b128 "atom.release.cluster.exch.b128"
+    SM90_PTX83 atom_release_cta_exch_b128 "atom.release.cta.exch.b128"
+    SM90_PTX83 atom_release_gpu_exch_b128 "atom.release.gpu.exch.b128"
+    SM90_PTX84 atom_release_sys_exch_b128 "atom.release.sys.exch.b128"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut B128, value: B128) -> B128
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: B128 = unsafe { zeroed() };
+        unsafe { ptx!(concat!("{{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {{{3}, {4}}}; ", $opcode, " old_, [{2}], value_; mov.b128 {{{0}, {1}}}, old_; }}"),
+            out(reg64) old.lo, out(reg64) old.hi, in(reg64) in_global(addr), in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM90_PTX83 atom_cta_global_exch_b128 "atom.cta.global.exch.b128"
+    SM90_PTX83 atom_global_exch_b128 "atom.global.exch.b128"
+    SM90_PTX83 atom_relaxed_cluster_global_exch_b128 "atom.relaxed.cluster.global.exch.b128"
+    SM90_PTX83 atom_relaxed_cta_global_exch_b128 "atom.relaxed.cta.global.exch.b128"
+    SM90_PTX83 atom_relaxed_gpu_global_exch_b128 "atom.relaxed.gpu.global.exch.b128"
+    SM90_PTX84 atom_relaxed_sys_global_exch_b128 "atom.relaxed.sys.global.exch.b128"
+    SM90_PTX84 atom_sys_global_exch_b128 "atom.sys.global.exch.b128"
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM90_PTX83 atom_acq_rel_cluster_global_exch_b128 "atom.acq_rel.cluster.global.exch.b128"
+    SM90_PTX83 atom_acq_rel_cta_global_exch_b128 "atom.acq_rel.cta.global.exch.b128"
+    SM90_PTX83 atom_acq_rel_gpu_global_exch_b128 "atom.acq_rel.gpu.global.exch.b128"
+    SM90_PTX84 atom_acq_rel_sys_global_exch_b128 "atom.acq_rel.sys.global.exch.b128"
+    SM90_PTX83 atom_acquire_cluster_global_exch_b128 "atom.acquire.cluster.global.exch.b128"
+    SM90_PTX83 atom_acquire_cta_global_exch_b128 "atom.acquire.cta.global.exch.b128"
+    SM90_PTX83 atom_acquire_gpu_global_exch_b128 "atom.acquire.gpu.global.exch.b128"
+    SM90_PTX84 atom_acquire_sys_global_exch_b128 "atom.acquire.sys.global.exch.b128"
+    SM90_PTX83 atom_release_cluster_global_exch_b128 "atom.release.cluster.global.exch.b128"
+    SM90_PTX83 atom_release_cta_global_exch_b128 "atom.release.cta.global.exch.b128"
+    SM90_PTX83 atom_release_gpu_global_exch_b128 "atom.release.gpu.global.exch.b128"
+    SM90_PTX84 atom_release_sys_global_exch_b128 "atom.release.sys.global.exch.b128"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -4641,6 +2443,14 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 )*)*}}
 wrap! {
     /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM90_PTX83 atom_cta_shared_exch_b128 "atom.cta.shared.exch.b128"
+    SM90_PTX83 atom_relaxed_cluster_shared_exch_b128 "atom.relaxed.cluster.shared.exch.b128"
+    SM90_PTX83 atom_relaxed_cta_shared_exch_b128 "atom.relaxed.cta.shared.exch.b128"
+    SM90_PTX83 atom_relaxed_gpu_shared_exch_b128 "atom.relaxed.gpu.shared.exch.b128"
+    SM90_PTX84 atom_relaxed_sys_shared_exch_b128 "atom.relaxed.sys.shared.exch.b128"
+    SM90_PTX83 atom_shared_exch_b128 "atom.shared.exch.b128"
+    SM90_PTX84 atom_sys_shared_exch_b128 "atom.sys.shared.exch.b128"
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
     SM90_PTX83 atom_acq_rel_cluster_shared_exch_b128 "atom.acq_rel.cluster.shared.exch.b128"
     SM90_PTX83 atom_acq_rel_cta_shared_exch_b128 "atom.acq_rel.cta.shared.exch.b128"
     SM90_PTX83 atom_acq_rel_gpu_shared_exch_b128 "atom.acq_rel.gpu.shared.exch.b128"
@@ -4653,14 +2463,1712 @@ wrap! {
     SM90_PTX83 atom_release_cta_shared_exch_b128 "atom.release.cta.shared.exch.b128"
     SM90_PTX83 atom_release_gpu_shared_exch_b128 "atom.release.gpu.shared.exch.b128"
     SM90_PTX84 atom_release_sys_shared_exch_b128 "atom.release.sys.shared.exch.b128"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old, in(reg64) addr, in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
     /// Atomically replaces `*addr` with `value`, and returns the old value.
-    SM90_PTX83 atom_cta_shared_exch_b128 "atom.cta.shared.exch.b128"
-    SM90_PTX83 atom_relaxed_cluster_shared_exch_b128 "atom.relaxed.cluster.shared.exch.b128"
-    SM90_PTX83 atom_relaxed_cta_shared_exch_b128 "atom.relaxed.cta.shared.exch.b128"
-    SM90_PTX83 atom_relaxed_gpu_shared_exch_b128 "atom.relaxed.gpu.shared.exch.b128"
-    SM90_PTX84 atom_relaxed_sys_shared_exch_b128 "atom.relaxed.sys.shared.exch.b128"
-    SM90_PTX83 atom_shared_exch_b128 "atom.shared.exch.b128"
-    SM90_PTX84 atom_sys_shared_exch_b128 "atom.sys.shared.exch.b128"
+    SM60_PTX50 atom_cta_exch_b32 "atom.cta.exch.b32"
+    ANY atom_exch_b32 "atom.exch.b32"
+    SM90_PTX78 atom_relaxed_cluster_exch_b32 "atom.relaxed.cluster.exch.b32"
+    SM70_PTX60 atom_relaxed_cta_exch_b32 "atom.relaxed.cta.exch.b32"
+    SM70_PTX60 atom_relaxed_gpu_exch_b32 "atom.relaxed.gpu.exch.b32"
+    SM70_PTX60 atom_relaxed_sys_exch_b32 "atom.relaxed.sys.exch.b32"
+    SM60_PTX50 atom_sys_exch_b32 "atom.sys.exch.b32"
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_exch_b32 "atom.acq_rel.cluster.exch.b32"
+    SM70_PTX60 atom_acq_rel_cta_exch_b32 "atom.acq_rel.cta.exch.b32"
+    SM70_PTX60 atom_acq_rel_gpu_exch_b32 "atom.acq_rel.gpu.exch.b32"
+    SM70_PTX60 atom_acq_rel_sys_exch_b32 "atom.acq_rel.sys.exch.b32"
+    SM90_PTX78 atom_acquire_cluster_exch_b32 "atom.acquire.cluster.exch.b32"
+    SM70_PTX60 atom_acquire_cta_exch_b32 "atom.acquire.cta.exch.b32"
+    SM70_PTX60 atom_acquire_gpu_exch_b32 "atom.acquire.gpu.exch.b32"
+    SM70_PTX60 atom_acquire_sys_exch_b32 "atom.acquire.sys.exch.b32"
+    SM90_PTX78 atom_release_cluster_exch_b32 "atom.release.cluster.exch.b32"
+    SM70_PTX60 atom_release_cta_exch_b32 "atom.release.cta.exch.b32"
+    SM70_PTX60 atom_release_gpu_exch_b32 "atom.release.gpu.exch.b32"
+    SM70_PTX60 atom_release_sys_exch_b32 "atom.release.sys.exch.b32"
+    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    ANY atom_and_b32 "atom.and.b32"
+    SM60_PTX50 atom_cta_and_b32 "atom.cta.and.b32"
+    SM90_PTX78 atom_relaxed_cluster_and_b32 "atom.relaxed.cluster.and.b32"
+    SM70_PTX60 atom_relaxed_cta_and_b32 "atom.relaxed.cta.and.b32"
+    SM70_PTX60 atom_relaxed_gpu_and_b32 "atom.relaxed.gpu.and.b32"
+    SM70_PTX60 atom_relaxed_sys_and_b32 "atom.relaxed.sys.and.b32"
+    SM60_PTX50 atom_sys_and_b32 "atom.sys.and.b32"
+    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_and_b32 "atom.acq_rel.cluster.and.b32"
+    SM70_PTX60 atom_acq_rel_cta_and_b32 "atom.acq_rel.cta.and.b32"
+    SM70_PTX60 atom_acq_rel_gpu_and_b32 "atom.acq_rel.gpu.and.b32"
+    SM70_PTX60 atom_acq_rel_sys_and_b32 "atom.acq_rel.sys.and.b32"
+    SM90_PTX78 atom_acquire_cluster_and_b32 "atom.acquire.cluster.and.b32"
+    SM70_PTX60 atom_acquire_cta_and_b32 "atom.acquire.cta.and.b32"
+    SM70_PTX60 atom_acquire_gpu_and_b32 "atom.acquire.gpu.and.b32"
+    SM70_PTX60 atom_acquire_sys_and_b32 "atom.acquire.sys.and.b32"
+    SM90_PTX78 atom_release_cluster_and_b32 "atom.release.cluster.and.b32"
+    SM70_PTX60 atom_release_cta_and_b32 "atom.release.cta.and.b32"
+    SM70_PTX60 atom_release_gpu_and_b32 "atom.release.gpu.and.b32"
+    SM70_PTX60 atom_release_sys_and_b32 "atom.release.sys.and.b32"
+    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_xor_b32 "atom.cta.xor.b32"
+    SM90_PTX78 atom_relaxed_cluster_xor_b32 "atom.relaxed.cluster.xor.b32"
+    SM70_PTX60 atom_relaxed_cta_xor_b32 "atom.relaxed.cta.xor.b32"
+    SM70_PTX60 atom_relaxed_gpu_xor_b32 "atom.relaxed.gpu.xor.b32"
+    SM70_PTX60 atom_relaxed_sys_xor_b32 "atom.relaxed.sys.xor.b32"
+    SM60_PTX50 atom_sys_xor_b32 "atom.sys.xor.b32"
+    ANY atom_xor_b32 "atom.xor.b32"
+    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_xor_b32 "atom.acq_rel.cluster.xor.b32"
+    SM70_PTX60 atom_acq_rel_cta_xor_b32 "atom.acq_rel.cta.xor.b32"
+    SM70_PTX60 atom_acq_rel_gpu_xor_b32 "atom.acq_rel.gpu.xor.b32"
+    SM70_PTX60 atom_acq_rel_sys_xor_b32 "atom.acq_rel.sys.xor.b32"
+    SM90_PTX78 atom_acquire_cluster_xor_b32 "atom.acquire.cluster.xor.b32"
+    SM70_PTX60 atom_acquire_cta_xor_b32 "atom.acquire.cta.xor.b32"
+    SM70_PTX60 atom_acquire_gpu_xor_b32 "atom.acquire.gpu.xor.b32"
+    SM70_PTX60 atom_acquire_sys_xor_b32 "atom.acquire.sys.xor.b32"
+    SM90_PTX78 atom_release_cluster_xor_b32 "atom.release.cluster.xor.b32"
+    SM70_PTX60 atom_release_cta_xor_b32 "atom.release.cta.xor.b32"
+    SM70_PTX60 atom_release_gpu_xor_b32 "atom.release.gpu.xor.b32"
+    SM70_PTX60 atom_release_sys_xor_b32 "atom.release.sys.xor.b32"
+    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_or_b32 "atom.cta.or.b32"
+    ANY atom_or_b32 "atom.or.b32"
+    SM90_PTX78 atom_relaxed_cluster_or_b32 "atom.relaxed.cluster.or.b32"
+    SM70_PTX60 atom_relaxed_cta_or_b32 "atom.relaxed.cta.or.b32"
+    SM70_PTX60 atom_relaxed_gpu_or_b32 "atom.relaxed.gpu.or.b32"
+    SM70_PTX60 atom_relaxed_sys_or_b32 "atom.relaxed.sys.or.b32"
+    SM60_PTX50 atom_sys_or_b32 "atom.sys.or.b32"
+    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_or_b32 "atom.acq_rel.cluster.or.b32"
+    SM70_PTX60 atom_acq_rel_cta_or_b32 "atom.acq_rel.cta.or.b32"
+    SM70_PTX60 atom_acq_rel_gpu_or_b32 "atom.acq_rel.gpu.or.b32"
+    SM70_PTX60 atom_acq_rel_sys_or_b32 "atom.acq_rel.sys.or.b32"
+    SM90_PTX78 atom_acquire_cluster_or_b32 "atom.acquire.cluster.or.b32"
+    SM70_PTX60 atom_acquire_cta_or_b32 "atom.acquire.cta.or.b32"
+    SM70_PTX60 atom_acquire_gpu_or_b32 "atom.acquire.gpu.or.b32"
+    SM70_PTX60 atom_acquire_sys_or_b32 "atom.acquire.sys.or.b32"
+    SM90_PTX78 atom_release_cluster_or_b32 "atom.release.cluster.or.b32"
+    SM70_PTX60 atom_release_cta_or_b32 "atom.release.cta.or.b32"
+    SM70_PTX60 atom_release_gpu_or_b32 "atom.release.gpu.or.b32"
+    SM70_PTX60 atom_release_sys_or_b32 "atom.release.sys.or.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_exch_b32 "atom.cta.global.exch.b32"
+    ANY atom_global_exch_b32 "atom.global.exch.b32"
+    SM90_PTX78 atom_relaxed_cluster_global_exch_b32 "atom.relaxed.cluster.global.exch.b32"
+    SM70_PTX60 atom_relaxed_cta_global_exch_b32 "atom.relaxed.cta.global.exch.b32"
+    SM70_PTX60 atom_relaxed_gpu_global_exch_b32 "atom.relaxed.gpu.global.exch.b32"
+    SM70_PTX60 atom_relaxed_sys_global_exch_b32 "atom.relaxed.sys.global.exch.b32"
+    SM60_PTX50 atom_sys_global_exch_b32 "atom.sys.global.exch.b32"
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_exch_b32 "atom.acq_rel.cluster.global.exch.b32"
+    SM70_PTX60 atom_acq_rel_cta_global_exch_b32 "atom.acq_rel.cta.global.exch.b32"
+    SM70_PTX60 atom_acq_rel_gpu_global_exch_b32 "atom.acq_rel.gpu.global.exch.b32"
+    SM70_PTX60 atom_acq_rel_sys_global_exch_b32 "atom.acq_rel.sys.global.exch.b32"
+    SM90_PTX78 atom_acquire_cluster_global_exch_b32 "atom.acquire.cluster.global.exch.b32"
+    SM70_PTX60 atom_acquire_cta_global_exch_b32 "atom.acquire.cta.global.exch.b32"
+    SM70_PTX60 atom_acquire_gpu_global_exch_b32 "atom.acquire.gpu.global.exch.b32"
+    SM70_PTX60 atom_acquire_sys_global_exch_b32 "atom.acquire.sys.global.exch.b32"
+    SM90_PTX78 atom_release_cluster_global_exch_b32 "atom.release.cluster.global.exch.b32"
+    SM70_PTX60 atom_release_cta_global_exch_b32 "atom.release.cta.global.exch.b32"
+    SM70_PTX60 atom_release_gpu_global_exch_b32 "atom.release.gpu.global.exch.b32"
+    SM70_PTX60 atom_release_sys_global_exch_b32 "atom.release.sys.global.exch.b32"
+    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_and_b32 "atom.cta.global.and.b32"
+    ANY atom_global_and_b32 "atom.global.and.b32"
+    SM90_PTX78 atom_relaxed_cluster_global_and_b32 "atom.relaxed.cluster.global.and.b32"
+    SM70_PTX60 atom_relaxed_cta_global_and_b32 "atom.relaxed.cta.global.and.b32"
+    SM70_PTX60 atom_relaxed_gpu_global_and_b32 "atom.relaxed.gpu.global.and.b32"
+    SM70_PTX60 atom_relaxed_sys_global_and_b32 "atom.relaxed.sys.global.and.b32"
+    SM60_PTX50 atom_sys_global_and_b32 "atom.sys.global.and.b32"
+    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_and_b32 "atom.acq_rel.cluster.global.and.b32"
+    SM70_PTX60 atom_acq_rel_cta_global_and_b32 "atom.acq_rel.cta.global.and.b32"
+    SM70_PTX60 atom_acq_rel_gpu_global_and_b32 "atom.acq_rel.gpu.global.and.b32"
+    SM70_PTX60 atom_acq_rel_sys_global_and_b32 "atom.acq_rel.sys.global.and.b32"
+    SM90_PTX78 atom_acquire_cluster_global_and_b32 "atom.acquire.cluster.global.and.b32"
+    SM70_PTX60 atom_acquire_cta_global_and_b32 "atom.acquire.cta.global.and.b32"
+    SM70_PTX60 atom_acquire_gpu_global_and_b32 "atom.acquire.gpu.global.and.b32"
+    SM70_PTX60 atom_acquire_sys_global_and_b32 "atom.acquire.sys.global.and.b32"
+    SM90_PTX78 atom_release_cluster_global_and_b32 "atom.release.cluster.global.and.b32"
+    SM70_PTX60 atom_release_cta_global_and_b32 "atom.release.cta.global.and.b32"
+    SM70_PTX60 atom_release_gpu_global_and_b32 "atom.release.gpu.global.and.b32"
+    SM70_PTX60 atom_release_sys_global_and_b32 "atom.release.sys.global.and.b32"
+    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_xor_b32 "atom.cta.global.xor.b32"
+    ANY atom_global_xor_b32 "atom.global.xor.b32"
+    SM90_PTX78 atom_relaxed_cluster_global_xor_b32 "atom.relaxed.cluster.global.xor.b32"
+    SM70_PTX60 atom_relaxed_cta_global_xor_b32 "atom.relaxed.cta.global.xor.b32"
+    SM70_PTX60 atom_relaxed_gpu_global_xor_b32 "atom.relaxed.gpu.global.xor.b32"
+    SM70_PTX60 atom_relaxed_sys_global_xor_b32 "atom.relaxed.sys.global.xor.b32"
+    SM60_PTX50 atom_sys_global_xor_b32 "atom.sys.global.xor.b32"
+    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_xor_b32 "atom.acq_rel.cluster.global.xor.b32"
+    SM70_PTX60 atom_acq_rel_cta_global_xor_b32 "atom.acq_rel.cta.global.xor.b32"
+    SM70_PTX60 atom_acq_rel_gpu_global_xor_b32 "atom.acq_rel.gpu.global.xor.b32"
+    SM70_PTX60 atom_acq_rel_sys_global_xor_b32 "atom.acq_rel.sys.global.xor.b32"
+    SM90_PTX78 atom_acquire_cluster_global_xor_b32 "atom.acquire.cluster.global.xor.b32"
+    SM70_PTX60 atom_acquire_cta_global_xor_b32 "atom.acquire.cta.global.xor.b32"
+    SM70_PTX60 atom_acquire_gpu_global_xor_b32 "atom.acquire.gpu.global.xor.b32"
+    SM70_PTX60 atom_acquire_sys_global_xor_b32 "atom.acquire.sys.global.xor.b32"
+    SM90_PTX78 atom_release_cluster_global_xor_b32 "atom.release.cluster.global.xor.b32"
+    SM70_PTX60 atom_release_cta_global_xor_b32 "atom.release.cta.global.xor.b32"
+    SM70_PTX60 atom_release_gpu_global_xor_b32 "atom.release.gpu.global.xor.b32"
+    SM70_PTX60 atom_release_sys_global_xor_b32 "atom.release.sys.global.xor.b32"
+    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_or_b32 "atom.cta.global.or.b32"
+    ANY atom_global_or_b32 "atom.global.or.b32"
+    SM90_PTX78 atom_relaxed_cluster_global_or_b32 "atom.relaxed.cluster.global.or.b32"
+    SM70_PTX60 atom_relaxed_cta_global_or_b32 "atom.relaxed.cta.global.or.b32"
+    SM70_PTX60 atom_relaxed_gpu_global_or_b32 "atom.relaxed.gpu.global.or.b32"
+    SM70_PTX60 atom_relaxed_sys_global_or_b32 "atom.relaxed.sys.global.or.b32"
+    SM60_PTX50 atom_sys_global_or_b32 "atom.sys.global.or.b32"
+    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_or_b32 "atom.acq_rel.cluster.global.or.b32"
+    SM70_PTX60 atom_acq_rel_cta_global_or_b32 "atom.acq_rel.cta.global.or.b32"
+    SM70_PTX60 atom_acq_rel_gpu_global_or_b32 "atom.acq_rel.gpu.global.or.b32"
+    SM70_PTX60 atom_acq_rel_sys_global_or_b32 "atom.acq_rel.sys.global.or.b32"
+    SM90_PTX78 atom_acquire_cluster_global_or_b32 "atom.acquire.cluster.global.or.b32"
+    SM70_PTX60 atom_acquire_cta_global_or_b32 "atom.acquire.cta.global.or.b32"
+    SM70_PTX60 atom_acquire_gpu_global_or_b32 "atom.acquire.gpu.global.or.b32"
+    SM70_PTX60 atom_acquire_sys_global_or_b32 "atom.acquire.sys.global.or.b32"
+    SM90_PTX78 atom_release_cluster_global_or_b32 "atom.release.cluster.global.or.b32"
+    SM70_PTX60 atom_release_cta_global_or_b32 "atom.release.cta.global.or.b32"
+    SM70_PTX60 atom_release_gpu_global_or_b32 "atom.release.gpu.global.or.b32"
+    SM70_PTX60 atom_release_sys_global_or_b32 "atom.release.sys.global.or.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_exch_b32 "atom.cta.shared.exch.b32"
+    SM90_PTX78 atom_relaxed_cluster_shared_exch_b32 "atom.relaxed.cluster.shared.exch.b32"
+    SM70_PTX60 atom_relaxed_cta_shared_exch_b32 "atom.relaxed.cta.shared.exch.b32"
+    SM70_PTX60 atom_relaxed_gpu_shared_exch_b32 "atom.relaxed.gpu.shared.exch.b32"
+    SM70_PTX60 atom_relaxed_sys_shared_exch_b32 "atom.relaxed.sys.shared.exch.b32"
+    ANY atom_shared_exch_b32 "atom.shared.exch.b32"
+    SM60_PTX50 atom_sys_shared_exch_b32 "atom.sys.shared.exch.b32"
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_exch_b32 "atom.acq_rel.cluster.shared.exch.b32"
+    SM70_PTX60 atom_acq_rel_cta_shared_exch_b32 "atom.acq_rel.cta.shared.exch.b32"
+    SM70_PTX60 atom_acq_rel_gpu_shared_exch_b32 "atom.acq_rel.gpu.shared.exch.b32"
+    SM70_PTX60 atom_acq_rel_sys_shared_exch_b32 "atom.acq_rel.sys.shared.exch.b32"
+    SM90_PTX78 atom_acquire_cluster_shared_exch_b32 "atom.acquire.cluster.shared.exch.b32"
+    SM70_PTX60 atom_acquire_cta_shared_exch_b32 "atom.acquire.cta.shared.exch.b32"
+    SM70_PTX60 atom_acquire_gpu_shared_exch_b32 "atom.acquire.gpu.shared.exch.b32"
+    SM70_PTX60 atom_acquire_sys_shared_exch_b32 "atom.acquire.sys.shared.exch.b32"
+    SM90_PTX78 atom_release_cluster_shared_exch_b32 "atom.release.cluster.shared.exch.b32"
+    SM70_PTX60 atom_release_cta_shared_exch_b32 "atom.release.cta.shared.exch.b32"
+    SM70_PTX60 atom_release_gpu_shared_exch_b32 "atom.release.gpu.shared.exch.b32"
+    SM70_PTX60 atom_release_sys_shared_exch_b32 "atom.release.sys.shared.exch.b32"
+    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_and_b32 "atom.cta.shared.and.b32"
+    SM90_PTX78 atom_relaxed_cluster_shared_and_b32 "atom.relaxed.cluster.shared.and.b32"
+    SM70_PTX60 atom_relaxed_cta_shared_and_b32 "atom.relaxed.cta.shared.and.b32"
+    SM70_PTX60 atom_relaxed_gpu_shared_and_b32 "atom.relaxed.gpu.shared.and.b32"
+    SM70_PTX60 atom_relaxed_sys_shared_and_b32 "atom.relaxed.sys.shared.and.b32"
+    ANY atom_shared_and_b32 "atom.shared.and.b32"
+    SM60_PTX50 atom_sys_shared_and_b32 "atom.sys.shared.and.b32"
+    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_and_b32 "atom.acq_rel.cluster.shared.and.b32"
+    SM70_PTX60 atom_acq_rel_cta_shared_and_b32 "atom.acq_rel.cta.shared.and.b32"
+    SM70_PTX60 atom_acq_rel_gpu_shared_and_b32 "atom.acq_rel.gpu.shared.and.b32"
+    SM70_PTX60 atom_acq_rel_sys_shared_and_b32 "atom.acq_rel.sys.shared.and.b32"
+    SM90_PTX78 atom_acquire_cluster_shared_and_b32 "atom.acquire.cluster.shared.and.b32"
+    SM70_PTX60 atom_acquire_cta_shared_and_b32 "atom.acquire.cta.shared.and.b32"
+    SM70_PTX60 atom_acquire_gpu_shared_and_b32 "atom.acquire.gpu.shared.and.b32"
+    SM70_PTX60 atom_acquire_sys_shared_and_b32 "atom.acquire.sys.shared.and.b32"
+    SM90_PTX78 atom_release_cluster_shared_and_b32 "atom.release.cluster.shared.and.b32"
+    SM70_PTX60 atom_release_cta_shared_and_b32 "atom.release.cta.shared.and.b32"
+    SM70_PTX60 atom_release_gpu_shared_and_b32 "atom.release.gpu.shared.and.b32"
+    SM70_PTX60 atom_release_sys_shared_and_b32 "atom.release.sys.shared.and.b32"
+    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_xor_b32 "atom.cta.shared.xor.b32"
+    SM90_PTX78 atom_relaxed_cluster_shared_xor_b32 "atom.relaxed.cluster.shared.xor.b32"
+    SM70_PTX60 atom_relaxed_cta_shared_xor_b32 "atom.relaxed.cta.shared.xor.b32"
+    SM70_PTX60 atom_relaxed_gpu_shared_xor_b32 "atom.relaxed.gpu.shared.xor.b32"
+    SM70_PTX60 atom_relaxed_sys_shared_xor_b32 "atom.relaxed.sys.shared.xor.b32"
+    ANY atom_shared_xor_b32 "atom.shared.xor.b32"
+    SM60_PTX50 atom_sys_shared_xor_b32 "atom.sys.shared.xor.b32"
+    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_xor_b32 "atom.acq_rel.cluster.shared.xor.b32"
+    SM70_PTX60 atom_acq_rel_cta_shared_xor_b32 "atom.acq_rel.cta.shared.xor.b32"
+    SM70_PTX60 atom_acq_rel_gpu_shared_xor_b32 "atom.acq_rel.gpu.shared.xor.b32"
+    SM70_PTX60 atom_acq_rel_sys_shared_xor_b32 "atom.acq_rel.sys.shared.xor.b32"
+    SM90_PTX78 atom_acquire_cluster_shared_xor_b32 "atom.acquire.cluster.shared.xor.b32"
+    SM70_PTX60 atom_acquire_cta_shared_xor_b32 "atom.acquire.cta.shared.xor.b32"
+    SM70_PTX60 atom_acquire_gpu_shared_xor_b32 "atom.acquire.gpu.shared.xor.b32"
+    SM70_PTX60 atom_acquire_sys_shared_xor_b32 "atom.acquire.sys.shared.xor.b32"
+    SM90_PTX78 atom_release_cluster_shared_xor_b32 "atom.release.cluster.shared.xor.b32"
+    SM70_PTX60 atom_release_cta_shared_xor_b32 "atom.release.cta.shared.xor.b32"
+    SM70_PTX60 atom_release_gpu_shared_xor_b32 "atom.release.gpu.shared.xor.b32"
+    SM70_PTX60 atom_release_sys_shared_xor_b32 "atom.release.sys.shared.xor.b32"
+    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_or_b32 "atom.cta.shared.or.b32"
+    SM90_PTX78 atom_relaxed_cluster_shared_or_b32 "atom.relaxed.cluster.shared.or.b32"
+    SM70_PTX60 atom_relaxed_cta_shared_or_b32 "atom.relaxed.cta.shared.or.b32"
+    SM70_PTX60 atom_relaxed_gpu_shared_or_b32 "atom.relaxed.gpu.shared.or.b32"
+    SM70_PTX60 atom_relaxed_sys_shared_or_b32 "atom.relaxed.sys.shared.or.b32"
+    ANY atom_shared_or_b32 "atom.shared.or.b32"
+    SM60_PTX50 atom_sys_shared_or_b32 "atom.sys.shared.or.b32"
+    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_or_b32 "atom.acq_rel.cluster.shared.or.b32"
+    SM70_PTX60 atom_acq_rel_cta_shared_or_b32 "atom.acq_rel.cta.shared.or.b32"
+    SM70_PTX60 atom_acq_rel_gpu_shared_or_b32 "atom.acq_rel.gpu.shared.or.b32"
+    SM70_PTX60 atom_acq_rel_sys_shared_or_b32 "atom.acq_rel.sys.shared.or.b32"
+    SM90_PTX78 atom_acquire_cluster_shared_or_b32 "atom.acquire.cluster.shared.or.b32"
+    SM70_PTX60 atom_acquire_cta_shared_or_b32 "atom.acquire.cta.shared.or.b32"
+    SM70_PTX60 atom_acquire_gpu_shared_or_b32 "atom.acquire.gpu.shared.or.b32"
+    SM70_PTX60 atom_acquire_sys_shared_or_b32 "atom.acquire.sys.shared.or.b32"
+    SM90_PTX78 atom_release_cluster_shared_or_b32 "atom.release.cluster.shared.or.b32"
+    SM70_PTX60 atom_release_cta_shared_or_b32 "atom.release.cta.shared.or.b32"
+    SM70_PTX60 atom_release_gpu_shared_or_b32 "atom.release.gpu.shared.or.b32"
+    SM70_PTX60 atom_release_sys_shared_or_b32 "atom.release.sys.shared.or.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) old, in(reg64) addr, in(reg64) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM60_PTX50 atom_cta_exch_b64 "atom.cta.exch.b64"
+    ANY atom_exch_b64 "atom.exch.b64"
+    SM90_PTX78 atom_relaxed_cluster_exch_b64 "atom.relaxed.cluster.exch.b64"
+    SM70_PTX60 atom_relaxed_cta_exch_b64 "atom.relaxed.cta.exch.b64"
+    SM70_PTX60 atom_relaxed_gpu_exch_b64 "atom.relaxed.gpu.exch.b64"
+    SM70_PTX60 atom_relaxed_sys_exch_b64 "atom.relaxed.sys.exch.b64"
+    SM60_PTX50 atom_sys_exch_b64 "atom.sys.exch.b64"
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_exch_b64 "atom.acq_rel.cluster.exch.b64"
+    SM70_PTX60 atom_acq_rel_cta_exch_b64 "atom.acq_rel.cta.exch.b64"
+    SM70_PTX60 atom_acq_rel_gpu_exch_b64 "atom.acq_rel.gpu.exch.b64"
+    SM70_PTX60 atom_acq_rel_sys_exch_b64 "atom.acq_rel.sys.exch.b64"
+    SM90_PTX78 atom_acquire_cluster_exch_b64 "atom.acquire.cluster.exch.b64"
+    SM70_PTX60 atom_acquire_cta_exch_b64 "atom.acquire.cta.exch.b64"
+    SM70_PTX60 atom_acquire_gpu_exch_b64 "atom.acquire.gpu.exch.b64"
+    SM70_PTX60 atom_acquire_sys_exch_b64 "atom.acquire.sys.exch.b64"
+    SM90_PTX78 atom_release_cluster_exch_b64 "atom.release.cluster.exch.b64"
+    SM70_PTX60 atom_release_cta_exch_b64 "atom.release.cta.exch.b64"
+    SM70_PTX60 atom_release_gpu_exch_b64 "atom.release.gpu.exch.b64"
+    SM70_PTX60 atom_release_sys_exch_b64 "atom.release.sys.exch.b64"
+    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    SM32 atom_and_b64 "atom.and.b64"
+    SM60_PTX50 atom_cta_and_b64 "atom.cta.and.b64"
+    SM90_PTX78 atom_relaxed_cluster_and_b64 "atom.relaxed.cluster.and.b64"
+    SM70_PTX60 atom_relaxed_cta_and_b64 "atom.relaxed.cta.and.b64"
+    SM70_PTX60 atom_relaxed_gpu_and_b64 "atom.relaxed.gpu.and.b64"
+    SM70_PTX60 atom_relaxed_sys_and_b64 "atom.relaxed.sys.and.b64"
+    SM60_PTX50 atom_sys_and_b64 "atom.sys.and.b64"
+    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_and_b64 "atom.acq_rel.cluster.and.b64"
+    SM70_PTX60 atom_acq_rel_cta_and_b64 "atom.acq_rel.cta.and.b64"
+    SM70_PTX60 atom_acq_rel_gpu_and_b64 "atom.acq_rel.gpu.and.b64"
+    SM70_PTX60 atom_acq_rel_sys_and_b64 "atom.acq_rel.sys.and.b64"
+    SM90_PTX78 atom_acquire_cluster_and_b64 "atom.acquire.cluster.and.b64"
+    SM70_PTX60 atom_acquire_cta_and_b64 "atom.acquire.cta.and.b64"
+    SM70_PTX60 atom_acquire_gpu_and_b64 "atom.acquire.gpu.and.b64"
+    SM70_PTX60 atom_acquire_sys_and_b64 "atom.acquire.sys.and.b64"
+    SM90_PTX78 atom_release_cluster_and_b64 "atom.release.cluster.and.b64"
+    SM70_PTX60 atom_release_cta_and_b64 "atom.release.cta.and.b64"
+    SM70_PTX60 atom_release_gpu_and_b64 "atom.release.gpu.and.b64"
+    SM70_PTX60 atom_release_sys_and_b64 "atom.release.sys.and.b64"
+    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_xor_b64 "atom.cta.xor.b64"
+    SM90_PTX78 atom_relaxed_cluster_xor_b64 "atom.relaxed.cluster.xor.b64"
+    SM70_PTX60 atom_relaxed_cta_xor_b64 "atom.relaxed.cta.xor.b64"
+    SM70_PTX60 atom_relaxed_gpu_xor_b64 "atom.relaxed.gpu.xor.b64"
+    SM70_PTX60 atom_relaxed_sys_xor_b64 "atom.relaxed.sys.xor.b64"
+    SM60_PTX50 atom_sys_xor_b64 "atom.sys.xor.b64"
+    SM32 atom_xor_b64 "atom.xor.b64"
+    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_xor_b64 "atom.acq_rel.cluster.xor.b64"
+    SM70_PTX60 atom_acq_rel_cta_xor_b64 "atom.acq_rel.cta.xor.b64"
+    SM70_PTX60 atom_acq_rel_gpu_xor_b64 "atom.acq_rel.gpu.xor.b64"
+    SM70_PTX60 atom_acq_rel_sys_xor_b64 "atom.acq_rel.sys.xor.b64"
+    SM90_PTX78 atom_acquire_cluster_xor_b64 "atom.acquire.cluster.xor.b64"
+    SM70_PTX60 atom_acquire_cta_xor_b64 "atom.acquire.cta.xor.b64"
+    SM70_PTX60 atom_acquire_gpu_xor_b64 "atom.acquire.gpu.xor.b64"
+    SM70_PTX60 atom_acquire_sys_xor_b64 "atom.acquire.sys.xor.b64"
+    SM90_PTX78 atom_release_cluster_xor_b64 "atom.release.cluster.xor.b64"
+    SM70_PTX60 atom_release_cta_xor_b64 "atom.release.cta.xor.b64"
+    SM70_PTX60 atom_release_gpu_xor_b64 "atom.release.gpu.xor.b64"
+    SM70_PTX60 atom_release_sys_xor_b64 "atom.release.sys.xor.b64"
+    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_or_b64 "atom.cta.or.b64"
+    SM32 atom_or_b64 "atom.or.b64"
+    SM90_PTX78 atom_relaxed_cluster_or_b64 "atom.relaxed.cluster.or.b64"
+    SM70_PTX60 atom_relaxed_cta_or_b64 "atom.relaxed.cta.or.b64"
+    SM70_PTX60 atom_relaxed_gpu_or_b64 "atom.relaxed.gpu.or.b64"
+    SM70_PTX60 atom_relaxed_sys_or_b64 "atom.relaxed.sys.or.b64"
+    SM60_PTX50 atom_sys_or_b64 "atom.sys.or.b64"
+    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_or_b64 "atom.acq_rel.cluster.or.b64"
+    SM70_PTX60 atom_acq_rel_cta_or_b64 "atom.acq_rel.cta.or.b64"
+    SM70_PTX60 atom_acq_rel_gpu_or_b64 "atom.acq_rel.gpu.or.b64"
+    SM70_PTX60 atom_acq_rel_sys_or_b64 "atom.acq_rel.sys.or.b64"
+    SM90_PTX78 atom_acquire_cluster_or_b64 "atom.acquire.cluster.or.b64"
+    SM70_PTX60 atom_acquire_cta_or_b64 "atom.acquire.cta.or.b64"
+    SM70_PTX60 atom_acquire_gpu_or_b64 "atom.acquire.gpu.or.b64"
+    SM70_PTX60 atom_acquire_sys_or_b64 "atom.acquire.sys.or.b64"
+    SM90_PTX78 atom_release_cluster_or_b64 "atom.release.cluster.or.b64"
+    SM70_PTX60 atom_release_cta_or_b64 "atom.release.cta.or.b64"
+    SM70_PTX60 atom_release_gpu_or_b64 "atom.release.gpu.or.b64"
+    SM70_PTX60 atom_release_sys_or_b64 "atom.release.sys.or.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) old, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_exch_b64 "atom.cta.global.exch.b64"
+    ANY atom_global_exch_b64 "atom.global.exch.b64"
+    SM90_PTX78 atom_relaxed_cluster_global_exch_b64 "atom.relaxed.cluster.global.exch.b64"
+    SM70_PTX60 atom_relaxed_cta_global_exch_b64 "atom.relaxed.cta.global.exch.b64"
+    SM70_PTX60 atom_relaxed_gpu_global_exch_b64 "atom.relaxed.gpu.global.exch.b64"
+    SM70_PTX60 atom_relaxed_sys_global_exch_b64 "atom.relaxed.sys.global.exch.b64"
+    SM60_PTX50 atom_sys_global_exch_b64 "atom.sys.global.exch.b64"
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_exch_b64 "atom.acq_rel.cluster.global.exch.b64"
+    SM70_PTX60 atom_acq_rel_cta_global_exch_b64 "atom.acq_rel.cta.global.exch.b64"
+    SM70_PTX60 atom_acq_rel_gpu_global_exch_b64 "atom.acq_rel.gpu.global.exch.b64"
+    SM70_PTX60 atom_acq_rel_sys_global_exch_b64 "atom.acq_rel.sys.global.exch.b64"
+    SM90_PTX78 atom_acquire_cluster_global_exch_b64 "atom.acquire.cluster.global.exch.b64"
+    SM70_PTX60 atom_acquire_cta_global_exch_b64 "atom.acquire.cta.global.exch.b64"
+    SM70_PTX60 atom_acquire_gpu_global_exch_b64 "atom.acquire.gpu.global.exch.b64"
+    SM70_PTX60 atom_acquire_sys_global_exch_b64 "atom.acquire.sys.global.exch.b64"
+    SM90_PTX78 atom_release_cluster_global_exch_b64 "atom.release.cluster.global.exch.b64"
+    SM70_PTX60 atom_release_cta_global_exch_b64 "atom.release.cta.global.exch.b64"
+    SM70_PTX60 atom_release_gpu_global_exch_b64 "atom.release.gpu.global.exch.b64"
+    SM70_PTX60 atom_release_sys_global_exch_b64 "atom.release.sys.global.exch.b64"
+    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_and_b64 "atom.cta.global.and.b64"
+    SM32 atom_global_and_b64 "atom.global.and.b64"
+    SM90_PTX78 atom_relaxed_cluster_global_and_b64 "atom.relaxed.cluster.global.and.b64"
+    SM70_PTX60 atom_relaxed_cta_global_and_b64 "atom.relaxed.cta.global.and.b64"
+    SM70_PTX60 atom_relaxed_gpu_global_and_b64 "atom.relaxed.gpu.global.and.b64"
+    SM70_PTX60 atom_relaxed_sys_global_and_b64 "atom.relaxed.sys.global.and.b64"
+    SM60_PTX50 atom_sys_global_and_b64 "atom.sys.global.and.b64"
+    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_and_b64 "atom.acq_rel.cluster.global.and.b64"
+    SM70_PTX60 atom_acq_rel_cta_global_and_b64 "atom.acq_rel.cta.global.and.b64"
+    SM70_PTX60 atom_acq_rel_gpu_global_and_b64 "atom.acq_rel.gpu.global.and.b64"
+    SM70_PTX60 atom_acq_rel_sys_global_and_b64 "atom.acq_rel.sys.global.and.b64"
+    SM90_PTX78 atom_acquire_cluster_global_and_b64 "atom.acquire.cluster.global.and.b64"
+    SM70_PTX60 atom_acquire_cta_global_and_b64 "atom.acquire.cta.global.and.b64"
+    SM70_PTX60 atom_acquire_gpu_global_and_b64 "atom.acquire.gpu.global.and.b64"
+    SM70_PTX60 atom_acquire_sys_global_and_b64 "atom.acquire.sys.global.and.b64"
+    SM90_PTX78 atom_release_cluster_global_and_b64 "atom.release.cluster.global.and.b64"
+    SM70_PTX60 atom_release_cta_global_and_b64 "atom.release.cta.global.and.b64"
+    SM70_PTX60 atom_release_gpu_global_and_b64 "atom.release.gpu.global.and.b64"
+    SM70_PTX60 atom_release_sys_global_and_b64 "atom.release.sys.global.and.b64"
+    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_xor_b64 "atom.cta.global.xor.b64"
+    SM32 atom_global_xor_b64 "atom.global.xor.b64"
+    SM90_PTX78 atom_relaxed_cluster_global_xor_b64 "atom.relaxed.cluster.global.xor.b64"
+    SM70_PTX60 atom_relaxed_cta_global_xor_b64 "atom.relaxed.cta.global.xor.b64"
+    SM70_PTX60 atom_relaxed_gpu_global_xor_b64 "atom.relaxed.gpu.global.xor.b64"
+    SM70_PTX60 atom_relaxed_sys_global_xor_b64 "atom.relaxed.sys.global.xor.b64"
+    SM60_PTX50 atom_sys_global_xor_b64 "atom.sys.global.xor.b64"
+    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_xor_b64 "atom.acq_rel.cluster.global.xor.b64"
+    SM70_PTX60 atom_acq_rel_cta_global_xor_b64 "atom.acq_rel.cta.global.xor.b64"
+    SM70_PTX60 atom_acq_rel_gpu_global_xor_b64 "atom.acq_rel.gpu.global.xor.b64"
+    SM70_PTX60 atom_acq_rel_sys_global_xor_b64 "atom.acq_rel.sys.global.xor.b64"
+    SM90_PTX78 atom_acquire_cluster_global_xor_b64 "atom.acquire.cluster.global.xor.b64"
+    SM70_PTX60 atom_acquire_cta_global_xor_b64 "atom.acquire.cta.global.xor.b64"
+    SM70_PTX60 atom_acquire_gpu_global_xor_b64 "atom.acquire.gpu.global.xor.b64"
+    SM70_PTX60 atom_acquire_sys_global_xor_b64 "atom.acquire.sys.global.xor.b64"
+    SM90_PTX78 atom_release_cluster_global_xor_b64 "atom.release.cluster.global.xor.b64"
+    SM70_PTX60 atom_release_cta_global_xor_b64 "atom.release.cta.global.xor.b64"
+    SM70_PTX60 atom_release_gpu_global_xor_b64 "atom.release.gpu.global.xor.b64"
+    SM70_PTX60 atom_release_sys_global_xor_b64 "atom.release.sys.global.xor.b64"
+    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_or_b64 "atom.cta.global.or.b64"
+    SM32 atom_global_or_b64 "atom.global.or.b64"
+    SM90_PTX78 atom_relaxed_cluster_global_or_b64 "atom.relaxed.cluster.global.or.b64"
+    SM70_PTX60 atom_relaxed_cta_global_or_b64 "atom.relaxed.cta.global.or.b64"
+    SM70_PTX60 atom_relaxed_gpu_global_or_b64 "atom.relaxed.gpu.global.or.b64"
+    SM70_PTX60 atom_relaxed_sys_global_or_b64 "atom.relaxed.sys.global.or.b64"
+    SM60_PTX50 atom_sys_global_or_b64 "atom.sys.global.or.b64"
+    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_or_b64 "atom.acq_rel.cluster.global.or.b64"
+    SM70_PTX60 atom_acq_rel_cta_global_or_b64 "atom.acq_rel.cta.global.or.b64"
+    SM70_PTX60 atom_acq_rel_gpu_global_or_b64 "atom.acq_rel.gpu.global.or.b64"
+    SM70_PTX60 atom_acq_rel_sys_global_or_b64 "atom.acq_rel.sys.global.or.b64"
+    SM90_PTX78 atom_acquire_cluster_global_or_b64 "atom.acquire.cluster.global.or.b64"
+    SM70_PTX60 atom_acquire_cta_global_or_b64 "atom.acquire.cta.global.or.b64"
+    SM70_PTX60 atom_acquire_gpu_global_or_b64 "atom.acquire.gpu.global.or.b64"
+    SM70_PTX60 atom_acquire_sys_global_or_b64 "atom.acquire.sys.global.or.b64"
+    SM90_PTX78 atom_release_cluster_global_or_b64 "atom.release.cluster.global.or.b64"
+    SM70_PTX60 atom_release_cta_global_or_b64 "atom.release.cta.global.or.b64"
+    SM70_PTX60 atom_release_gpu_global_or_b64 "atom.release.gpu.global.or.b64"
+    SM70_PTX60 atom_release_sys_global_or_b64 "atom.release.sys.global.or.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) old, in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_exch_b64 "atom.cta.shared.exch.b64"
+    SM90_PTX78 atom_relaxed_cluster_shared_exch_b64 "atom.relaxed.cluster.shared.exch.b64"
+    SM70_PTX60 atom_relaxed_cta_shared_exch_b64 "atom.relaxed.cta.shared.exch.b64"
+    SM70_PTX60 atom_relaxed_gpu_shared_exch_b64 "atom.relaxed.gpu.shared.exch.b64"
+    SM70_PTX60 atom_relaxed_sys_shared_exch_b64 "atom.relaxed.sys.shared.exch.b64"
+    ANY atom_shared_exch_b64 "atom.shared.exch.b64"
+    SM60_PTX50 atom_sys_shared_exch_b64 "atom.sys.shared.exch.b64"
+    /// Atomically replaces `*addr` with `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_exch_b64 "atom.acq_rel.cluster.shared.exch.b64"
+    SM70_PTX60 atom_acq_rel_cta_shared_exch_b64 "atom.acq_rel.cta.shared.exch.b64"
+    SM70_PTX60 atom_acq_rel_gpu_shared_exch_b64 "atom.acq_rel.gpu.shared.exch.b64"
+    SM70_PTX60 atom_acq_rel_sys_shared_exch_b64 "atom.acq_rel.sys.shared.exch.b64"
+    SM90_PTX78 atom_acquire_cluster_shared_exch_b64 "atom.acquire.cluster.shared.exch.b64"
+    SM70_PTX60 atom_acquire_cta_shared_exch_b64 "atom.acquire.cta.shared.exch.b64"
+    SM70_PTX60 atom_acquire_gpu_shared_exch_b64 "atom.acquire.gpu.shared.exch.b64"
+    SM70_PTX60 atom_acquire_sys_shared_exch_b64 "atom.acquire.sys.shared.exch.b64"
+    SM90_PTX78 atom_release_cluster_shared_exch_b64 "atom.release.cluster.shared.exch.b64"
+    SM70_PTX60 atom_release_cta_shared_exch_b64 "atom.release.cta.shared.exch.b64"
+    SM70_PTX60 atom_release_gpu_shared_exch_b64 "atom.release.gpu.shared.exch.b64"
+    SM70_PTX60 atom_release_sys_shared_exch_b64 "atom.release.sys.shared.exch.b64"
+    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_and_b64 "atom.cta.shared.and.b64"
+    SM90_PTX78 atom_relaxed_cluster_shared_and_b64 "atom.relaxed.cluster.shared.and.b64"
+    SM70_PTX60 atom_relaxed_cta_shared_and_b64 "atom.relaxed.cta.shared.and.b64"
+    SM70_PTX60 atom_relaxed_gpu_shared_and_b64 "atom.relaxed.gpu.shared.and.b64"
+    SM70_PTX60 atom_relaxed_sys_shared_and_b64 "atom.relaxed.sys.shared.and.b64"
+    SM32 atom_shared_and_b64 "atom.shared.and.b64"
+    SM60_PTX50 atom_sys_shared_and_b64 "atom.sys.shared.and.b64"
+    /// Atomically replaces `*addr` with the bitwise and of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_and_b64 "atom.acq_rel.cluster.shared.and.b64"
+    SM70_PTX60 atom_acq_rel_cta_shared_and_b64 "atom.acq_rel.cta.shared.and.b64"
+    SM70_PTX60 atom_acq_rel_gpu_shared_and_b64 "atom.acq_rel.gpu.shared.and.b64"
+    SM70_PTX60 atom_acq_rel_sys_shared_and_b64 "atom.acq_rel.sys.shared.and.b64"
+    SM90_PTX78 atom_acquire_cluster_shared_and_b64 "atom.acquire.cluster.shared.and.b64"
+    SM70_PTX60 atom_acquire_cta_shared_and_b64 "atom.acquire.cta.shared.and.b64"
+    SM70_PTX60 atom_acquire_gpu_shared_and_b64 "atom.acquire.gpu.shared.and.b64"
+    SM70_PTX60 atom_acquire_sys_shared_and_b64 "atom.acquire.sys.shared.and.b64"
+    SM90_PTX78 atom_release_cluster_shared_and_b64 "atom.release.cluster.shared.and.b64"
+    SM70_PTX60 atom_release_cta_shared_and_b64 "atom.release.cta.shared.and.b64"
+    SM70_PTX60 atom_release_gpu_shared_and_b64 "atom.release.gpu.shared.and.b64"
+    SM70_PTX60 atom_release_sys_shared_and_b64 "atom.release.sys.shared.and.b64"
+    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_xor_b64 "atom.cta.shared.xor.b64"
+    SM90_PTX78 atom_relaxed_cluster_shared_xor_b64 "atom.relaxed.cluster.shared.xor.b64"
+    SM70_PTX60 atom_relaxed_cta_shared_xor_b64 "atom.relaxed.cta.shared.xor.b64"
+    SM70_PTX60 atom_relaxed_gpu_shared_xor_b64 "atom.relaxed.gpu.shared.xor.b64"
+    SM70_PTX60 atom_relaxed_sys_shared_xor_b64 "atom.relaxed.sys.shared.xor.b64"
+    SM32 atom_shared_xor_b64 "atom.shared.xor.b64"
+    SM60_PTX50 atom_sys_shared_xor_b64 "atom.sys.shared.xor.b64"
+    /// Atomically replaces `*addr` with the bitwise exclusive or of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_xor_b64 "atom.acq_rel.cluster.shared.xor.b64"
+    SM70_PTX60 atom_acq_rel_cta_shared_xor_b64 "atom.acq_rel.cta.shared.xor.b64"
+    SM70_PTX60 atom_acq_rel_gpu_shared_xor_b64 "atom.acq_rel.gpu.shared.xor.b64"
+    SM70_PTX60 atom_acq_rel_sys_shared_xor_b64 "atom.acq_rel.sys.shared.xor.b64"
+    SM90_PTX78 atom_acquire_cluster_shared_xor_b64 "atom.acquire.cluster.shared.xor.b64"
+    SM70_PTX60 atom_acquire_cta_shared_xor_b64 "atom.acquire.cta.shared.xor.b64"
+    SM70_PTX60 atom_acquire_gpu_shared_xor_b64 "atom.acquire.gpu.shared.xor.b64"
+    SM70_PTX60 atom_acquire_sys_shared_xor_b64 "atom.acquire.sys.shared.xor.b64"
+    SM90_PTX78 atom_release_cluster_shared_xor_b64 "atom.release.cluster.shared.xor.b64"
+    SM70_PTX60 atom_release_cta_shared_xor_b64 "atom.release.cta.shared.xor.b64"
+    SM70_PTX60 atom_release_gpu_shared_xor_b64 "atom.release.gpu.shared.xor.b64"
+    SM70_PTX60 atom_release_sys_shared_xor_b64 "atom.release.sys.shared.xor.b64"
+    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_or_b64 "atom.cta.shared.or.b64"
+    SM90_PTX78 atom_relaxed_cluster_shared_or_b64 "atom.relaxed.cluster.shared.or.b64"
+    SM70_PTX60 atom_relaxed_cta_shared_or_b64 "atom.relaxed.cta.shared.or.b64"
+    SM70_PTX60 atom_relaxed_gpu_shared_or_b64 "atom.relaxed.gpu.shared.or.b64"
+    SM70_PTX60 atom_relaxed_sys_shared_or_b64 "atom.relaxed.sys.shared.or.b64"
+    SM32 atom_shared_or_b64 "atom.shared.or.b64"
+    SM60_PTX50 atom_sys_shared_or_b64 "atom.sys.shared.or.b64"
+    /// Atomically replaces `*addr` with the bitwise or of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_or_b64 "atom.acq_rel.cluster.shared.or.b64"
+    SM70_PTX60 atom_acq_rel_cta_shared_or_b64 "atom.acq_rel.cta.shared.or.b64"
+    SM70_PTX60 atom_acq_rel_gpu_shared_or_b64 "atom.acq_rel.gpu.shared.or.b64"
+    SM70_PTX60 atom_acq_rel_sys_shared_or_b64 "atom.acq_rel.sys.shared.or.b64"
+    SM90_PTX78 atom_acquire_cluster_shared_or_b64 "atom.acquire.cluster.shared.or.b64"
+    SM70_PTX60 atom_acquire_cta_shared_or_b64 "atom.acquire.cta.shared.or.b64"
+    SM70_PTX60 atom_acquire_gpu_shared_or_b64 "atom.acquire.gpu.shared.or.b64"
+    SM70_PTX60 atom_acquire_sys_shared_or_b64 "atom.acquire.sys.shared.or.b64"
+    SM90_PTX78 atom_release_cluster_shared_or_b64 "atom.release.cluster.shared.or.b64"
+    SM70_PTX60 atom_release_cta_shared_or_b64 "atom.release.cta.shared.or.b64"
+    SM70_PTX60 atom_release_gpu_shared_or_b64 "atom.release.gpu.shared.or.b64"
+    SM70_PTX60 atom_release_sys_shared_or_b64 "atom.release.sys.shared.or.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: Bf16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg16) old.bits, in(reg64) addr, in(reg16) value.bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_add_noftz_bf16 "atom.add.noftz.bf16"
+    SM90_PTX78 atom_cta_add_noftz_bf16 "atom.cta.add.noftz.bf16"
+    SM90_PTX78 atom_relaxed_cluster_add_noftz_bf16 "atom.relaxed.cluster.add.noftz.bf16"
+    SM90_PTX78 atom_relaxed_cta_add_noftz_bf16 "atom.relaxed.cta.add.noftz.bf16"
+    SM90_PTX78 atom_relaxed_gpu_add_noftz_bf16 "atom.relaxed.gpu.add.noftz.bf16"
+    SM90_PTX78 atom_relaxed_sys_add_noftz_bf16 "atom.relaxed.sys.add.noftz.bf16"
+    SM90_PTX78 atom_sys_add_noftz_bf16 "atom.sys.add.noftz.bf16"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_add_noftz_bf16 "atom.acq_rel.cluster.add.noftz.bf16"
+    SM90_PTX78 atom_acq_rel_cta_add_noftz_bf16 "atom.acq_rel.cta.add.noftz.bf16"
+    SM90_PTX78 atom_acq_rel_gpu_add_noftz_bf16 "atom.acq_rel.gpu.add.noftz.bf16"
+    SM90_PTX78 atom_acq_rel_sys_add_noftz_bf16 "atom.acq_rel.sys.add.noftz.bf16"
+    SM90_PTX78 atom_acquire_cluster_add_noftz_bf16 "atom.acquire.cluster.add.noftz.bf16"
+    SM90_PTX78 atom_acquire_cta_add_noftz_bf16 "atom.acquire.cta.add.noftz.bf16"
+    SM90_PTX78 atom_acquire_gpu_add_noftz_bf16 "atom.acquire.gpu.add.noftz.bf16"
+    SM90_PTX78 atom_acquire_sys_add_noftz_bf16 "atom.acquire.sys.add.noftz.bf16"
+    SM90_PTX78 atom_release_cluster_add_noftz_bf16 "atom.release.cluster.add.noftz.bf16"
+    SM90_PTX78 atom_release_cta_add_noftz_bf16 "atom.release.cta.add.noftz.bf16"
+    SM90_PTX78 atom_release_gpu_add_noftz_bf16 "atom.release.gpu.add.noftz.bf16"
+    SM90_PTX78 atom_release_sys_add_noftz_bf16 "atom.release.sys.add.noftz.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: Bf16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg16) old.bits, in(reg64) in_global(addr), in(reg16) value.bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_cta_global_add_noftz_bf16 "atom.cta.global.add.noftz.bf16"
+    SM90_PTX78 atom_global_add_noftz_bf16 "atom.global.add.noftz.bf16"
+    SM90_PTX78 atom_relaxed_cluster_global_add_noftz_bf16 "atom.relaxed.cluster.global.add.noftz.bf16"
+    SM90_PTX78 atom_relaxed_cta_global_add_noftz_bf16 "atom.relaxed.cta.global.add.noftz.bf16"
+    SM90_PTX78 atom_relaxed_gpu_global_add_noftz_bf16 "atom.relaxed.gpu.global.add.noftz.bf16"
+    SM90_PTX78 atom_relaxed_sys_global_add_noftz_bf16 "atom.relaxed.sys.global.add.noftz.bf16"
+    SM90_PTX78 atom_sys_global_add_noftz_bf16 "atom.sys.global.add.noftz.bf16"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_add_noftz_bf16 "atom.acq_rel.cluster.global.add.noftz.bf16"
+    SM90_PTX78 atom_acq_rel_cta_global_add_noftz_bf16 "atom.acq_rel.cta.global.add.noftz.bf16"
+    SM90_PTX78 atom_acq_rel_gpu_global_add_noftz_bf16 "atom.acq_rel.gpu.global.add.noftz.bf16"
+    SM90_PTX78 atom_acq_rel_sys_global_add_noftz_bf16 "atom.acq_rel.sys.global.add.noftz.bf16"
+    SM90_PTX78 atom_acquire_cluster_global_add_noftz_bf16 "atom.acquire.cluster.global.add.noftz.bf16"
+    SM90_PTX78 atom_acquire_cta_global_add_noftz_bf16 "atom.acquire.cta.global.add.noftz.bf16"
+    SM90_PTX78 atom_acquire_gpu_global_add_noftz_bf16 "atom.acquire.gpu.global.add.noftz.bf16"
+    SM90_PTX78 atom_acquire_sys_global_add_noftz_bf16 "atom.acquire.sys.global.add.noftz.bf16"
+    SM90_PTX78 atom_release_cluster_global_add_noftz_bf16 "atom.release.cluster.global.add.noftz.bf16"
+    SM90_PTX78 atom_release_cta_global_add_noftz_bf16 "atom.release.cta.global.add.noftz.bf16"
+    SM90_PTX78 atom_release_gpu_global_add_noftz_bf16 "atom.release.gpu.global.add.noftz.bf16"
+    SM90_PTX78 atom_release_sys_global_add_noftz_bf16 "atom.release.sys.global.add.noftz.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16, value: Bf16) -> Bf16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: Bf16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg16) old.bits, in(reg32) in_shared(addr), in(reg16) value.bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_cta_shared_add_noftz_bf16 "atom.cta.shared.add.noftz.bf16"
+    SM90_PTX78 atom_relaxed_cluster_shared_add_noftz_bf16 "atom.relaxed.cluster.shared.add.noftz.bf16"
+    SM90_PTX78 atom_relaxed_cta_shared_add_noftz_bf16 "atom.relaxed.cta.shared.add.noftz.bf16"
+    SM90_PTX78 atom_relaxed_gpu_shared_add_noftz_bf16 "atom.relaxed.gpu.shared.add.noftz.bf16"
+    SM90_PTX78 atom_relaxed_sys_shared_add_noftz_bf16 "atom.relaxed.sys.shared.add.noftz.bf16"
+    SM90_PTX78 atom_shared_add_noftz_bf16 "atom.shared.add.noftz.bf16"
+    SM90_PTX78 atom_sys_shared_add_noftz_bf16 "atom.sys.shared.add.noftz.bf16"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_add_noftz_bf16 "atom.acq_rel.cluster.shared.add.noftz.bf16"
+    SM90_PTX78 atom_acq_rel_cta_shared_add_noftz_bf16 "atom.acq_rel.cta.shared.add.noftz.bf16"
+    SM90_PTX78 atom_acq_rel_gpu_shared_add_noftz_bf16 "atom.acq_rel.gpu.shared.add.noftz.bf16"
+    SM90_PTX78 atom_acq_rel_sys_shared_add_noftz_bf16 "atom.acq_rel.sys.shared.add.noftz.bf16"
+    SM90_PTX78 atom_acquire_cluster_shared_add_noftz_bf16 "atom.acquire.cluster.shared.add.noftz.bf16"
+    SM90_PTX78 atom_acquire_cta_shared_add_noftz_bf16 "atom.acquire.cta.shared.add.noftz.bf16"
+    SM90_PTX78 atom_acquire_gpu_shared_add_noftz_bf16 "atom.acquire.gpu.shared.add.noftz.bf16"
+    SM90_PTX78 atom_acquire_sys_shared_add_noftz_bf16 "atom.acquire.sys.shared.add.noftz.bf16"
+    SM90_PTX78 atom_release_cluster_shared_add_noftz_bf16 "atom.release.cluster.shared.add.noftz.bf16"
+    SM90_PTX78 atom_release_cta_shared_add_noftz_bf16 "atom.release.cta.shared.add.noftz.bf16"
+    SM90_PTX78 atom_release_gpu_shared_add_noftz_bf16 "atom.release.gpu.shared.add.noftz.bf16"
+    SM90_PTX78 atom_release_sys_shared_add_noftz_bf16 "atom.release.sys.shared.add.noftz.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: Bf16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old.bits, in(reg64) addr, in(reg32) value.bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_add_noftz_bf16x2 "atom.add.noftz.bf16x2"
+    SM90_PTX78 atom_cta_add_noftz_bf16x2 "atom.cta.add.noftz.bf16x2"
+    SM90_PTX78 atom_relaxed_cluster_add_noftz_bf16x2 "atom.relaxed.cluster.add.noftz.bf16x2"
+    SM90_PTX78 atom_relaxed_cta_add_noftz_bf16x2 "atom.relaxed.cta.add.noftz.bf16x2"
+    SM90_PTX78 atom_relaxed_gpu_add_noftz_bf16x2 "atom.relaxed.gpu.add.noftz.bf16x2"
+    SM90_PTX78 atom_relaxed_sys_add_noftz_bf16x2 "atom.relaxed.sys.add.noftz.bf16x2"
+    SM90_PTX78 atom_sys_add_noftz_bf16x2 "atom.sys.add.noftz.bf16x2"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_add_noftz_bf16x2 "atom.acq_rel.cluster.add.noftz.bf16x2"
+    SM90_PTX78 atom_acq_rel_cta_add_noftz_bf16x2 "atom.acq_rel.cta.add.noftz.bf16x2"
+    SM90_PTX78 atom_acq_rel_gpu_add_noftz_bf16x2 "atom.acq_rel.gpu.add.noftz.bf16x2"
+    SM90_PTX78 atom_acq_rel_sys_add_noftz_bf16x2 "atom.acq_rel.sys.add.noftz.bf16x2"
+    SM90_PTX78 atom_acquire_cluster_add_noftz_bf16x2 "atom.acquire.cluster.add.noftz.bf16x2"
+    SM90_PTX78 atom_acquire_cta_add_noftz_bf16x2 "atom.acquire.cta.add.noftz.bf16x2"
+    SM90_PTX78 atom_acquire_gpu_add_noftz_bf16x2 "atom.acquire.gpu.add.noftz.bf16x2"
+    SM90_PTX78 atom_acquire_sys_add_noftz_bf16x2 "atom.acquire.sys.add.noftz.bf16x2"
+    SM90_PTX78 atom_release_cluster_add_noftz_bf16x2 "atom.release.cluster.add.noftz.bf16x2"
+    SM90_PTX78 atom_release_cta_add_noftz_bf16x2 "atom.release.cta.add.noftz.bf16x2"
+    SM90_PTX78 atom_release_gpu_add_noftz_bf16x2 "atom.release.gpu.add.noftz.bf16x2"
+    SM90_PTX78 atom_release_sys_add_noftz_bf16x2 "atom.release.sys.add.noftz.bf16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: Bf16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old.bits, in(reg64) in_global(addr), in(reg32) value.bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_cta_global_add_noftz_bf16x2 "atom.cta.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_global_add_noftz_bf16x2 "atom.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_relaxed_cluster_global_add_noftz_bf16x2 "atom.relaxed.cluster.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_relaxed_cta_global_add_noftz_bf16x2 "atom.relaxed.cta.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_relaxed_gpu_global_add_noftz_bf16x2 "atom.relaxed.gpu.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_relaxed_sys_global_add_noftz_bf16x2 "atom.relaxed.sys.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_sys_global_add_noftz_bf16x2 "atom.sys.global.add.noftz.bf16x2"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_add_noftz_bf16x2 "atom.acq_rel.cluster.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_acq_rel_cta_global_add_noftz_bf16x2 "atom.acq_rel.cta.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_acq_rel_gpu_global_add_noftz_bf16x2 "atom.acq_rel.gpu.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_acq_rel_sys_global_add_noftz_bf16x2 "atom.acq_rel.sys.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_acquire_cluster_global_add_noftz_bf16x2 "atom.acquire.cluster.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_acquire_cta_global_add_noftz_bf16x2 "atom.acquire.cta.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_acquire_gpu_global_add_noftz_bf16x2 "atom.acquire.gpu.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_acquire_sys_global_add_noftz_bf16x2 "atom.acquire.sys.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_release_cluster_global_add_noftz_bf16x2 "atom.release.cluster.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_release_cta_global_add_noftz_bf16x2 "atom.release.cta.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_release_gpu_global_add_noftz_bf16x2 "atom.release.gpu.global.add.noftz.bf16x2"
+    SM90_PTX78 atom_release_sys_global_add_noftz_bf16x2 "atom.release.sys.global.add.noftz.bf16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut Bf16x2, value: Bf16x2) -> Bf16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: Bf16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old.bits, in(reg32) in_shared(addr), in(reg32) value.bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_cta_shared_add_noftz_bf16x2 "atom.cta.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_relaxed_cluster_shared_add_noftz_bf16x2 "atom.relaxed.cluster.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_relaxed_cta_shared_add_noftz_bf16x2 "atom.relaxed.cta.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_relaxed_gpu_shared_add_noftz_bf16x2 "atom.relaxed.gpu.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_relaxed_sys_shared_add_noftz_bf16x2 "atom.relaxed.sys.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_shared_add_noftz_bf16x2 "atom.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_sys_shared_add_noftz_bf16x2 "atom.sys.shared.add.noftz.bf16x2"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_add_noftz_bf16x2 "atom.acq_rel.cluster.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_acq_rel_cta_shared_add_noftz_bf16x2 "atom.acq_rel.cta.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_acq_rel_gpu_shared_add_noftz_bf16x2 "atom.acq_rel.gpu.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_acq_rel_sys_shared_add_noftz_bf16x2 "atom.acq_rel.sys.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_acquire_cluster_shared_add_noftz_bf16x2 "atom.acquire.cluster.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_acquire_cta_shared_add_noftz_bf16x2 "atom.acquire.cta.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_acquire_gpu_shared_add_noftz_bf16x2 "atom.acquire.gpu.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_acquire_sys_shared_add_noftz_bf16x2 "atom.acquire.sys.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_release_cluster_shared_add_noftz_bf16x2 "atom.release.cluster.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_release_cta_shared_add_noftz_bf16x2 "atom.release.cta.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_release_gpu_shared_add_noftz_bf16x2 "atom.release.gpu.shared.add.noftz.bf16x2"
+    SM90_PTX78 atom_release_sys_shared_add_noftz_bf16x2 "atom.release.sys.shared.add.noftz.bf16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16, value: F16) -> F16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: F16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg16) old.bits, in(reg64) addr, in(reg16) value.bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM70_PTX63 atom_add_noftz_f16 "atom.add.noftz.f16"
+    SM70_PTX63 atom_cta_add_noftz_f16 "atom.cta.add.noftz.f16"
+    SM90_PTX78 atom_relaxed_cluster_add_noftz_f16 "atom.relaxed.cluster.add.noftz.f16"
+    SM70_PTX63 atom_relaxed_cta_add_noftz_f16 "atom.relaxed.cta.add.noftz.f16"
+    SM70_PTX63 atom_relaxed_gpu_add_noftz_f16 "atom.relaxed.gpu.add.noftz.f16"
+    SM70_PTX63 atom_relaxed_sys_add_noftz_f16 "atom.relaxed.sys.add.noftz.f16"
+    SM70_PTX63 atom_sys_add_noftz_f16 "atom.sys.add.noftz.f16"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_add_noftz_f16 "atom.acq_rel.cluster.add.noftz.f16"
+    SM70_PTX63 atom_acq_rel_cta_add_noftz_f16 "atom.acq_rel.cta.add.noftz.f16"
+    SM70_PTX63 atom_acq_rel_gpu_add_noftz_f16 "atom.acq_rel.gpu.add.noftz.f16"
+    SM70_PTX63 atom_acq_rel_sys_add_noftz_f16 "atom.acq_rel.sys.add.noftz.f16"
+    SM90_PTX78 atom_acquire_cluster_add_noftz_f16 "atom.acquire.cluster.add.noftz.f16"
+    SM70_PTX63 atom_acquire_cta_add_noftz_f16 "atom.acquire.cta.add.noftz.f16"
+    SM70_PTX63 atom_acquire_gpu_add_noftz_f16 "atom.acquire.gpu.add.noftz.f16"
+    SM70_PTX63 atom_acquire_sys_add_noftz_f16 "atom.acquire.sys.add.noftz.f16"
+    SM90_PTX78 atom_release_cluster_add_noftz_f16 "atom.release.cluster.add.noftz.f16"
+    SM70_PTX63 atom_release_cta_add_noftz_f16 "atom.release.cta.add.noftz.f16"
+    SM70_PTX63 atom_release_gpu_add_noftz_f16 "atom.release.gpu.add.noftz.f16"
+    SM70_PTX63 atom_release_sys_add_noftz_f16 "atom.release.sys.add.noftz.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16, value: F16) -> F16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: F16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg16) old.bits, in(reg64) in_global(addr), in(reg16) value.bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM70_PTX63 atom_cta_global_add_noftz_f16 "atom.cta.global.add.noftz.f16"
+    SM70_PTX63 atom_global_add_noftz_f16 "atom.global.add.noftz.f16"
+    SM90_PTX78 atom_relaxed_cluster_global_add_noftz_f16 "atom.relaxed.cluster.global.add.noftz.f16"
+    SM70_PTX63 atom_relaxed_cta_global_add_noftz_f16 "atom.relaxed.cta.global.add.noftz.f16"
+    SM70_PTX63 atom_relaxed_gpu_global_add_noftz_f16 "atom.relaxed.gpu.global.add.noftz.f16"
+    SM70_PTX63 atom_relaxed_sys_global_add_noftz_f16 "atom.relaxed.sys.global.add.noftz.f16"
+    SM70_PTX63 atom_sys_global_add_noftz_f16 "atom.sys.global.add.noftz.f16"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_add_noftz_f16 "atom.acq_rel.cluster.global.add.noftz.f16"
+    SM70_PTX63 atom_acq_rel_cta_global_add_noftz_f16 "atom.acq_rel.cta.global.add.noftz.f16"
+    SM70_PTX63 atom_acq_rel_gpu_global_add_noftz_f16 "atom.acq_rel.gpu.global.add.noftz.f16"
+    SM70_PTX63 atom_acq_rel_sys_global_add_noftz_f16 "atom.acq_rel.sys.global.add.noftz.f16"
+    SM90_PTX78 atom_acquire_cluster_global_add_noftz_f16 "atom.acquire.cluster.global.add.noftz.f16"
+    SM70_PTX63 atom_acquire_cta_global_add_noftz_f16 "atom.acquire.cta.global.add.noftz.f16"
+    SM70_PTX63 atom_acquire_gpu_global_add_noftz_f16 "atom.acquire.gpu.global.add.noftz.f16"
+    SM70_PTX63 atom_acquire_sys_global_add_noftz_f16 "atom.acquire.sys.global.add.noftz.f16"
+    SM90_PTX78 atom_release_cluster_global_add_noftz_f16 "atom.release.cluster.global.add.noftz.f16"
+    SM70_PTX63 atom_release_cta_global_add_noftz_f16 "atom.release.cta.global.add.noftz.f16"
+    SM70_PTX63 atom_release_gpu_global_add_noftz_f16 "atom.release.gpu.global.add.noftz.f16"
+    SM70_PTX63 atom_release_sys_global_add_noftz_f16 "atom.release.sys.global.add.noftz.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16, value: F16) -> F16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: F16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg16) old.bits, in(reg32) in_shared(addr), in(reg16) value.bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM70_PTX63 atom_cta_shared_add_noftz_f16 "atom.cta.shared.add.noftz.f16"
+    SM90_PTX78 atom_relaxed_cluster_shared_add_noftz_f16 "atom.relaxed.cluster.shared.add.noftz.f16"
+    SM70_PTX63 atom_relaxed_cta_shared_add_noftz_f16 "atom.relaxed.cta.shared.add.noftz.f16"
+    SM70_PTX63 atom_relaxed_gpu_shared_add_noftz_f16 "atom.relaxed.gpu.shared.add.noftz.f16"
+    SM70_PTX63 atom_relaxed_sys_shared_add_noftz_f16 "atom.relaxed.sys.shared.add.noftz.f16"
+    SM70_PTX63 atom_shared_add_noftz_f16 "atom.shared.add.noftz.f16"
+    SM70_PTX63 atom_sys_shared_add_noftz_f16 "atom.sys.shared.add.noftz.f16"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_add_noftz_f16 "atom.acq_rel.cluster.shared.add.noftz.f16"
+    SM70_PTX63 atom_acq_rel_cta_shared_add_noftz_f16 "atom.acq_rel.cta.shared.add.noftz.f16"
+    SM70_PTX63 atom_acq_rel_gpu_shared_add_noftz_f16 "atom.acq_rel.gpu.shared.add.noftz.f16"
+    SM70_PTX63 atom_acq_rel_sys_shared_add_noftz_f16 "atom.acq_rel.sys.shared.add.noftz.f16"
+    SM90_PTX78 atom_acquire_cluster_shared_add_noftz_f16 "atom.acquire.cluster.shared.add.noftz.f16"
+    SM70_PTX63 atom_acquire_cta_shared_add_noftz_f16 "atom.acquire.cta.shared.add.noftz.f16"
+    SM70_PTX63 atom_acquire_gpu_shared_add_noftz_f16 "atom.acquire.gpu.shared.add.noftz.f16"
+    SM70_PTX63 atom_acquire_sys_shared_add_noftz_f16 "atom.acquire.sys.shared.add.noftz.f16"
+    SM90_PTX78 atom_release_cluster_shared_add_noftz_f16 "atom.release.cluster.shared.add.noftz.f16"
+    SM70_PTX63 atom_release_cta_shared_add_noftz_f16 "atom.release.cta.shared.add.noftz.f16"
+    SM70_PTX63 atom_release_gpu_shared_add_noftz_f16 "atom.release.gpu.shared.add.noftz.f16"
+    SM70_PTX63 atom_release_sys_shared_add_noftz_f16 "atom.release.sys.shared.add.noftz.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: F16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old.bits, in(reg64) addr, in(reg32) value.bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX62 atom_add_noftz_f16x2 "atom.add.noftz.f16x2"
+    SM60_PTX62 atom_cta_add_noftz_f16x2 "atom.cta.add.noftz.f16x2"
+    SM90_PTX78 atom_relaxed_cluster_add_noftz_f16x2 "atom.relaxed.cluster.add.noftz.f16x2"
+    SM70_PTX62 atom_relaxed_cta_add_noftz_f16x2 "atom.relaxed.cta.add.noftz.f16x2"
+    SM70_PTX62 atom_relaxed_gpu_add_noftz_f16x2 "atom.relaxed.gpu.add.noftz.f16x2"
+    SM70_PTX62 atom_relaxed_sys_add_noftz_f16x2 "atom.relaxed.sys.add.noftz.f16x2"
+    SM60_PTX62 atom_sys_add_noftz_f16x2 "atom.sys.add.noftz.f16x2"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_add_noftz_f16x2 "atom.acq_rel.cluster.add.noftz.f16x2"
+    SM70_PTX62 atom_acq_rel_cta_add_noftz_f16x2 "atom.acq_rel.cta.add.noftz.f16x2"
+    SM70_PTX62 atom_acq_rel_gpu_add_noftz_f16x2 "atom.acq_rel.gpu.add.noftz.f16x2"
+    SM70_PTX62 atom_acq_rel_sys_add_noftz_f16x2 "atom.acq_rel.sys.add.noftz.f16x2"
+    SM90_PTX78 atom_acquire_cluster_add_noftz_f16x2 "atom.acquire.cluster.add.noftz.f16x2"
+    SM70_PTX62 atom_acquire_cta_add_noftz_f16x2 "atom.acquire.cta.add.noftz.f16x2"
+    SM70_PTX62 atom_acquire_gpu_add_noftz_f16x2 "atom.acquire.gpu.add.noftz.f16x2"
+    SM70_PTX62 atom_acquire_sys_add_noftz_f16x2 "atom.acquire.sys.add.noftz.f16x2"
+    SM90_PTX78 atom_release_cluster_add_noftz_f16x2 "atom.release.cluster.add.noftz.f16x2"
+    SM70_PTX62 atom_release_cta_add_noftz_f16x2 "atom.release.cta.add.noftz.f16x2"
+    SM70_PTX62 atom_release_gpu_add_noftz_f16x2 "atom.release.gpu.add.noftz.f16x2"
+    SM70_PTX62 atom_release_sys_add_noftz_f16x2 "atom.release.sys.add.noftz.f16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: F16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old.bits, in(reg64) in_global(addr), in(reg32) value.bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX62 atom_cta_global_add_noftz_f16x2 "atom.cta.global.add.noftz.f16x2"
+    SM60_PTX62 atom_global_add_noftz_f16x2 "atom.global.add.noftz.f16x2"
+    SM90_PTX78 atom_relaxed_cluster_global_add_noftz_f16x2 "atom.relaxed.cluster.global.add.noftz.f16x2"
+    SM70_PTX62 atom_relaxed_cta_global_add_noftz_f16x2 "atom.relaxed.cta.global.add.noftz.f16x2"
+    SM70_PTX62 atom_relaxed_gpu_global_add_noftz_f16x2 "atom.relaxed.gpu.global.add.noftz.f16x2"
+    SM70_PTX62 atom_relaxed_sys_global_add_noftz_f16x2 "atom.relaxed.sys.global.add.noftz.f16x2"
+    SM60_PTX62 atom_sys_global_add_noftz_f16x2 "atom.sys.global.add.noftz.f16x2"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_add_noftz_f16x2 "atom.acq_rel.cluster.global.add.noftz.f16x2"
+    SM70_PTX62 atom_acq_rel_cta_global_add_noftz_f16x2 "atom.acq_rel.cta.global.add.noftz.f16x2"
+    SM70_PTX62 atom_acq_rel_gpu_global_add_noftz_f16x2 "atom.acq_rel.gpu.global.add.noftz.f16x2"
+    SM70_PTX62 atom_acq_rel_sys_global_add_noftz_f16x2 "atom.acq_rel.sys.global.add.noftz.f16x2"
+    SM90_PTX78 atom_acquire_cluster_global_add_noftz_f16x2 "atom.acquire.cluster.global.add.noftz.f16x2"
+    SM70_PTX62 atom_acquire_cta_global_add_noftz_f16x2 "atom.acquire.cta.global.add.noftz.f16x2"
+    SM70_PTX62 atom_acquire_gpu_global_add_noftz_f16x2 "atom.acquire.gpu.global.add.noftz.f16x2"
+    SM70_PTX62 atom_acquire_sys_global_add_noftz_f16x2 "atom.acquire.sys.global.add.noftz.f16x2"
+    SM90_PTX78 atom_release_cluster_global_add_noftz_f16x2 "atom.release.cluster.global.add.noftz.f16x2"
+    SM70_PTX62 atom_release_cta_global_add_noftz_f16x2 "atom.release.cta.global.add.noftz.f16x2"
+    SM70_PTX62 atom_release_gpu_global_add_noftz_f16x2 "atom.release.gpu.global.add.noftz.f16x2"
+    SM70_PTX62 atom_release_sys_global_add_noftz_f16x2 "atom.release.sys.global.add.noftz.f16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut F16x2, value: F16x2) -> F16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut old: F16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old.bits, in(reg32) in_shared(addr), in(reg32) value.bits, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX62 atom_cta_shared_add_noftz_f16x2 "atom.cta.shared.add.noftz.f16x2"
+    SM90_PTX78 atom_relaxed_cluster_shared_add_noftz_f16x2 "atom.relaxed.cluster.shared.add.noftz.f16x2"
+    SM70_PTX62 atom_relaxed_cta_shared_add_noftz_f16x2 "atom.relaxed.cta.shared.add.noftz.f16x2"
+    SM70_PTX62 atom_relaxed_gpu_shared_add_noftz_f16x2 "atom.relaxed.gpu.shared.add.noftz.f16x2"
+    SM70_PTX62 atom_relaxed_sys_shared_add_noftz_f16x2 "atom.relaxed.sys.shared.add.noftz.f16x2"
+    SM60_PTX62 atom_shared_add_noftz_f16x2 "atom.shared.add.noftz.f16x2"
+    SM60_PTX62 atom_sys_shared_add_noftz_f16x2 "atom.sys.shared.add.noftz.f16x2"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_add_noftz_f16x2 "atom.acq_rel.cluster.shared.add.noftz.f16x2"
+    SM70_PTX62 atom_acq_rel_cta_shared_add_noftz_f16x2 "atom.acq_rel.cta.shared.add.noftz.f16x2"
+    SM70_PTX62 atom_acq_rel_gpu_shared_add_noftz_f16x2 "atom.acq_rel.gpu.shared.add.noftz.f16x2"
+    SM70_PTX62 atom_acq_rel_sys_shared_add_noftz_f16x2 "atom.acq_rel.sys.shared.add.noftz.f16x2"
+    SM90_PTX78 atom_acquire_cluster_shared_add_noftz_f16x2 "atom.acquire.cluster.shared.add.noftz.f16x2"
+    SM70_PTX62 atom_acquire_cta_shared_add_noftz_f16x2 "atom.acquire.cta.shared.add.noftz.f16x2"
+    SM70_PTX62 atom_acquire_gpu_shared_add_noftz_f16x2 "atom.acquire.gpu.shared.add.noftz.f16x2"
+    SM70_PTX62 atom_acquire_sys_shared_add_noftz_f16x2 "atom.acquire.sys.shared.add.noftz.f16x2"
+    SM90_PTX78 atom_release_cluster_shared_add_noftz_f16x2 "atom.release.cluster.shared.add.noftz.f16x2"
+    SM70_PTX62 atom_release_cta_shared_add_noftz_f16x2 "atom.release.cta.shared.add.noftz.f16x2"
+    SM70_PTX62 atom_release_gpu_shared_add_noftz_f16x2 "atom.release.gpu.shared.add.noftz.f16x2"
+    SM70_PTX62 atom_release_sys_shared_add_noftz_f16x2 "atom.release.sys.shared.add.noftz.f16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old, in(reg64) addr, in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    ANY atom_add_f32 "atom.add.f32"
+    SM60_PTX50 atom_cta_add_f32 "atom.cta.add.f32"
+    SM90_PTX78 atom_relaxed_cluster_add_f32 "atom.relaxed.cluster.add.f32"
+    SM70_PTX60 atom_relaxed_cta_add_f32 "atom.relaxed.cta.add.f32"
+    SM70_PTX60 atom_relaxed_gpu_add_f32 "atom.relaxed.gpu.add.f32"
+    SM70_PTX60 atom_relaxed_sys_add_f32 "atom.relaxed.sys.add.f32"
+    SM60_PTX50 atom_sys_add_f32 "atom.sys.add.f32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_add_f32 "atom.acq_rel.cluster.add.f32"
+    SM70_PTX60 atom_acq_rel_cta_add_f32 "atom.acq_rel.cta.add.f32"
+    SM70_PTX60 atom_acq_rel_gpu_add_f32 "atom.acq_rel.gpu.add.f32"
+    SM70_PTX60 atom_acq_rel_sys_add_f32 "atom.acq_rel.sys.add.f32"
+    SM90_PTX78 atom_acquire_cluster_add_f32 "atom.acquire.cluster.add.f32"
+    SM70_PTX60 atom_acquire_cta_add_f32 "atom.acquire.cta.add.f32"
+    SM70_PTX60 atom_acquire_gpu_add_f32 "atom.acquire.gpu.add.f32"
+    SM70_PTX60 atom_acquire_sys_add_f32 "atom.acquire.sys.add.f32"
+    SM90_PTX78 atom_release_cluster_add_f32 "atom.release.cluster.add.f32"
+    SM70_PTX60 atom_release_cta_add_f32 "atom.release.cta.add.f32"
+    SM70_PTX60 atom_release_gpu_add_f32 "atom.release.gpu.add.f32"
+    SM70_PTX60 atom_release_sys_add_f32 "atom.release.sys.add.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_add_f32 "atom.cta.global.add.f32"
+    ANY atom_global_add_f32 "atom.global.add.f32"
+    SM90_PTX78 atom_relaxed_cluster_global_add_f32 "atom.relaxed.cluster.global.add.f32"
+    SM70_PTX60 atom_relaxed_cta_global_add_f32 "atom.relaxed.cta.global.add.f32"
+    SM70_PTX60 atom_relaxed_gpu_global_add_f32 "atom.relaxed.gpu.global.add.f32"
+    SM70_PTX60 atom_relaxed_sys_global_add_f32 "atom.relaxed.sys.global.add.f32"
+    SM60_PTX50 atom_sys_global_add_f32 "atom.sys.global.add.f32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_add_f32 "atom.acq_rel.cluster.global.add.f32"
+    SM70_PTX60 atom_acq_rel_cta_global_add_f32 "atom.acq_rel.cta.global.add.f32"
+    SM70_PTX60 atom_acq_rel_gpu_global_add_f32 "atom.acq_rel.gpu.global.add.f32"
+    SM70_PTX60 atom_acq_rel_sys_global_add_f32 "atom.acq_rel.sys.global.add.f32"
+    SM90_PTX78 atom_acquire_cluster_global_add_f32 "atom.acquire.cluster.global.add.f32"
+    SM70_PTX60 atom_acquire_cta_global_add_f32 "atom.acquire.cta.global.add.f32"
+    SM70_PTX60 atom_acquire_gpu_global_add_f32 "atom.acquire.gpu.global.add.f32"
+    SM70_PTX60 atom_acquire_sys_global_add_f32 "atom.acquire.sys.global.add.f32"
+    SM90_PTX78 atom_release_cluster_global_add_f32 "atom.release.cluster.global.add.f32"
+    SM70_PTX60 atom_release_cta_global_add_f32 "atom.release.cta.global.add.f32"
+    SM70_PTX60 atom_release_gpu_global_add_f32 "atom.release.gpu.global.add.f32"
+    SM70_PTX60 atom_release_sys_global_add_f32 "atom.release.sys.global.add.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_add_f32 "atom.cta.shared.add.f32"
+    SM90_PTX78 atom_relaxed_cluster_shared_add_f32 "atom.relaxed.cluster.shared.add.f32"
+    SM70_PTX60 atom_relaxed_cta_shared_add_f32 "atom.relaxed.cta.shared.add.f32"
+    SM70_PTX60 atom_relaxed_gpu_shared_add_f32 "atom.relaxed.gpu.shared.add.f32"
+    SM70_PTX60 atom_relaxed_sys_shared_add_f32 "atom.relaxed.sys.shared.add.f32"
+    ANY atom_shared_add_f32 "atom.shared.add.f32"
+    SM60_PTX50 atom_sys_shared_add_f32 "atom.sys.shared.add.f32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_add_f32 "atom.acq_rel.cluster.shared.add.f32"
+    SM70_PTX60 atom_acq_rel_cta_shared_add_f32 "atom.acq_rel.cta.shared.add.f32"
+    SM70_PTX60 atom_acq_rel_gpu_shared_add_f32 "atom.acq_rel.gpu.shared.add.f32"
+    SM70_PTX60 atom_acq_rel_sys_shared_add_f32 "atom.acq_rel.sys.shared.add.f32"
+    SM90_PTX78 atom_acquire_cluster_shared_add_f32 "atom.acquire.cluster.shared.add.f32"
+    SM70_PTX60 atom_acquire_cta_shared_add_f32 "atom.acquire.cta.shared.add.f32"
+    SM70_PTX60 atom_acquire_gpu_shared_add_f32 "atom.acquire.gpu.shared.add.f32"
+    SM70_PTX60 atom_acquire_sys_shared_add_f32 "atom.acquire.sys.shared.add.f32"
+    SM90_PTX78 atom_release_cluster_shared_add_f32 "atom.release.cluster.shared.add.f32"
+    SM70_PTX60 atom_release_cta_shared_add_f32 "atom.release.cta.shared.add.f32"
+    SM70_PTX60 atom_release_gpu_shared_add_f32 "atom.release.gpu.shared.add.f32"
+    SM70_PTX60 atom_release_sys_shared_add_f32 "atom.release.sys.shared.add.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f64, value: f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) old, in(reg64) addr, in(reg64) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_add_f64 "atom.add.f64"
+    SM60_PTX50 atom_cta_add_f64 "atom.cta.add.f64"
+    SM90_PTX78 atom_relaxed_cluster_add_f64 "atom.relaxed.cluster.add.f64"
+    SM70_PTX60 atom_relaxed_cta_add_f64 "atom.relaxed.cta.add.f64"
+    SM70_PTX60 atom_relaxed_gpu_add_f64 "atom.relaxed.gpu.add.f64"
+    SM70_PTX60 atom_relaxed_sys_add_f64 "atom.relaxed.sys.add.f64"
+    SM60_PTX50 atom_sys_add_f64 "atom.sys.add.f64"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_add_f64 "atom.acq_rel.cluster.add.f64"
+    SM70_PTX60 atom_acq_rel_cta_add_f64 "atom.acq_rel.cta.add.f64"
+    SM70_PTX60 atom_acq_rel_gpu_add_f64 "atom.acq_rel.gpu.add.f64"
+    SM70_PTX60 atom_acq_rel_sys_add_f64 "atom.acq_rel.sys.add.f64"
+    SM90_PTX78 atom_acquire_cluster_add_f64 "atom.acquire.cluster.add.f64"
+    SM70_PTX60 atom_acquire_cta_add_f64 "atom.acquire.cta.add.f64"
+    SM70_PTX60 atom_acquire_gpu_add_f64 "atom.acquire.gpu.add.f64"
+    SM70_PTX60 atom_acquire_sys_add_f64 "atom.acquire.sys.add.f64"
+    SM90_PTX78 atom_release_cluster_add_f64 "atom.release.cluster.add.f64"
+    SM70_PTX60 atom_release_cta_add_f64 "atom.release.cta.add.f64"
+    SM70_PTX60 atom_release_gpu_add_f64 "atom.release.gpu.add.f64"
+    SM70_PTX60 atom_release_sys_add_f64 "atom.release.sys.add.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f64, value: f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) old, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_add_f64 "atom.cta.global.add.f64"
+    SM60_PTX50 atom_global_add_f64 "atom.global.add.f64"
+    SM90_PTX78 atom_relaxed_cluster_global_add_f64 "atom.relaxed.cluster.global.add.f64"
+    SM70_PTX60 atom_relaxed_cta_global_add_f64 "atom.relaxed.cta.global.add.f64"
+    SM70_PTX60 atom_relaxed_gpu_global_add_f64 "atom.relaxed.gpu.global.add.f64"
+    SM70_PTX60 atom_relaxed_sys_global_add_f64 "atom.relaxed.sys.global.add.f64"
+    SM60_PTX50 atom_sys_global_add_f64 "atom.sys.global.add.f64"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_add_f64 "atom.acq_rel.cluster.global.add.f64"
+    SM70_PTX60 atom_acq_rel_cta_global_add_f64 "atom.acq_rel.cta.global.add.f64"
+    SM70_PTX60 atom_acq_rel_gpu_global_add_f64 "atom.acq_rel.gpu.global.add.f64"
+    SM70_PTX60 atom_acq_rel_sys_global_add_f64 "atom.acq_rel.sys.global.add.f64"
+    SM90_PTX78 atom_acquire_cluster_global_add_f64 "atom.acquire.cluster.global.add.f64"
+    SM70_PTX60 atom_acquire_cta_global_add_f64 "atom.acquire.cta.global.add.f64"
+    SM70_PTX60 atom_acquire_gpu_global_add_f64 "atom.acquire.gpu.global.add.f64"
+    SM70_PTX60 atom_acquire_sys_global_add_f64 "atom.acquire.sys.global.add.f64"
+    SM90_PTX78 atom_release_cluster_global_add_f64 "atom.release.cluster.global.add.f64"
+    SM70_PTX60 atom_release_cta_global_add_f64 "atom.release.cta.global.add.f64"
+    SM70_PTX60 atom_release_gpu_global_add_f64 "atom.release.gpu.global.add.f64"
+    SM70_PTX60 atom_release_sys_global_add_f64 "atom.release.sys.global.add.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f64, value: f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) old, in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_add_f64 "atom.cta.shared.add.f64"
+    SM90_PTX78 atom_relaxed_cluster_shared_add_f64 "atom.relaxed.cluster.shared.add.f64"
+    SM70_PTX60 atom_relaxed_cta_shared_add_f64 "atom.relaxed.cta.shared.add.f64"
+    SM70_PTX60 atom_relaxed_gpu_shared_add_f64 "atom.relaxed.gpu.shared.add.f64"
+    SM70_PTX60 atom_relaxed_sys_shared_add_f64 "atom.relaxed.sys.shared.add.f64"
+    SM60_PTX50 atom_shared_add_f64 "atom.shared.add.f64"
+    SM60_PTX50 atom_sys_shared_add_f64 "atom.sys.shared.add.f64"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_add_f64 "atom.acq_rel.cluster.shared.add.f64"
+    SM70_PTX60 atom_acq_rel_cta_shared_add_f64 "atom.acq_rel.cta.shared.add.f64"
+    SM70_PTX60 atom_acq_rel_gpu_shared_add_f64 "atom.acq_rel.gpu.shared.add.f64"
+    SM70_PTX60 atom_acq_rel_sys_shared_add_f64 "atom.acq_rel.sys.shared.add.f64"
+    SM90_PTX78 atom_acquire_cluster_shared_add_f64 "atom.acquire.cluster.shared.add.f64"
+    SM70_PTX60 atom_acquire_cta_shared_add_f64 "atom.acquire.cta.shared.add.f64"
+    SM70_PTX60 atom_acquire_gpu_shared_add_f64 "atom.acquire.gpu.shared.add.f64"
+    SM70_PTX60 atom_acquire_sys_shared_add_f64 "atom.acquire.sys.shared.add.f64"
+    SM90_PTX78 atom_release_cluster_shared_add_f64 "atom.release.cluster.shared.add.f64"
+    SM70_PTX60 atom_release_cta_shared_add_f64 "atom.release.cta.shared.add.f64"
+    SM70_PTX60 atom_release_gpu_shared_add_f64 "atom.release.gpu.shared.add.f64"
+    SM70_PTX60 atom_release_sys_shared_add_f64 "atom.release.sys.shared.add.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut i32, value: i32) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old, in(reg64) addr, in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_max_s32 "atom.cta.max.s32"
+    ANY atom_max_s32 "atom.max.s32"
+    SM90_PTX78 atom_relaxed_cluster_max_s32 "atom.relaxed.cluster.max.s32"
+    SM70_PTX60 atom_relaxed_cta_max_s32 "atom.relaxed.cta.max.s32"
+    SM70_PTX60 atom_relaxed_gpu_max_s32 "atom.relaxed.gpu.max.s32"
+    SM70_PTX60 atom_relaxed_sys_max_s32 "atom.relaxed.sys.max.s32"
+    SM60_PTX50 atom_sys_max_s32 "atom.sys.max.s32"
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_max_s32 "atom.acq_rel.cluster.max.s32"
+    SM70_PTX60 atom_acq_rel_cta_max_s32 "atom.acq_rel.cta.max.s32"
+    SM70_PTX60 atom_acq_rel_gpu_max_s32 "atom.acq_rel.gpu.max.s32"
+    SM70_PTX60 atom_acq_rel_sys_max_s32 "atom.acq_rel.sys.max.s32"
+    SM90_PTX78 atom_acquire_cluster_max_s32 "atom.acquire.cluster.max.s32"
+    SM70_PTX60 atom_acquire_cta_max_s32 "atom.acquire.cta.max.s32"
+    SM70_PTX60 atom_acquire_gpu_max_s32 "atom.acquire.gpu.max.s32"
+    SM70_PTX60 atom_acquire_sys_max_s32 "atom.acquire.sys.max.s32"
+    SM90_PTX78 atom_release_cluster_max_s32 "atom.release.cluster.max.s32"
+    SM70_PTX60 atom_release_cta_max_s32 "atom.release.cta.max.s32"
+    SM70_PTX60 atom_release_gpu_max_s32 "atom.release.gpu.max.s32"
+    SM70_PTX60 atom_release_sys_max_s32 "atom.release.sys.max.s32"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_min_s32 "atom.cta.min.s32"
+    ANY atom_min_s32 "atom.min.s32"
+    SM90_PTX78 atom_relaxed_cluster_min_s32 "atom.relaxed.cluster.min.s32"
+    SM70_PTX60 atom_relaxed_cta_min_s32 "atom.relaxed.cta.min.s32"
+    SM70_PTX60 atom_relaxed_gpu_min_s32 "atom.relaxed.gpu.min.s32"
+    SM70_PTX60 atom_relaxed_sys_min_s32 "atom.relaxed.sys.min.s32"
+    SM60_PTX50 atom_sys_min_s32 "atom.sys.min.s32"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_min_s32 "atom.acq_rel.cluster.min.s32"
+    SM70_PTX60 atom_acq_rel_cta_min_s32 "atom.acq_rel.cta.min.s32"
+    SM70_PTX60 atom_acq_rel_gpu_min_s32 "atom.acq_rel.gpu.min.s32"
+    SM70_PTX60 atom_acq_rel_sys_min_s32 "atom.acq_rel.sys.min.s32"
+    SM90_PTX78 atom_acquire_cluster_min_s32 "atom.acquire.cluster.min.s32"
+    SM70_PTX60 atom_acquire_cta_min_s32 "atom.acquire.cta.min.s32"
+    SM70_PTX60 atom_acquire_gpu_min_s32 "atom.acquire.gpu.min.s32"
+    SM70_PTX60 atom_acquire_sys_min_s32 "atom.acquire.sys.min.s32"
+    SM90_PTX78 atom_release_cluster_min_s32 "atom.release.cluster.min.s32"
+    SM70_PTX60 atom_release_cta_min_s32 "atom.release.cta.min.s32"
+    SM70_PTX60 atom_release_gpu_min_s32 "atom.release.gpu.min.s32"
+    SM70_PTX60 atom_release_sys_min_s32 "atom.release.sys.min.s32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    ANY atom_add_s32 "atom.add.s32"
+    SM60_PTX50 atom_cta_add_s32 "atom.cta.add.s32"
+    SM90_PTX78 atom_relaxed_cluster_add_s32 "atom.relaxed.cluster.add.s32"
+    SM70_PTX60 atom_relaxed_cta_add_s32 "atom.relaxed.cta.add.s32"
+    SM70_PTX60 atom_relaxed_gpu_add_s32 "atom.relaxed.gpu.add.s32"
+    SM70_PTX60 atom_relaxed_sys_add_s32 "atom.relaxed.sys.add.s32"
+    SM60_PTX50 atom_sys_add_s32 "atom.sys.add.s32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_add_s32 "atom.acq_rel.cluster.add.s32"
+    SM70_PTX60 atom_acq_rel_cta_add_s32 "atom.acq_rel.cta.add.s32"
+    SM70_PTX60 atom_acq_rel_gpu_add_s32 "atom.acq_rel.gpu.add.s32"
+    SM70_PTX60 atom_acq_rel_sys_add_s32 "atom.acq_rel.sys.add.s32"
+    SM90_PTX78 atom_acquire_cluster_add_s32 "atom.acquire.cluster.add.s32"
+    SM70_PTX60 atom_acquire_cta_add_s32 "atom.acquire.cta.add.s32"
+    SM70_PTX60 atom_acquire_gpu_add_s32 "atom.acquire.gpu.add.s32"
+    SM70_PTX60 atom_acquire_sys_add_s32 "atom.acquire.sys.add.s32"
+    SM90_PTX78 atom_release_cluster_add_s32 "atom.release.cluster.add.s32"
+    SM70_PTX60 atom_release_cta_add_s32 "atom.release.cta.add.s32"
+    SM70_PTX60 atom_release_gpu_add_s32 "atom.release.gpu.add.s32"
+    SM70_PTX60 atom_release_sys_add_s32 "atom.release.sys.add.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut i32, value: i32) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_max_s32 "atom.cta.global.max.s32"
+    ANY atom_global_max_s32 "atom.global.max.s32"
+    SM90_PTX78 atom_relaxed_cluster_global_max_s32 "atom.relaxed.cluster.global.max.s32"
+    SM70_PTX60 atom_relaxed_cta_global_max_s32 "atom.relaxed.cta.global.max.s32"
+    SM70_PTX60 atom_relaxed_gpu_global_max_s32 "atom.relaxed.gpu.global.max.s32"
+    SM70_PTX60 atom_relaxed_sys_global_max_s32 "atom.relaxed.sys.global.max.s32"
+    SM60_PTX50 atom_sys_global_max_s32 "atom.sys.global.max.s32"
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_max_s32 "atom.acq_rel.cluster.global.max.s32"
+    SM70_PTX60 atom_acq_rel_cta_global_max_s32 "atom.acq_rel.cta.global.max.s32"
+    SM70_PTX60 atom_acq_rel_gpu_global_max_s32 "atom.acq_rel.gpu.global.max.s32"
+    SM70_PTX60 atom_acq_rel_sys_global_max_s32 "atom.acq_rel.sys.global.max.s32"
+    SM90_PTX78 atom_acquire_cluster_global_max_s32 "atom.acquire.cluster.global.max.s32"
+    SM70_PTX60 atom_acquire_cta_global_max_s32 "atom.acquire.cta.global.max.s32"
+    SM70_PTX60 atom_acquire_gpu_global_max_s32 "atom.acquire.gpu.global.max.s32"
+    SM70_PTX60 atom_acquire_sys_global_max_s32 "atom.acquire.sys.global.max.s32"
+    SM90_PTX78 atom_release_cluster_global_max_s32 "atom.release.cluster.global.max.s32"
+    SM70_PTX60 atom_release_cta_global_max_s32 "atom.release.cta.global.max.s32"
+    SM70_PTX60 atom_release_gpu_global_max_s32 "atom.release.gpu.global.max.s32"
+    SM70_PTX60 atom_release_sys_global_max_s32 "atom.release.sys.global.max.s32"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_min_s32 "atom.cta.global.min.s32"
+    ANY atom_global_min_s32 "atom.global.min.s32"
+    SM90_PTX78 atom_relaxed_cluster_global_min_s32 "atom.relaxed.cluster.global.min.s32"
+    SM70_PTX60 atom_relaxed_cta_global_min_s32 "atom.relaxed.cta.global.min.s32"
+    SM70_PTX60 atom_relaxed_gpu_global_min_s32 "atom.relaxed.gpu.global.min.s32"
+    SM70_PTX60 atom_relaxed_sys_global_min_s32 "atom.relaxed.sys.global.min.s32"
+    SM60_PTX50 atom_sys_global_min_s32 "atom.sys.global.min.s32"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_min_s32 "atom.acq_rel.cluster.global.min.s32"
+    SM70_PTX60 atom_acq_rel_cta_global_min_s32 "atom.acq_rel.cta.global.min.s32"
+    SM70_PTX60 atom_acq_rel_gpu_global_min_s32 "atom.acq_rel.gpu.global.min.s32"
+    SM70_PTX60 atom_acq_rel_sys_global_min_s32 "atom.acq_rel.sys.global.min.s32"
+    SM90_PTX78 atom_acquire_cluster_global_min_s32 "atom.acquire.cluster.global.min.s32"
+    SM70_PTX60 atom_acquire_cta_global_min_s32 "atom.acquire.cta.global.min.s32"
+    SM70_PTX60 atom_acquire_gpu_global_min_s32 "atom.acquire.gpu.global.min.s32"
+    SM70_PTX60 atom_acquire_sys_global_min_s32 "atom.acquire.sys.global.min.s32"
+    SM90_PTX78 atom_release_cluster_global_min_s32 "atom.release.cluster.global.min.s32"
+    SM70_PTX60 atom_release_cta_global_min_s32 "atom.release.cta.global.min.s32"
+    SM70_PTX60 atom_release_gpu_global_min_s32 "atom.release.gpu.global.min.s32"
+    SM70_PTX60 atom_release_sys_global_min_s32 "atom.release.sys.global.min.s32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_add_s32 "atom.cta.global.add.s32"
+    ANY atom_global_add_s32 "atom.global.add.s32"
+    SM90_PTX78 atom_relaxed_cluster_global_add_s32 "atom.relaxed.cluster.global.add.s32"
+    SM70_PTX60 atom_relaxed_cta_global_add_s32 "atom.relaxed.cta.global.add.s32"
+    SM70_PTX60 atom_relaxed_gpu_global_add_s32 "atom.relaxed.gpu.global.add.s32"
+    SM70_PTX60 atom_relaxed_sys_global_add_s32 "atom.relaxed.sys.global.add.s32"
+    SM60_PTX50 atom_sys_global_add_s32 "atom.sys.global.add.s32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_add_s32 "atom.acq_rel.cluster.global.add.s32"
+    SM70_PTX60 atom_acq_rel_cta_global_add_s32 "atom.acq_rel.cta.global.add.s32"
+    SM70_PTX60 atom_acq_rel_gpu_global_add_s32 "atom.acq_rel.gpu.global.add.s32"
+    SM70_PTX60 atom_acq_rel_sys_global_add_s32 "atom.acq_rel.sys.global.add.s32"
+    SM90_PTX78 atom_acquire_cluster_global_add_s32 "atom.acquire.cluster.global.add.s32"
+    SM70_PTX60 atom_acquire_cta_global_add_s32 "atom.acquire.cta.global.add.s32"
+    SM70_PTX60 atom_acquire_gpu_global_add_s32 "atom.acquire.gpu.global.add.s32"
+    SM70_PTX60 atom_acquire_sys_global_add_s32 "atom.acquire.sys.global.add.s32"
+    SM90_PTX78 atom_release_cluster_global_add_s32 "atom.release.cluster.global.add.s32"
+    SM70_PTX60 atom_release_cta_global_add_s32 "atom.release.cta.global.add.s32"
+    SM70_PTX60 atom_release_gpu_global_add_s32 "atom.release.gpu.global.add.s32"
+    SM70_PTX60 atom_release_sys_global_add_s32 "atom.release.sys.global.add.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut i32, value: i32) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_max_s32 "atom.cta.shared.max.s32"
+    SM90_PTX78 atom_relaxed_cluster_shared_max_s32 "atom.relaxed.cluster.shared.max.s32"
+    SM70_PTX60 atom_relaxed_cta_shared_max_s32 "atom.relaxed.cta.shared.max.s32"
+    SM70_PTX60 atom_relaxed_gpu_shared_max_s32 "atom.relaxed.gpu.shared.max.s32"
+    SM70_PTX60 atom_relaxed_sys_shared_max_s32 "atom.relaxed.sys.shared.max.s32"
+    ANY atom_shared_max_s32 "atom.shared.max.s32"
+    SM60_PTX50 atom_sys_shared_max_s32 "atom.sys.shared.max.s32"
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_max_s32 "atom.acq_rel.cluster.shared.max.s32"
+    SM70_PTX60 atom_acq_rel_cta_shared_max_s32 "atom.acq_rel.cta.shared.max.s32"
+    SM70_PTX60 atom_acq_rel_gpu_shared_max_s32 "atom.acq_rel.gpu.shared.max.s32"
+    SM70_PTX60 atom_acq_rel_sys_shared_max_s32 "atom.acq_rel.sys.shared.max.s32"
+    SM90_PTX78 atom_acquire_cluster_shared_max_s32 "atom.acquire.cluster.shared.max.s32"
+    SM70_PTX60 atom_acquire_cta_shared_max_s32 "atom.acquire.cta.shared.max.s32"
+    SM70_PTX60 atom_acquire_gpu_shared_max_s32 "atom.acquire.gpu.shared.max.s32"
+    SM70_PTX60 atom_acquire_sys_shared_max_s32 "atom.acquire.sys.shared.max.s32"
+    SM90_PTX78 atom_release_cluster_shared_max_s32 "atom.release.cluster.shared.max.s32"
+    SM70_PTX60 atom_release_cta_shared_max_s32 "atom.release.cta.shared.max.s32"
+    SM70_PTX60 atom_release_gpu_shared_max_s32 "atom.release.gpu.shared.max.s32"
+    SM70_PTX60 atom_release_sys_shared_max_s32 "atom.release.sys.shared.max.s32"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_min_s32 "atom.cta.shared.min.s32"
+    SM90_PTX78 atom_relaxed_cluster_shared_min_s32 "atom.relaxed.cluster.shared.min.s32"
+    SM70_PTX60 atom_relaxed_cta_shared_min_s32 "atom.relaxed.cta.shared.min.s32"
+    SM70_PTX60 atom_relaxed_gpu_shared_min_s32 "atom.relaxed.gpu.shared.min.s32"
+    SM70_PTX60 atom_relaxed_sys_shared_min_s32 "atom.relaxed.sys.shared.min.s32"
+    ANY atom_shared_min_s32 "atom.shared.min.s32"
+    SM60_PTX50 atom_sys_shared_min_s32 "atom.sys.shared.min.s32"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_min_s32 "atom.acq_rel.cluster.shared.min.s32"
+    SM70_PTX60 atom_acq_rel_cta_shared_min_s32 "atom.acq_rel.cta.shared.min.s32"
+    SM70_PTX60 atom_acq_rel_gpu_shared_min_s32 "atom.acq_rel.gpu.shared.min.s32"
+    SM70_PTX60 atom_acq_rel_sys_shared_min_s32 "atom.acq_rel.sys.shared.min.s32"
+    SM90_PTX78 atom_acquire_cluster_shared_min_s32 "atom.acquire.cluster.shared.min.s32"
+    SM70_PTX60 atom_acquire_cta_shared_min_s32 "atom.acquire.cta.shared.min.s32"
+    SM70_PTX60 atom_acquire_gpu_shared_min_s32 "atom.acquire.gpu.shared.min.s32"
+    SM70_PTX60 atom_acquire_sys_shared_min_s32 "atom.acquire.sys.shared.min.s32"
+    SM90_PTX78 atom_release_cluster_shared_min_s32 "atom.release.cluster.shared.min.s32"
+    SM70_PTX60 atom_release_cta_shared_min_s32 "atom.release.cta.shared.min.s32"
+    SM70_PTX60 atom_release_gpu_shared_min_s32 "atom.release.gpu.shared.min.s32"
+    SM70_PTX60 atom_release_sys_shared_min_s32 "atom.release.sys.shared.min.s32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_add_s32 "atom.cta.shared.add.s32"
+    SM90_PTX78 atom_relaxed_cluster_shared_add_s32 "atom.relaxed.cluster.shared.add.s32"
+    SM70_PTX60 atom_relaxed_cta_shared_add_s32 "atom.relaxed.cta.shared.add.s32"
+    SM70_PTX60 atom_relaxed_gpu_shared_add_s32 "atom.relaxed.gpu.shared.add.s32"
+    SM70_PTX60 atom_relaxed_sys_shared_add_s32 "atom.relaxed.sys.shared.add.s32"
+    ANY atom_shared_add_s32 "atom.shared.add.s32"
+    SM60_PTX50 atom_sys_shared_add_s32 "atom.sys.shared.add.s32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_add_s32 "atom.acq_rel.cluster.shared.add.s32"
+    SM70_PTX60 atom_acq_rel_cta_shared_add_s32 "atom.acq_rel.cta.shared.add.s32"
+    SM70_PTX60 atom_acq_rel_gpu_shared_add_s32 "atom.acq_rel.gpu.shared.add.s32"
+    SM70_PTX60 atom_acq_rel_sys_shared_add_s32 "atom.acq_rel.sys.shared.add.s32"
+    SM90_PTX78 atom_acquire_cluster_shared_add_s32 "atom.acquire.cluster.shared.add.s32"
+    SM70_PTX60 atom_acquire_cta_shared_add_s32 "atom.acquire.cta.shared.add.s32"
+    SM70_PTX60 atom_acquire_gpu_shared_add_s32 "atom.acquire.gpu.shared.add.s32"
+    SM70_PTX60 atom_acquire_sys_shared_add_s32 "atom.acquire.sys.shared.add.s32"
+    SM90_PTX78 atom_release_cluster_shared_add_s32 "atom.release.cluster.shared.add.s32"
+    SM70_PTX60 atom_release_cta_shared_add_s32 "atom.release.cta.shared.add.s32"
+    SM70_PTX60 atom_release_gpu_shared_add_s32 "atom.release.gpu.shared.add.s32"
+    SM70_PTX60 atom_release_sys_shared_add_s32 "atom.release.sys.shared.add.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut i64, value: i64) -> i64
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) old, in(reg64) addr, in(reg64) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_max_s64 "atom.cta.max.s64"
+    SM32 atom_max_s64 "atom.max.s64"
+    SM90_PTX78 atom_relaxed_cluster_max_s64 "atom.relaxed.cluster.max.s64"
+    SM70_PTX60 atom_relaxed_cta_max_s64 "atom.relaxed.cta.max.s64"
+    SM70_PTX60 atom_relaxed_gpu_max_s64 "atom.relaxed.gpu.max.s64"
+    SM70_PTX60 atom_relaxed_sys_max_s64 "atom.relaxed.sys.max.s64"
+    SM60_PTX50 atom_sys_max_s64 "atom.sys.max.s64"
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_max_s64 "atom.acq_rel.cluster.max.s64"
+    SM70_PTX60 atom_acq_rel_cta_max_s64 "atom.acq_rel.cta.max.s64"
+    SM70_PTX60 atom_acq_rel_gpu_max_s64 "atom.acq_rel.gpu.max.s64"
+    SM70_PTX60 atom_acq_rel_sys_max_s64 "atom.acq_rel.sys.max.s64"
+    SM90_PTX78 atom_acquire_cluster_max_s64 "atom.acquire.cluster.max.s64"
+    SM70_PTX60 atom_acquire_cta_max_s64 "atom.acquire.cta.max.s64"
+    SM70_PTX60 atom_acquire_gpu_max_s64 "atom.acquire.gpu.max.s64"
+    SM70_PTX60 atom_acquire_sys_max_s64 "atom.acquire.sys.max.s64"
+    SM90_PTX78 atom_release_cluster_max_s64 "atom.release.cluster.max.s64"
+    SM70_PTX60 atom_release_cta_max_s64 "atom.release.cta.max.s64"
+    SM70_PTX60 atom_release_gpu_max_s64 "atom.release.gpu.max.s64"
+    SM70_PTX60 atom_release_sys_max_s64 "atom.release.sys.max.s64"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_min_s64 "atom.cta.min.s64"
+    SM32 atom_min_s64 "atom.min.s64"
+    SM90_PTX78 atom_relaxed_cluster_min_s64 "atom.relaxed.cluster.min.s64"
+    SM70_PTX60 atom_relaxed_cta_min_s64 "atom.relaxed.cta.min.s64"
+    SM70_PTX60 atom_relaxed_gpu_min_s64 "atom.relaxed.gpu.min.s64"
+    SM70_PTX60 atom_relaxed_sys_min_s64 "atom.relaxed.sys.min.s64"
+    SM60_PTX50 atom_sys_min_s64 "atom.sys.min.s64"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_min_s64 "atom.acq_rel.cluster.min.s64"
+    SM70_PTX60 atom_acq_rel_cta_min_s64 "atom.acq_rel.cta.min.s64"
+    SM70_PTX60 atom_acq_rel_gpu_min_s64 "atom.acq_rel.gpu.min.s64"
+    SM70_PTX60 atom_acq_rel_sys_min_s64 "atom.acq_rel.sys.min.s64"
+    SM90_PTX78 atom_acquire_cluster_min_s64 "atom.acquire.cluster.min.s64"
+    SM70_PTX60 atom_acquire_cta_min_s64 "atom.acquire.cta.min.s64"
+    SM70_PTX60 atom_acquire_gpu_min_s64 "atom.acquire.gpu.min.s64"
+    SM70_PTX60 atom_acquire_sys_min_s64 "atom.acquire.sys.min.s64"
+    SM90_PTX78 atom_release_cluster_min_s64 "atom.release.cluster.min.s64"
+    SM70_PTX60 atom_release_cta_min_s64 "atom.release.cta.min.s64"
+    SM70_PTX60 atom_release_gpu_min_s64 "atom.release.gpu.min.s64"
+    SM70_PTX60 atom_release_sys_min_s64 "atom.release.sys.min.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut i64, value: i64) -> i64
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) old, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_max_s64 "atom.cta.global.max.s64"
+    SM32 atom_global_max_s64 "atom.global.max.s64"
+    SM90_PTX78 atom_relaxed_cluster_global_max_s64 "atom.relaxed.cluster.global.max.s64"
+    SM70_PTX60 atom_relaxed_cta_global_max_s64 "atom.relaxed.cta.global.max.s64"
+    SM70_PTX60 atom_relaxed_gpu_global_max_s64 "atom.relaxed.gpu.global.max.s64"
+    SM70_PTX60 atom_relaxed_sys_global_max_s64 "atom.relaxed.sys.global.max.s64"
+    SM60_PTX50 atom_sys_global_max_s64 "atom.sys.global.max.s64"
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_max_s64 "atom.acq_rel.cluster.global.max.s64"
+    SM70_PTX60 atom_acq_rel_cta_global_max_s64 "atom.acq_rel.cta.global.max.s64"
+    SM70_PTX60 atom_acq_rel_gpu_global_max_s64 "atom.acq_rel.gpu.global.max.s64"
+    SM70_PTX60 atom_acq_rel_sys_global_max_s64 "atom.acq_rel.sys.global.max.s64"
+    SM90_PTX78 atom_acquire_cluster_global_max_s64 "atom.acquire.cluster.global.max.s64"
+    SM70_PTX60 atom_acquire_cta_global_max_s64 "atom.acquire.cta.global.max.s64"
+    SM70_PTX60 atom_acquire_gpu_global_max_s64 "atom.acquire.gpu.global.max.s64"
+    SM70_PTX60 atom_acquire_sys_global_max_s64 "atom.acquire.sys.global.max.s64"
+    SM90_PTX78 atom_release_cluster_global_max_s64 "atom.release.cluster.global.max.s64"
+    SM70_PTX60 atom_release_cta_global_max_s64 "atom.release.cta.global.max.s64"
+    SM70_PTX60 atom_release_gpu_global_max_s64 "atom.release.gpu.global.max.s64"
+    SM70_PTX60 atom_release_sys_global_max_s64 "atom.release.sys.global.max.s64"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_min_s64 "atom.cta.global.min.s64"
+    SM32 atom_global_min_s64 "atom.global.min.s64"
+    SM90_PTX78 atom_relaxed_cluster_global_min_s64 "atom.relaxed.cluster.global.min.s64"
+    SM70_PTX60 atom_relaxed_cta_global_min_s64 "atom.relaxed.cta.global.min.s64"
+    SM70_PTX60 atom_relaxed_gpu_global_min_s64 "atom.relaxed.gpu.global.min.s64"
+    SM70_PTX60 atom_relaxed_sys_global_min_s64 "atom.relaxed.sys.global.min.s64"
+    SM60_PTX50 atom_sys_global_min_s64 "atom.sys.global.min.s64"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_min_s64 "atom.acq_rel.cluster.global.min.s64"
+    SM70_PTX60 atom_acq_rel_cta_global_min_s64 "atom.acq_rel.cta.global.min.s64"
+    SM70_PTX60 atom_acq_rel_gpu_global_min_s64 "atom.acq_rel.gpu.global.min.s64"
+    SM70_PTX60 atom_acq_rel_sys_global_min_s64 "atom.acq_rel.sys.global.min.s64"
+    SM90_PTX78 atom_acquire_cluster_global_min_s64 "atom.acquire.cluster.global.min.s64"
+    SM70_PTX60 atom_acquire_cta_global_min_s64 "atom.acquire.cta.global.min.s64"
+    SM70_PTX60 atom_acquire_gpu_global_min_s64 "atom.acquire.gpu.global.min.s64"
+    SM70_PTX60 atom_acquire_sys_global_min_s64 "atom.acquire.sys.global.min.s64"
+    SM90_PTX78 atom_release_cluster_global_min_s64 "atom.release.cluster.global.min.s64"
+    SM70_PTX60 atom_release_cta_global_min_s64 "atom.release.cta.global.min.s64"
+    SM70_PTX60 atom_release_gpu_global_min_s64 "atom.release.gpu.global.min.s64"
+    SM70_PTX60 atom_release_sys_global_min_s64 "atom.release.sys.global.min.s64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -4681,6 +4189,14 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 )*)*}}
 wrap! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_max_s64 "atom.cta.shared.max.s64"
+    SM90_PTX78 atom_relaxed_cluster_shared_max_s64 "atom.relaxed.cluster.shared.max.s64"
+    SM70_PTX60 atom_relaxed_cta_shared_max_s64 "atom.relaxed.cta.shared.max.s64"
+    SM70_PTX60 atom_relaxed_gpu_shared_max_s64 "atom.relaxed.gpu.shared.max.s64"
+    SM70_PTX60 atom_relaxed_sys_shared_max_s64 "atom.relaxed.sys.shared.max.s64"
+    SM32 atom_shared_max_s64 "atom.shared.max.s64"
+    SM60_PTX50 atom_sys_shared_max_s64 "atom.sys.shared.max.s64"
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
     SM90_PTX78 atom_acq_rel_cluster_shared_max_s64 "atom.acq_rel.cluster.shared.max.s64"
     SM70_PTX60 atom_acq_rel_cta_shared_max_s64 "atom.acq_rel.cta.shared.max.s64"
     SM70_PTX60 atom_acq_rel_gpu_shared_max_s64 "atom.acq_rel.gpu.shared.max.s64"
@@ -4694,6 +4210,14 @@ wrap! {
     SM70_PTX60 atom_release_gpu_shared_max_s64 "atom.release.gpu.shared.max.s64"
     SM70_PTX60 atom_release_sys_shared_max_s64 "atom.release.sys.shared.max.s64"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_min_s64 "atom.cta.shared.min.s64"
+    SM90_PTX78 atom_relaxed_cluster_shared_min_s64 "atom.relaxed.cluster.shared.min.s64"
+    SM70_PTX60 atom_relaxed_cta_shared_min_s64 "atom.relaxed.cta.shared.min.s64"
+    SM70_PTX60 atom_relaxed_gpu_shared_min_s64 "atom.relaxed.gpu.shared.min.s64"
+    SM70_PTX60 atom_relaxed_sys_shared_min_s64 "atom.relaxed.sys.shared.min.s64"
+    SM32 atom_shared_min_s64 "atom.shared.min.s64"
+    SM60_PTX50 atom_sys_shared_min_s64 "atom.sys.shared.min.s64"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
     SM90_PTX78 atom_acq_rel_cluster_shared_min_s64 "atom.acq_rel.cluster.shared.min.s64"
     SM70_PTX60 atom_acq_rel_cta_shared_min_s64 "atom.acq_rel.cta.shared.min.s64"
     SM70_PTX60 atom_acq_rel_gpu_shared_min_s64 "atom.acq_rel.gpu.shared.min.s64"
@@ -4706,20 +4230,496 @@ wrap! {
     SM70_PTX60 atom_release_cta_shared_min_s64 "atom.release.cta.shared.min.s64"
     SM70_PTX60 atom_release_gpu_shared_min_s64 "atom.release.gpu.shared.min.s64"
     SM70_PTX60 atom_release_sys_shared_min_s64 "atom.release.sys.shared.min.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old, in(reg64) addr, in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
     /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_max_s64 "atom.cta.shared.max.s64"
-    SM90_PTX78 atom_relaxed_cluster_shared_max_s64 "atom.relaxed.cluster.shared.max.s64"
-    SM70_PTX60 atom_relaxed_cta_shared_max_s64 "atom.relaxed.cta.shared.max.s64"
-    SM70_PTX60 atom_relaxed_gpu_shared_max_s64 "atom.relaxed.gpu.shared.max.s64"
-    SM70_PTX60 atom_relaxed_sys_shared_max_s64 "atom.relaxed.sys.shared.max.s64"
-    SM32 atom_shared_max_s64 "atom.shared.max.s64"
-    SM60_PTX50 atom_sys_shared_max_s64 "atom.sys.shared.max.s64"
+    SM60_PTX50 atom_cta_max_u32 "atom.cta.max.u32"
+    ANY atom_max_u32 "atom.max.u32"
+    SM90_PTX78 atom_relaxed_cluster_max_u32 "atom.relaxed.cluster.max.u32"
+    SM70_PTX60 atom_relaxed_cta_max_u32 "atom.relaxed.cta.max.u32"
+    SM70_PTX60 atom_relaxed_gpu_max_u32 "atom.relaxed.gpu.max.u32"
+    SM70_PTX60 atom_relaxed_sys_max_u32 "atom.relaxed.sys.max.u32"
+    SM60_PTX50 atom_sys_max_u32 "atom.sys.max.u32"
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_max_u32 "atom.acq_rel.cluster.max.u32"
+    SM70_PTX60 atom_acq_rel_cta_max_u32 "atom.acq_rel.cta.max.u32"
+    SM70_PTX60 atom_acq_rel_gpu_max_u32 "atom.acq_rel.gpu.max.u32"
+    SM70_PTX60 atom_acq_rel_sys_max_u32 "atom.acq_rel.sys.max.u32"
+    SM90_PTX78 atom_acquire_cluster_max_u32 "atom.acquire.cluster.max.u32"
+    SM70_PTX60 atom_acquire_cta_max_u32 "atom.acquire.cta.max.u32"
+    SM70_PTX60 atom_acquire_gpu_max_u32 "atom.acquire.gpu.max.u32"
+    SM70_PTX60 atom_acquire_sys_max_u32 "atom.acquire.sys.max.u32"
+    SM90_PTX78 atom_release_cluster_max_u32 "atom.release.cluster.max.u32"
+    SM70_PTX60 atom_release_cta_max_u32 "atom.release.cta.max.u32"
+    SM70_PTX60 atom_release_gpu_max_u32 "atom.release.gpu.max.u32"
+    SM70_PTX60 atom_release_sys_max_u32 "atom.release.sys.max.u32"
     /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
-    SM60_PTX50 atom_cta_shared_min_s64 "atom.cta.shared.min.s64"
-    SM90_PTX78 atom_relaxed_cluster_shared_min_s64 "atom.relaxed.cluster.shared.min.s64"
-    SM70_PTX60 atom_relaxed_cta_shared_min_s64 "atom.relaxed.cta.shared.min.s64"
-    SM70_PTX60 atom_relaxed_gpu_shared_min_s64 "atom.relaxed.gpu.shared.min.s64"
-    SM70_PTX60 atom_relaxed_sys_shared_min_s64 "atom.relaxed.sys.shared.min.s64"
-    SM32 atom_shared_min_s64 "atom.shared.min.s64"
-    SM60_PTX50 atom_sys_shared_min_s64 "atom.sys.shared.min.s64"
+    SM60_PTX50 atom_cta_min_u32 "atom.cta.min.u32"
+    ANY atom_min_u32 "atom.min.u32"
+    SM90_PTX78 atom_relaxed_cluster_min_u32 "atom.relaxed.cluster.min.u32"
+    SM70_PTX60 atom_relaxed_cta_min_u32 "atom.relaxed.cta.min.u32"
+    SM70_PTX60 atom_relaxed_gpu_min_u32 "atom.relaxed.gpu.min.u32"
+    SM70_PTX60 atom_relaxed_sys_min_u32 "atom.relaxed.sys.min.u32"
+    SM60_PTX50 atom_sys_min_u32 "atom.sys.min.u32"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_min_u32 "atom.acq_rel.cluster.min.u32"
+    SM70_PTX60 atom_acq_rel_cta_min_u32 "atom.acq_rel.cta.min.u32"
+    SM70_PTX60 atom_acq_rel_gpu_min_u32 "atom.acq_rel.gpu.min.u32"
+    SM70_PTX60 atom_acq_rel_sys_min_u32 "atom.acq_rel.sys.min.u32"
+    SM90_PTX78 atom_acquire_cluster_min_u32 "atom.acquire.cluster.min.u32"
+    SM70_PTX60 atom_acquire_cta_min_u32 "atom.acquire.cta.min.u32"
+    SM70_PTX60 atom_acquire_gpu_min_u32 "atom.acquire.gpu.min.u32"
+    SM70_PTX60 atom_acquire_sys_min_u32 "atom.acquire.sys.min.u32"
+    SM90_PTX78 atom_release_cluster_min_u32 "atom.release.cluster.min.u32"
+    SM70_PTX60 atom_release_cta_min_u32 "atom.release.cta.min.u32"
+    SM70_PTX60 atom_release_gpu_min_u32 "atom.release.gpu.min.u32"
+    SM70_PTX60 atom_release_sys_min_u32 "atom.release.sys.min.u32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    ANY atom_add_u32 "atom.add.u32"
+    SM60_PTX50 atom_cta_add_u32 "atom.cta.add.u32"
+    SM90_PTX78 atom_relaxed_cluster_add_u32 "atom.relaxed.cluster.add.u32"
+    SM70_PTX60 atom_relaxed_cta_add_u32 "atom.relaxed.cta.add.u32"
+    SM70_PTX60 atom_relaxed_gpu_add_u32 "atom.relaxed.gpu.add.u32"
+    SM70_PTX60 atom_relaxed_sys_add_u32 "atom.relaxed.sys.add.u32"
+    SM60_PTX50 atom_sys_add_u32 "atom.sys.add.u32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_add_u32 "atom.acq_rel.cluster.add.u32"
+    SM70_PTX60 atom_acq_rel_cta_add_u32 "atom.acq_rel.cta.add.u32"
+    SM70_PTX60 atom_acq_rel_gpu_add_u32 "atom.acq_rel.gpu.add.u32"
+    SM70_PTX60 atom_acq_rel_sys_add_u32 "atom.acq_rel.sys.add.u32"
+    SM90_PTX78 atom_acquire_cluster_add_u32 "atom.acquire.cluster.add.u32"
+    SM70_PTX60 atom_acquire_cta_add_u32 "atom.acquire.cta.add.u32"
+    SM70_PTX60 atom_acquire_gpu_add_u32 "atom.acquire.gpu.add.u32"
+    SM70_PTX60 atom_acquire_sys_add_u32 "atom.acquire.sys.add.u32"
+    SM90_PTX78 atom_release_cluster_add_u32 "atom.release.cluster.add.u32"
+    SM70_PTX60 atom_release_cta_add_u32 "atom.release.cta.add.u32"
+    SM70_PTX60 atom_release_gpu_add_u32 "atom.release.gpu.add.u32"
+    SM70_PTX60 atom_release_sys_add_u32 "atom.release.sys.add.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old, in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_max_u32 "atom.cta.global.max.u32"
+    ANY atom_global_max_u32 "atom.global.max.u32"
+    SM90_PTX78 atom_relaxed_cluster_global_max_u32 "atom.relaxed.cluster.global.max.u32"
+    SM70_PTX60 atom_relaxed_cta_global_max_u32 "atom.relaxed.cta.global.max.u32"
+    SM70_PTX60 atom_relaxed_gpu_global_max_u32 "atom.relaxed.gpu.global.max.u32"
+    SM70_PTX60 atom_relaxed_sys_global_max_u32 "atom.relaxed.sys.global.max.u32"
+    SM60_PTX50 atom_sys_global_max_u32 "atom.sys.global.max.u32"
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_max_u32 "atom.acq_rel.cluster.global.max.u32"
+    SM70_PTX60 atom_acq_rel_cta_global_max_u32 "atom.acq_rel.cta.global.max.u32"
+    SM70_PTX60 atom_acq_rel_gpu_global_max_u32 "atom.acq_rel.gpu.global.max.u32"
+    SM70_PTX60 atom_acq_rel_sys_global_max_u32 "atom.acq_rel.sys.global.max.u32"
+    SM90_PTX78 atom_acquire_cluster_global_max_u32 "atom.acquire.cluster.global.max.u32"
+    SM70_PTX60 atom_acquire_cta_global_max_u32 "atom.acquire.cta.global.max.u32"
+    SM70_PTX60 atom_acquire_gpu_global_max_u32 "atom.acquire.gpu.global.max.u32"
+    SM70_PTX60 atom_acquire_sys_global_max_u32 "atom.acquire.sys.global.max.u32"
+    SM90_PTX78 atom_release_cluster_global_max_u32 "atom.release.cluster.global.max.u32"
+    SM70_PTX60 atom_release_cta_global_max_u32 "atom.release.cta.global.max.u32"
+    SM70_PTX60 atom_release_gpu_global_max_u32 "atom.release.gpu.global.max.u32"
+    SM70_PTX60 atom_release_sys_global_max_u32 "atom.release.sys.global.max.u32"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_min_u32 "atom.cta.global.min.u32"
+    ANY atom_global_min_u32 "atom.global.min.u32"
+    SM90_PTX78 atom_relaxed_cluster_global_min_u32 "atom.relaxed.cluster.global.min.u32"
+    SM70_PTX60 atom_relaxed_cta_global_min_u32 "atom.relaxed.cta.global.min.u32"
+    SM70_PTX60 atom_relaxed_gpu_global_min_u32 "atom.relaxed.gpu.global.min.u32"
+    SM70_PTX60 atom_relaxed_sys_global_min_u32 "atom.relaxed.sys.global.min.u32"
+    SM60_PTX50 atom_sys_global_min_u32 "atom.sys.global.min.u32"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_min_u32 "atom.acq_rel.cluster.global.min.u32"
+    SM70_PTX60 atom_acq_rel_cta_global_min_u32 "atom.acq_rel.cta.global.min.u32"
+    SM70_PTX60 atom_acq_rel_gpu_global_min_u32 "atom.acq_rel.gpu.global.min.u32"
+    SM70_PTX60 atom_acq_rel_sys_global_min_u32 "atom.acq_rel.sys.global.min.u32"
+    SM90_PTX78 atom_acquire_cluster_global_min_u32 "atom.acquire.cluster.global.min.u32"
+    SM70_PTX60 atom_acquire_cta_global_min_u32 "atom.acquire.cta.global.min.u32"
+    SM70_PTX60 atom_acquire_gpu_global_min_u32 "atom.acquire.gpu.global.min.u32"
+    SM70_PTX60 atom_acquire_sys_global_min_u32 "atom.acquire.sys.global.min.u32"
+    SM90_PTX78 atom_release_cluster_global_min_u32 "atom.release.cluster.global.min.u32"
+    SM70_PTX60 atom_release_cta_global_min_u32 "atom.release.cta.global.min.u32"
+    SM70_PTX60 atom_release_gpu_global_min_u32 "atom.release.gpu.global.min.u32"
+    SM70_PTX60 atom_release_sys_global_min_u32 "atom.release.sys.global.min.u32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_add_u32 "atom.cta.global.add.u32"
+    ANY atom_global_add_u32 "atom.global.add.u32"
+    SM90_PTX78 atom_relaxed_cluster_global_add_u32 "atom.relaxed.cluster.global.add.u32"
+    SM70_PTX60 atom_relaxed_cta_global_add_u32 "atom.relaxed.cta.global.add.u32"
+    SM70_PTX60 atom_relaxed_gpu_global_add_u32 "atom.relaxed.gpu.global.add.u32"
+    SM70_PTX60 atom_relaxed_sys_global_add_u32 "atom.relaxed.sys.global.add.u32"
+    SM60_PTX50 atom_sys_global_add_u32 "atom.sys.global.add.u32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_add_u32 "atom.acq_rel.cluster.global.add.u32"
+    SM70_PTX60 atom_acq_rel_cta_global_add_u32 "atom.acq_rel.cta.global.add.u32"
+    SM70_PTX60 atom_acq_rel_gpu_global_add_u32 "atom.acq_rel.gpu.global.add.u32"
+    SM70_PTX60 atom_acq_rel_sys_global_add_u32 "atom.acq_rel.sys.global.add.u32"
+    SM90_PTX78 atom_acquire_cluster_global_add_u32 "atom.acquire.cluster.global.add.u32"
+    SM70_PTX60 atom_acquire_cta_global_add_u32 "atom.acquire.cta.global.add.u32"
+    SM70_PTX60 atom_acquire_gpu_global_add_u32 "atom.acquire.gpu.global.add.u32"
+    SM70_PTX60 atom_acquire_sys_global_add_u32 "atom.acquire.sys.global.add.u32"
+    SM90_PTX78 atom_release_cluster_global_add_u32 "atom.release.cluster.global.add.u32"
+    SM70_PTX60 atom_release_cta_global_add_u32 "atom.release.cta.global.add.u32"
+    SM70_PTX60 atom_release_gpu_global_add_u32 "atom.release.gpu.global.add.u32"
+    SM70_PTX60 atom_release_sys_global_add_u32 "atom.release.sys.global.add.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg32) old, in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_max_u32 "atom.cta.shared.max.u32"
+    SM90_PTX78 atom_relaxed_cluster_shared_max_u32 "atom.relaxed.cluster.shared.max.u32"
+    SM70_PTX60 atom_relaxed_cta_shared_max_u32 "atom.relaxed.cta.shared.max.u32"
+    SM70_PTX60 atom_relaxed_gpu_shared_max_u32 "atom.relaxed.gpu.shared.max.u32"
+    SM70_PTX60 atom_relaxed_sys_shared_max_u32 "atom.relaxed.sys.shared.max.u32"
+    ANY atom_shared_max_u32 "atom.shared.max.u32"
+    SM60_PTX50 atom_sys_shared_max_u32 "atom.sys.shared.max.u32"
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_max_u32 "atom.acq_rel.cluster.shared.max.u32"
+    SM70_PTX60 atom_acq_rel_cta_shared_max_u32 "atom.acq_rel.cta.shared.max.u32"
+    SM70_PTX60 atom_acq_rel_gpu_shared_max_u32 "atom.acq_rel.gpu.shared.max.u32"
+    SM70_PTX60 atom_acq_rel_sys_shared_max_u32 "atom.acq_rel.sys.shared.max.u32"
+    SM90_PTX78 atom_acquire_cluster_shared_max_u32 "atom.acquire.cluster.shared.max.u32"
+    SM70_PTX60 atom_acquire_cta_shared_max_u32 "atom.acquire.cta.shared.max.u32"
+    SM70_PTX60 atom_acquire_gpu_shared_max_u32 "atom.acquire.gpu.shared.max.u32"
+    SM70_PTX60 atom_acquire_sys_shared_max_u32 "atom.acquire.sys.shared.max.u32"
+    SM90_PTX78 atom_release_cluster_shared_max_u32 "atom.release.cluster.shared.max.u32"
+    SM70_PTX60 atom_release_cta_shared_max_u32 "atom.release.cta.shared.max.u32"
+    SM70_PTX60 atom_release_gpu_shared_max_u32 "atom.release.gpu.shared.max.u32"
+    SM70_PTX60 atom_release_sys_shared_max_u32 "atom.release.sys.shared.max.u32"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_min_u32 "atom.cta.shared.min.u32"
+    SM90_PTX78 atom_relaxed_cluster_shared_min_u32 "atom.relaxed.cluster.shared.min.u32"
+    SM70_PTX60 atom_relaxed_cta_shared_min_u32 "atom.relaxed.cta.shared.min.u32"
+    SM70_PTX60 atom_relaxed_gpu_shared_min_u32 "atom.relaxed.gpu.shared.min.u32"
+    SM70_PTX60 atom_relaxed_sys_shared_min_u32 "atom.relaxed.sys.shared.min.u32"
+    ANY atom_shared_min_u32 "atom.shared.min.u32"
+    SM60_PTX50 atom_sys_shared_min_u32 "atom.sys.shared.min.u32"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_min_u32 "atom.acq_rel.cluster.shared.min.u32"
+    SM70_PTX60 atom_acq_rel_cta_shared_min_u32 "atom.acq_rel.cta.shared.min.u32"
+    SM70_PTX60 atom_acq_rel_gpu_shared_min_u32 "atom.acq_rel.gpu.shared.min.u32"
+    SM70_PTX60 atom_acq_rel_sys_shared_min_u32 "atom.acq_rel.sys.shared.min.u32"
+    SM90_PTX78 atom_acquire_cluster_shared_min_u32 "atom.acquire.cluster.shared.min.u32"
+    SM70_PTX60 atom_acquire_cta_shared_min_u32 "atom.acquire.cta.shared.min.u32"
+    SM70_PTX60 atom_acquire_gpu_shared_min_u32 "atom.acquire.gpu.shared.min.u32"
+    SM70_PTX60 atom_acquire_sys_shared_min_u32 "atom.acquire.sys.shared.min.u32"
+    SM90_PTX78 atom_release_cluster_shared_min_u32 "atom.release.cluster.shared.min.u32"
+    SM70_PTX60 atom_release_cta_shared_min_u32 "atom.release.cta.shared.min.u32"
+    SM70_PTX60 atom_release_gpu_shared_min_u32 "atom.release.gpu.shared.min.u32"
+    SM70_PTX60 atom_release_sys_shared_min_u32 "atom.release.sys.shared.min.u32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_add_u32 "atom.cta.shared.add.u32"
+    SM90_PTX78 atom_relaxed_cluster_shared_add_u32 "atom.relaxed.cluster.shared.add.u32"
+    SM70_PTX60 atom_relaxed_cta_shared_add_u32 "atom.relaxed.cta.shared.add.u32"
+    SM70_PTX60 atom_relaxed_gpu_shared_add_u32 "atom.relaxed.gpu.shared.add.u32"
+    SM70_PTX60 atom_relaxed_sys_shared_add_u32 "atom.relaxed.sys.shared.add.u32"
+    ANY atom_shared_add_u32 "atom.shared.add.u32"
+    SM60_PTX50 atom_sys_shared_add_u32 "atom.sys.shared.add.u32"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_add_u32 "atom.acq_rel.cluster.shared.add.u32"
+    SM70_PTX60 atom_acq_rel_cta_shared_add_u32 "atom.acq_rel.cta.shared.add.u32"
+    SM70_PTX60 atom_acq_rel_gpu_shared_add_u32 "atom.acq_rel.gpu.shared.add.u32"
+    SM70_PTX60 atom_acq_rel_sys_shared_add_u32 "atom.acq_rel.sys.shared.add.u32"
+    SM90_PTX78 atom_acquire_cluster_shared_add_u32 "atom.acquire.cluster.shared.add.u32"
+    SM70_PTX60 atom_acquire_cta_shared_add_u32 "atom.acquire.cta.shared.add.u32"
+    SM70_PTX60 atom_acquire_gpu_shared_add_u32 "atom.acquire.gpu.shared.add.u32"
+    SM70_PTX60 atom_acquire_sys_shared_add_u32 "atom.acquire.sys.shared.add.u32"
+    SM90_PTX78 atom_release_cluster_shared_add_u32 "atom.release.cluster.shared.add.u32"
+    SM70_PTX60 atom_release_cta_shared_add_u32 "atom.release.cta.shared.add.u32"
+    SM70_PTX60 atom_release_gpu_shared_add_u32 "atom.release.gpu.shared.add.u32"
+    SM70_PTX60 atom_release_sys_shared_add_u32 "atom.release.sys.shared.add.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) old, in(reg64) addr, in(reg64) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_max_u64 "atom.cta.max.u64"
+    SM32 atom_max_u64 "atom.max.u64"
+    SM90_PTX78 atom_relaxed_cluster_max_u64 "atom.relaxed.cluster.max.u64"
+    SM70_PTX60 atom_relaxed_cta_max_u64 "atom.relaxed.cta.max.u64"
+    SM70_PTX60 atom_relaxed_gpu_max_u64 "atom.relaxed.gpu.max.u64"
+    SM70_PTX60 atom_relaxed_sys_max_u64 "atom.relaxed.sys.max.u64"
+    SM60_PTX50 atom_sys_max_u64 "atom.sys.max.u64"
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_max_u64 "atom.acq_rel.cluster.max.u64"
+    SM70_PTX60 atom_acq_rel_cta_max_u64 "atom.acq_rel.cta.max.u64"
+    SM70_PTX60 atom_acq_rel_gpu_max_u64 "atom.acq_rel.gpu.max.u64"
+    SM70_PTX60 atom_acq_rel_sys_max_u64 "atom.acq_rel.sys.max.u64"
+    SM90_PTX78 atom_acquire_cluster_max_u64 "atom.acquire.cluster.max.u64"
+    SM70_PTX60 atom_acquire_cta_max_u64 "atom.acquire.cta.max.u64"
+    SM70_PTX60 atom_acquire_gpu_max_u64 "atom.acquire.gpu.max.u64"
+    SM70_PTX60 atom_acquire_sys_max_u64 "atom.acquire.sys.max.u64"
+    SM90_PTX78 atom_release_cluster_max_u64 "atom.release.cluster.max.u64"
+    SM70_PTX60 atom_release_cta_max_u64 "atom.release.cta.max.u64"
+    SM70_PTX60 atom_release_gpu_max_u64 "atom.release.gpu.max.u64"
+    SM70_PTX60 atom_release_sys_max_u64 "atom.release.sys.max.u64"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_min_u64 "atom.cta.min.u64"
+    SM32 atom_min_u64 "atom.min.u64"
+    SM90_PTX78 atom_relaxed_cluster_min_u64 "atom.relaxed.cluster.min.u64"
+    SM70_PTX60 atom_relaxed_cta_min_u64 "atom.relaxed.cta.min.u64"
+    SM70_PTX60 atom_relaxed_gpu_min_u64 "atom.relaxed.gpu.min.u64"
+    SM70_PTX60 atom_relaxed_sys_min_u64 "atom.relaxed.sys.min.u64"
+    SM60_PTX50 atom_sys_min_u64 "atom.sys.min.u64"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_min_u64 "atom.acq_rel.cluster.min.u64"
+    SM70_PTX60 atom_acq_rel_cta_min_u64 "atom.acq_rel.cta.min.u64"
+    SM70_PTX60 atom_acq_rel_gpu_min_u64 "atom.acq_rel.gpu.min.u64"
+    SM70_PTX60 atom_acq_rel_sys_min_u64 "atom.acq_rel.sys.min.u64"
+    SM90_PTX78 atom_acquire_cluster_min_u64 "atom.acquire.cluster.min.u64"
+    SM70_PTX60 atom_acquire_cta_min_u64 "atom.acquire.cta.min.u64"
+    SM70_PTX60 atom_acquire_gpu_min_u64 "atom.acquire.gpu.min.u64"
+    SM70_PTX60 atom_acquire_sys_min_u64 "atom.acquire.sys.min.u64"
+    SM90_PTX78 atom_release_cluster_min_u64 "atom.release.cluster.min.u64"
+    SM70_PTX60 atom_release_cta_min_u64 "atom.release.cta.min.u64"
+    SM70_PTX60 atom_release_gpu_min_u64 "atom.release.gpu.min.u64"
+    SM70_PTX60 atom_release_sys_min_u64 "atom.release.sys.min.u64"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    ANY atom_add_u64 "atom.add.u64"
+    SM60_PTX50 atom_cta_add_u64 "atom.cta.add.u64"
+    SM90_PTX78 atom_relaxed_cluster_add_u64 "atom.relaxed.cluster.add.u64"
+    SM70_PTX60 atom_relaxed_cta_add_u64 "atom.relaxed.cta.add.u64"
+    SM70_PTX60 atom_relaxed_gpu_add_u64 "atom.relaxed.gpu.add.u64"
+    SM70_PTX60 atom_relaxed_sys_add_u64 "atom.relaxed.sys.add.u64"
+    SM60_PTX50 atom_sys_add_u64 "atom.sys.add.u64"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_add_u64 "atom.acq_rel.cluster.add.u64"
+    SM70_PTX60 atom_acq_rel_cta_add_u64 "atom.acq_rel.cta.add.u64"
+    SM70_PTX60 atom_acq_rel_gpu_add_u64 "atom.acq_rel.gpu.add.u64"
+    SM70_PTX60 atom_acq_rel_sys_add_u64 "atom.acq_rel.sys.add.u64"
+    SM90_PTX78 atom_acquire_cluster_add_u64 "atom.acquire.cluster.add.u64"
+    SM70_PTX60 atom_acquire_cta_add_u64 "atom.acquire.cta.add.u64"
+    SM70_PTX60 atom_acquire_gpu_add_u64 "atom.acquire.gpu.add.u64"
+    SM70_PTX60 atom_acquire_sys_add_u64 "atom.acquire.sys.add.u64"
+    SM90_PTX78 atom_release_cluster_add_u64 "atom.release.cluster.add.u64"
+    SM70_PTX60 atom_release_cta_add_u64 "atom.release.cta.add.u64"
+    SM70_PTX60 atom_release_gpu_add_u64 "atom.release.gpu.add.u64"
+    SM70_PTX60 atom_release_sys_add_u64 "atom.release.sys.add.u64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) old, in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_max_u64 "atom.cta.global.max.u64"
+    SM32 atom_global_max_u64 "atom.global.max.u64"
+    SM90_PTX78 atom_relaxed_cluster_global_max_u64 "atom.relaxed.cluster.global.max.u64"
+    SM70_PTX60 atom_relaxed_cta_global_max_u64 "atom.relaxed.cta.global.max.u64"
+    SM70_PTX60 atom_relaxed_gpu_global_max_u64 "atom.relaxed.gpu.global.max.u64"
+    SM70_PTX60 atom_relaxed_sys_global_max_u64 "atom.relaxed.sys.global.max.u64"
+    SM60_PTX50 atom_sys_global_max_u64 "atom.sys.global.max.u64"
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_max_u64 "atom.acq_rel.cluster.global.max.u64"
+    SM70_PTX60 atom_acq_rel_cta_global_max_u64 "atom.acq_rel.cta.global.max.u64"
+    SM70_PTX60 atom_acq_rel_gpu_global_max_u64 "atom.acq_rel.gpu.global.max.u64"
+    SM70_PTX60 atom_acq_rel_sys_global_max_u64 "atom.acq_rel.sys.global.max.u64"
+    SM90_PTX78 atom_acquire_cluster_global_max_u64 "atom.acquire.cluster.global.max.u64"
+    SM70_PTX60 atom_acquire_cta_global_max_u64 "atom.acquire.cta.global.max.u64"
+    SM70_PTX60 atom_acquire_gpu_global_max_u64 "atom.acquire.gpu.global.max.u64"
+    SM70_PTX60 atom_acquire_sys_global_max_u64 "atom.acquire.sys.global.max.u64"
+    SM90_PTX78 atom_release_cluster_global_max_u64 "atom.release.cluster.global.max.u64"
+    SM70_PTX60 atom_release_cta_global_max_u64 "atom.release.cta.global.max.u64"
+    SM70_PTX60 atom_release_gpu_global_max_u64 "atom.release.gpu.global.max.u64"
+    SM70_PTX60 atom_release_sys_global_max_u64 "atom.release.sys.global.max.u64"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_min_u64 "atom.cta.global.min.u64"
+    SM32 atom_global_min_u64 "atom.global.min.u64"
+    SM90_PTX78 atom_relaxed_cluster_global_min_u64 "atom.relaxed.cluster.global.min.u64"
+    SM70_PTX60 atom_relaxed_cta_global_min_u64 "atom.relaxed.cta.global.min.u64"
+    SM70_PTX60 atom_relaxed_gpu_global_min_u64 "atom.relaxed.gpu.global.min.u64"
+    SM70_PTX60 atom_relaxed_sys_global_min_u64 "atom.relaxed.sys.global.min.u64"
+    SM60_PTX50 atom_sys_global_min_u64 "atom.sys.global.min.u64"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_min_u64 "atom.acq_rel.cluster.global.min.u64"
+    SM70_PTX60 atom_acq_rel_cta_global_min_u64 "atom.acq_rel.cta.global.min.u64"
+    SM70_PTX60 atom_acq_rel_gpu_global_min_u64 "atom.acq_rel.gpu.global.min.u64"
+    SM70_PTX60 atom_acq_rel_sys_global_min_u64 "atom.acq_rel.sys.global.min.u64"
+    SM90_PTX78 atom_acquire_cluster_global_min_u64 "atom.acquire.cluster.global.min.u64"
+    SM70_PTX60 atom_acquire_cta_global_min_u64 "atom.acquire.cta.global.min.u64"
+    SM70_PTX60 atom_acquire_gpu_global_min_u64 "atom.acquire.gpu.global.min.u64"
+    SM70_PTX60 atom_acquire_sys_global_min_u64 "atom.acquire.sys.global.min.u64"
+    SM90_PTX78 atom_release_cluster_global_min_u64 "atom.release.cluster.global.min.u64"
+    SM70_PTX60 atom_release_cta_global_min_u64 "atom.release.cta.global.min.u64"
+    SM70_PTX60 atom_release_gpu_global_min_u64 "atom.release.gpu.global.min.u64"
+    SM70_PTX60 atom_release_sys_global_min_u64 "atom.release.sys.global.min.u64"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_global_add_u64 "atom.cta.global.add.u64"
+    ANY atom_global_add_u64 "atom.global.add.u64"
+    SM90_PTX78 atom_relaxed_cluster_global_add_u64 "atom.relaxed.cluster.global.add.u64"
+    SM70_PTX60 atom_relaxed_cta_global_add_u64 "atom.relaxed.cta.global.add.u64"
+    SM70_PTX60 atom_relaxed_gpu_global_add_u64 "atom.relaxed.gpu.global.add.u64"
+    SM70_PTX60 atom_relaxed_sys_global_add_u64 "atom.relaxed.sys.global.add.u64"
+    SM60_PTX50 atom_sys_global_add_u64 "atom.sys.global.add.u64"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_global_add_u64 "atom.acq_rel.cluster.global.add.u64"
+    SM70_PTX60 atom_acq_rel_cta_global_add_u64 "atom.acq_rel.cta.global.add.u64"
+    SM70_PTX60 atom_acq_rel_gpu_global_add_u64 "atom.acq_rel.gpu.global.add.u64"
+    SM70_PTX60 atom_acq_rel_sys_global_add_u64 "atom.acq_rel.sys.global.add.u64"
+    SM90_PTX78 atom_acquire_cluster_global_add_u64 "atom.acquire.cluster.global.add.u64"
+    SM70_PTX60 atom_acquire_cta_global_add_u64 "atom.acquire.cta.global.add.u64"
+    SM70_PTX60 atom_acquire_gpu_global_add_u64 "atom.acquire.gpu.global.add.u64"
+    SM70_PTX60 atom_acquire_sys_global_add_u64 "atom.acquire.sys.global.add.u64"
+    SM90_PTX78 atom_release_cluster_global_add_u64 "atom.release.cluster.global.add.u64"
+    SM70_PTX60 atom_release_cta_global_add_u64 "atom.release.cta.global.add.u64"
+    SM70_PTX60 atom_release_gpu_global_add_u64 "atom.release.gpu.global.add.u64"
+    SM70_PTX60 atom_release_sys_global_add_u64 "atom.release.sys.global.add.u64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " old, [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let old;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) old, in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+        old
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_max_u64 "atom.cta.shared.max.u64"
+    SM90_PTX78 atom_relaxed_cluster_shared_max_u64 "atom.relaxed.cluster.shared.max.u64"
+    SM70_PTX60 atom_relaxed_cta_shared_max_u64 "atom.relaxed.cta.shared.max.u64"
+    SM70_PTX60 atom_relaxed_gpu_shared_max_u64 "atom.relaxed.gpu.shared.max.u64"
+    SM70_PTX60 atom_relaxed_sys_shared_max_u64 "atom.relaxed.sys.shared.max.u64"
+    SM32 atom_shared_max_u64 "atom.shared.max.u64"
+    SM60_PTX50 atom_sys_shared_max_u64 "atom.sys.shared.max.u64"
+    /// Atomically replaces `*addr` with the maximum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_max_u64 "atom.acq_rel.cluster.shared.max.u64"
+    SM70_PTX60 atom_acq_rel_cta_shared_max_u64 "atom.acq_rel.cta.shared.max.u64"
+    SM70_PTX60 atom_acq_rel_gpu_shared_max_u64 "atom.acq_rel.gpu.shared.max.u64"
+    SM70_PTX60 atom_acq_rel_sys_shared_max_u64 "atom.acq_rel.sys.shared.max.u64"
+    SM90_PTX78 atom_acquire_cluster_shared_max_u64 "atom.acquire.cluster.shared.max.u64"
+    SM70_PTX60 atom_acquire_cta_shared_max_u64 "atom.acquire.cta.shared.max.u64"
+    SM70_PTX60 atom_acquire_gpu_shared_max_u64 "atom.acquire.gpu.shared.max.u64"
+    SM70_PTX60 atom_acquire_sys_shared_max_u64 "atom.acquire.sys.shared.max.u64"
+    SM90_PTX78 atom_release_cluster_shared_max_u64 "atom.release.cluster.shared.max.u64"
+    SM70_PTX60 atom_release_cta_shared_max_u64 "atom.release.cta.shared.max.u64"
+    SM70_PTX60 atom_release_gpu_shared_max_u64 "atom.release.gpu.shared.max.u64"
+    SM70_PTX60 atom_release_sys_shared_max_u64 "atom.release.sys.shared.max.u64"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_min_u64 "atom.cta.shared.min.u64"
+    SM90_PTX78 atom_relaxed_cluster_shared_min_u64 "atom.relaxed.cluster.shared.min.u64"
+    SM70_PTX60 atom_relaxed_cta_shared_min_u64 "atom.relaxed.cta.shared.min.u64"
+    SM70_PTX60 atom_relaxed_gpu_shared_min_u64 "atom.relaxed.gpu.shared.min.u64"
+    SM70_PTX60 atom_relaxed_sys_shared_min_u64 "atom.relaxed.sys.shared.min.u64"
+    SM32 atom_shared_min_u64 "atom.shared.min.u64"
+    SM60_PTX50 atom_sys_shared_min_u64 "atom.sys.shared.min.u64"
+    /// Atomically replaces `*addr` with the minimum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_min_u64 "atom.acq_rel.cluster.shared.min.u64"
+    SM70_PTX60 atom_acq_rel_cta_shared_min_u64 "atom.acq_rel.cta.shared.min.u64"
+    SM70_PTX60 atom_acq_rel_gpu_shared_min_u64 "atom.acq_rel.gpu.shared.min.u64"
+    SM70_PTX60 atom_acq_rel_sys_shared_min_u64 "atom.acq_rel.sys.shared.min.u64"
+    SM90_PTX78 atom_acquire_cluster_shared_min_u64 "atom.acquire.cluster.shared.min.u64"
+    SM70_PTX60 atom_acquire_cta_shared_min_u64 "atom.acquire.cta.shared.min.u64"
+    SM70_PTX60 atom_acquire_gpu_shared_min_u64 "atom.acquire.gpu.shared.min.u64"
+    SM70_PTX60 atom_acquire_sys_shared_min_u64 "atom.acquire.sys.shared.min.u64"
+    SM90_PTX78 atom_release_cluster_shared_min_u64 "atom.release.cluster.shared.min.u64"
+    SM70_PTX60 atom_release_cta_shared_min_u64 "atom.release.cta.shared.min.u64"
+    SM70_PTX60 atom_release_gpu_shared_min_u64 "atom.release.gpu.shared.min.u64"
+    SM70_PTX60 atom_release_sys_shared_min_u64 "atom.release.sys.shared.min.u64"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM60_PTX50 atom_cta_shared_add_u64 "atom.cta.shared.add.u64"
+    SM90_PTX78 atom_relaxed_cluster_shared_add_u64 "atom.relaxed.cluster.shared.add.u64"
+    SM70_PTX60 atom_relaxed_cta_shared_add_u64 "atom.relaxed.cta.shared.add.u64"
+    SM70_PTX60 atom_relaxed_gpu_shared_add_u64 "atom.relaxed.gpu.shared.add.u64"
+    SM70_PTX60 atom_relaxed_sys_shared_add_u64 "atom.relaxed.sys.shared.add.u64"
+    ANY atom_shared_add_u64 "atom.shared.add.u64"
+    SM60_PTX50 atom_sys_shared_add_u64 "atom.sys.shared.add.u64"
+    /// Atomically replaces `*addr` with the sum of itself and `value`, and returns the old value.
+    SM90_PTX78 atom_acq_rel_cluster_shared_add_u64 "atom.acq_rel.cluster.shared.add.u64"
+    SM70_PTX60 atom_acq_rel_cta_shared_add_u64 "atom.acq_rel.cta.shared.add.u64"
+    SM70_PTX60 atom_acq_rel_gpu_shared_add_u64 "atom.acq_rel.gpu.shared.add.u64"
+    SM70_PTX60 atom_acq_rel_sys_shared_add_u64 "atom.acq_rel.sys.shared.add.u64"
+    SM90_PTX78 atom_acquire_cluster_shared_add_u64 "atom.acquire.cluster.shared.add.u64"
+    SM70_PTX60 atom_acquire_cta_shared_add_u64 "atom.acquire.cta.shared.add.u64"
+    SM70_PTX60 atom_acquire_gpu_shared_add_u64 "atom.acquire.gpu.shared.add.u64"
+    SM70_PTX60 atom_acquire_sys_shared_add_u64 "atom.acquire.sys.shared.add.u64"
+    SM90_PTX78 atom_release_cluster_shared_add_u64 "atom.release.cluster.shared.add.u64"
+    SM70_PTX60 atom_release_cta_shared_add_u64 "atom.release.cta.shared.add.u64"
+    SM70_PTX60 atom_release_gpu_shared_add_u64 "atom.release.gpu.shared.add.u64"
+    SM70_PTX60 atom_release_sys_shared_add_u64 "atom.release.sys.shared.add.u64"
 }

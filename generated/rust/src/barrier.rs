@@ -26,37 +26,21 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 wrap! {
     /// Counts as one of the `threads` threads that barrier `id` waits for, without waiting.
     ANY bar_arrive "bar.arrive"
-    SM30_PTX60 barrier_arrive "barrier.arrive"
     /// Waits until `threads` threads have reached barrier `id`, and orders their memory accesses.
     ANY bar_sync_count "bar.sync"
-    SM30_PTX60 barrier_sync_count "barrier.sync"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, id, vote;`")]
-    ///
-    /// # Safety
-    /// All threads of the block that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(id: u32, vote: bool) -> bool
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u32;
-        unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {2}, 0; ", $opcode, " result_, {1}, vote_; selp.b32 {0}, 1, 0, result_; }}"),
-            out(reg32) wide_0_, in(reg32) id, in(reg32) vote as u32, options(nostack)) };
-        converge();
-        let result = wide_0_ != 0;
-        result
-    }
-)*)*}}
-wrap! {
-    /// Waits until all threads of the block have reached barrier `id`, and returns whether all of them gave a true `vote`.
-    ANY bar_red_and_pred "bar.red.and.pred"
-    SM30_PTX60 barrier_red_and_pred "barrier.red.and.pred"
-    /// Waits until all threads of the block have reached barrier `id`, and returns whether any of them gave a true `vote`.
-    ANY bar_red_or_pred "bar.red.or.pred"
-    SM30_PTX60 barrier_red_or_pred "barrier.red.or.pred"
+/// Waits until all threads of the block have reached barrier `id`, and orders their memory accesses.
+///
+/// `bar.sync id;`
+///
+/// # Safety
+/// All threads of the block that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn bar_sync(id: u32)
+where for<'a> Has<{ ANY }>: ANY {
+    unsafe { ptx!("bar.sync {0};", in(reg32) id, options(nostack)) };
+    converge();
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -80,10 +64,24 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 wrap! {
     /// Waits until `threads` threads have reached barrier `id`, and returns whether all of them gave a true `vote`.
     ANY bar_red_and_pred_count "bar.red.and.pred"
-    SM30_PTX60 barrier_red_and_pred_count "barrier.red.and.pred"
     /// Waits until `threads` threads have reached barrier `id`, and returns whether any of them gave a true `vote`.
     ANY bar_red_or_pred_count "bar.red.or.pred"
-    SM30_PTX60 barrier_red_or_pred_count "barrier.red.or.pred"
+}
+
+/// Waits until `threads` threads have reached barrier `id`, and returns how many of them gave a true `vote`.
+///
+/// `bar.red.popc.u32 result, id, threads, vote;`
+///
+/// # Safety
+/// All threads of the block that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn bar_red_popc_u32_count(id: u32, threads: u32, vote: bool) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {3}, 0; bar.red.popc.u32 {0}, {1}, {2}, vote_; }}",
+        out(reg32) result, in(reg32) id, in(reg32) threads, in(reg32) vote as u32, options(nostack)) };
+    converge();
+    result
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -94,19 +92,71 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// All threads of the block that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(id: u32, vote: bool) -> u32
+    pub unsafe fn $name(id: u32, vote: bool) -> bool
     where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!("{{ .reg .pred vote_; setp.ne.b32 vote_, {2}, 0; ", $opcode, " {0}, {1}, vote_; }}"),
-            out(reg32) result, in(reg32) id, in(reg32) vote as u32, options(nostack)) };
+        let wide_0_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {2}, 0; ", $opcode, " result_, {1}, vote_; selp.b32 {0}, 1, 0, result_; }}"),
+            out(reg32) wide_0_, in(reg32) id, in(reg32) vote as u32, options(nostack)) };
         converge();
+        let result = wide_0_ != 0;
         result
     }
 )*)*}}
 wrap! {
-    /// Waits until all threads of the block have reached barrier `id`, and returns how many of them gave a true `vote`.
-    ANY bar_red_popc_u32 "bar.red.popc.u32"
-    SM30_PTX60 barrier_red_popc_u32 "barrier.red.popc.u32"
+    /// Waits until all threads of the block have reached barrier `id`, and returns whether all of them gave a true `vote`.
+    ANY bar_red_and_pred "bar.red.and.pred"
+    /// Waits until all threads of the block have reached barrier `id`, and returns whether any of them gave a true `vote`.
+    ANY bar_red_or_pred "bar.red.or.pred"
+}
+
+/// Waits until all threads of the block have reached barrier `id`, and returns how many of them gave a true `vote`.
+///
+/// `bar.red.popc.u32 result, id, vote;`
+///
+/// # Safety
+/// All threads of the block that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn bar_red_popc_u32(id: u32, vote: bool) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {2}, 0; bar.red.popc.u32 {0}, {1}, vote_; }}",
+        out(reg32) result, in(reg32) id, in(reg32) vote as u32, options(nostack)) };
+    converge();
+    result
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " id, threads;`")]
+    ///
+    /// # Safety
+    /// All threads of the block that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(id: u32, threads: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), in(reg32) id, in(reg32) threads, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Counts as one of the `threads` threads that barrier `id` waits for, without waiting.
+    SM30_PTX60 barrier_arrive "barrier.arrive"
+    /// Waits until `threads` threads have reached barrier `id`, and orders their memory accesses.
+    SM30_PTX60 barrier_sync_count "barrier.sync"
+}
+
+/// Waits until all threads of the block have reached barrier `id`, and orders their memory accesses.
+///
+/// `barrier.sync id;`
+///
+/// # Safety
+/// All threads of the block that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn barrier_sync(id: u32)
+where for<'a> Has<{ SM30_PTX60 }>: SM30_PTX60 {
+    unsafe { ptx!("barrier.sync {0};", in(reg32) id, options(nostack)) };
+    converge();
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -117,37 +167,76 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// All threads of the block that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(id: u32, threads: u32, vote: bool) -> u32
+    pub unsafe fn $name(id: u32, threads: u32, vote: bool) -> bool
     where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!("{{ .reg .pred vote_; setp.ne.b32 vote_, {3}, 0; ", $opcode, " {0}, {1}, {2}, vote_; }}"),
-            out(reg32) result, in(reg32) id, in(reg32) threads, in(reg32) vote as u32, options(nostack)) };
+        let wide_0_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {3}, 0; ", $opcode, " result_, {1}, {2}, vote_; selp.b32 {0}, 1, 0, result_; }}"),
+            out(reg32) wide_0_, in(reg32) id, in(reg32) threads, in(reg32) vote as u32, options(nostack)) };
         converge();
+        let result = wide_0_ != 0;
         result
     }
 )*)*}}
 wrap! {
-    /// Waits until `threads` threads have reached barrier `id`, and returns how many of them gave a true `vote`.
-    ANY bar_red_popc_u32_count "bar.red.popc.u32"
-    SM30_PTX60 barrier_red_popc_u32_count "barrier.red.popc.u32"
+    /// Waits until `threads` threads have reached barrier `id`, and returns whether all of them gave a true `vote`.
+    SM30_PTX60 barrier_red_and_pred_count "barrier.red.and.pred"
+    /// Waits until `threads` threads have reached barrier `id`, and returns whether any of them gave a true `vote`.
+    SM30_PTX60 barrier_red_or_pred_count "barrier.red.or.pred"
+}
+
+/// Waits until `threads` threads have reached barrier `id`, and returns how many of them gave a true `vote`.
+///
+/// `barrier.red.popc.u32 result, id, threads, vote;`
+///
+/// # Safety
+/// All threads of the block that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn barrier_red_popc_u32_count(id: u32, threads: u32, vote: bool) -> u32
+where for<'a> Has<{ SM30_PTX60 }>: SM30_PTX60 {
+    let result;
+    unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {3}, 0; barrier.red.popc.u32 {0}, {1}, {2}, vote_; }}",
+        out(reg32) result, in(reg32) id, in(reg32) threads, in(reg32) vote as u32, options(nostack)) };
+    converge();
+    result
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " id;`")]
+    #[doc = concat!("`", $opcode, " result, id, vote;`")]
     ///
     /// # Safety
     /// All threads of the block that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(id: u32)
+    pub unsafe fn $name(id: u32, vote: bool) -> bool
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " {0};"), in(reg32) id, options(nostack)) };
+        let wide_0_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {2}, 0; ", $opcode, " result_, {1}, vote_; selp.b32 {0}, 1, 0, result_; }}"),
+            out(reg32) wide_0_, in(reg32) id, in(reg32) vote as u32, options(nostack)) };
         converge();
+        let result = wide_0_ != 0;
+        result
     }
 )*)*}}
 wrap! {
-    /// Waits until all threads of the block have reached barrier `id`, and orders their memory accesses.
-    ANY bar_sync "bar.sync"
-    SM30_PTX60 barrier_sync "barrier.sync"
+    /// Waits until all threads of the block have reached barrier `id`, and returns whether all of them gave a true `vote`.
+    SM30_PTX60 barrier_red_and_pred "barrier.red.and.pred"
+    /// Waits until all threads of the block have reached barrier `id`, and returns whether any of them gave a true `vote`.
+    SM30_PTX60 barrier_red_or_pred "barrier.red.or.pred"
+}
+
+/// Waits until all threads of the block have reached barrier `id`, and returns how many of them gave a true `vote`.
+///
+/// `barrier.red.popc.u32 result, id, vote;`
+///
+/// # Safety
+/// All threads of the block that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn barrier_red_popc_u32(id: u32, vote: bool) -> u32
+where for<'a> Has<{ SM30_PTX60 }>: SM30_PTX60 {
+    let result;
+    unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {2}, 0; barrier.red.popc.u32 {0}, {1}, vote_; }}",
+        out(reg32) result, in(reg32) id, in(reg32) vote as u32, options(nostack)) };
+    converge();
+    result
 }

@@ -9,204 +9,6 @@
 
 use super::support::*;
 
-/// Closes a bulk group of the operations that the thread has started.
-///
-/// `cp.async.bulk.commit_group;`
-#[inline(always)]
-pub fn cp_async_bulk_commit_group()
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.commit_group;", options(nostack)) };
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`.
-///
-/// `cp.async.bulk.global.shared::cta.bulk_group [dst], [src], size;`
-///
-/// # Safety
-/// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-/// memory and aligned to 16 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_global_shared_cta_bulk_group(dst: *mut c_void, src: *const c_void, size: u32)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.global.shared::cta.bulk_group [{0}], [{1}], {2};",
-        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`, of each 16 only those in `byte_mask`.
-///
-/// `cp.async.bulk.global.shared::cta.bulk_group.cp_mask [dst], [src], size, byte_mask;`
-///
-/// # Safety
-/// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-/// memory and aligned to 16 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_global_shared_cta_bulk_group_cp_mask(dst: *mut c_void, src: *const c_void, size: u32, byte_mask: u16)
-where for<'a> Has<{ SM100_PTX86 }>: SM100_PTX86 {
-    unsafe { ptx!("cp.async.bulk.global.shared::cta.bulk_group.cp_mask [{0}], [{1}], {2}, {3};",
-        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg16) byte_mask, options(nostack)) };
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`. `policy` steers L2 eviction.
-///
-/// `cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [dst], [src], size, policy;`
-///
-/// # Safety
-/// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-/// memory and aligned to 16 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint(dst: *mut c_void, src: *const c_void, size: u32, policy: u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [{0}], [{1}], {2}, {3};",
-        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`, of each 16 only those in `byte_mask`. `policy` steers L2
-/// eviction.
-///
-/// `cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.cp_mask [dst], [src], size, policy, byte_mask;`
-///
-/// # Safety
-/// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-/// memory and aligned to 16 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_cp_mask(dst: *mut c_void, src: *const c_void, size: u32, policy: u64, byte_mask: u16)
-where for<'a> Has<{ SM100_PTX86 }>: SM100_PTX86 {
-    unsafe { ptx!("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.cp_mask [{0}], [{1}], {2}, {3}, {4};",
-        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, in(reg16) byte_mask, options(nostack)) };
-}
-
-/// Starts to fetch `size` bytes at `src` into L2.
-///
-/// `cp.async.bulk.prefetch.L2.global [src], size;`
-///
-/// # Safety
-/// `src` must be valid for reads in global memory and aligned to 16 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_l2_global(src: *const c_void, size: u32)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.L2.global [{0}], {1};",
-        in(reg64) in_global(src), in(reg32) size, options(readonly, nostack)) };
-}
-
-/// Starts to fetch `size` bytes at `src` into L2. `policy` steers L2 eviction.
-///
-/// `cp.async.bulk.prefetch.L2.global.L2::cache_hint [src], size, policy;`
-///
-/// # Safety
-/// `src` must be valid for reads in global memory and aligned to 16 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_l2_global_l2_cache_hint(src: *const c_void, size: u32, policy: u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.L2.global.L2::cache_hint [{0}], {1}, {2};",
-        in(reg64) in_global(src), in(reg32) size, in(reg64) policy, options(readonly, nostack)) };
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`.
-///
-/// `cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];`
-///
-/// # Safety
-/// `dst` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `src` must be valid for reads
-/// in global memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8
-/// bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [{0}], [{1}], {2}, [{3}];",
-        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction.
-///
-/// `cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [dst], [src], size, [mbarrier], policy;`
-///
-/// # Safety
-/// `dst` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `src` must be valid for reads
-/// in global memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8
-/// bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [{0}], [{1}], {2}, [{3}], {4};",
-        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) size, in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
-}
-
-/// Starts to copy `size` bytes from `src` to `dst` in each block of `blocks`, and counts them on `mbarrier`.
-///
-/// `cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [dst], [src], size, [mbarrier], blocks;`
-///
-/// # Safety
-/// `dst` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `src` must be valid for reads
-/// in global memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8
-/// bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64, blocks: u16)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [{0}], [{1}], {2}, [{3}], {4};",
-        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) size, in(reg32) in_shared(mbarrier), in(reg16) blocks, options(nostack)) };
-}
-
-/// Starts to copy `size` bytes from `src` to `dst` in each block of `blocks`, and counts them on `mbarrier`.
-/// `policy` steers L2 eviction.
-///
-/// `cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [dst], [src], size, [mbarrier], blocks, policy;`
-///
-/// # Safety
-/// `dst` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `src` must be valid for reads
-/// in global memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8
-/// bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64, blocks: u16, policy: u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [{0}], [{1}], {2}, [{3}], {4}, {5};",
-        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) size, in(reg32) in_shared(mbarrier), in(reg16) blocks, in(reg64) policy, options(nostack)) };
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`, in another block, and counts them on that block's `mbarrier`.
-///
-/// `cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];`
-///
-/// # Safety
-/// `dst` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `src` must be valid for reads
-/// in shared memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared::cluster memory and
-/// aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [{0}], [{1}], {2}, [{3}];",
-        in(reg32) in_shared(dst), in(reg32) in_shared(src), in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`.
-///
-/// `cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];`
-///
-/// # Safety
-/// `dst` must be valid for writes in shared::cta memory and aligned to 16 bytes. `src` must be valid for reads in
-/// global memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8
-/// bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64)
-where for<'a> Has<{ SM90_PTX86 }>: SM90_PTX86 {
-    unsafe { ptx!("cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [{0}], [{1}], {2}, [{3}];",
-        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction.
-///
-/// `cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint [dst], [src], size, [mbarrier], policy;`
-///
-/// # Safety
-/// `dst` must be valid for writes in shared::cta memory and aligned to 16 bytes. `src` must be valid for reads in
-/// global memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8
-/// bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
-where for<'a> Has<{ SM90_PTX86 }>: SM90_PTX86 {
-    unsafe { ptx!("cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint [{0}], [{1}], {2}, [{3}], {4};",
-        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) size, in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
-}
-
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
@@ -224,328 +26,33 @@ wrap! {
     SM90_PTX80 cp_async_bulk_wait_group_read "cp.async.bulk.wait_group.read"
 }
 
-/// Starts to combine `size` bytes at `src` into `dst`, element by element.
+/// Starts to copy `size` bytes from `src` to `dst`, of each 16 only those in `byte_mask`.
 ///
-/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [dst], [src], size;`
-///
-/// # Safety
-/// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-/// memory and aligned to 16 bytes.
-#[inline(always)]
-pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32(dst: *mut f32, src: *const f32, size: u32)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [{0}], [{1}], {2};",
-        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
-}
-
-/// Starts to combine `size` bytes at `src` into `dst`, element by element.
-///
-/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [dst], [src], size;`
+/// `cp.async.bulk.global.shared::cta.bulk_group.cp_mask [dst], [src], size, byte_mask;`
 ///
 /// # Safety
 /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
 /// memory and aligned to 16 bytes.
 #[inline(always)]
-pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f64(dst: *mut f64, src: *const f64, size: u32)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [{0}], [{1}], {2};",
-        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
+pub unsafe fn cp_async_bulk_global_shared_cta_bulk_group_cp_mask(dst: *mut c_void, src: *const c_void, size: u32, byte_mask: u16)
+where for<'a> Has<{ SM100_PTX86 }>: SM100_PTX86 {
+    unsafe { ptx!("cp.async.bulk.global.shared::cta.bulk_group.cp_mask [{0}], [{1}], {2}, {3};",
+        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg16) byte_mask, options(nostack)) };
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-    /// memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut Bf16, src: *const Bf16, size: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
-            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_bf16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.bf16"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_max_bf16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.bf16"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_min_bf16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-    /// memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut F16, src: *const F16, size: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
-            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_f16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_max_f16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.f16"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_min_f16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-    /// memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut i32, src: *const i32, size: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
-            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_add_s32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-    /// memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut u32, src: *const u32, size: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
-            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_dec_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.dec.u32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_inc_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.inc.u32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-    /// memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut u64, src: *const u64, size: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
-            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u64"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u64"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-    /// memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut u32, src: *const u32, size: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
-            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_and_b32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.and.b32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_or_b32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.or.b32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_xor_b32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.xor.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-    /// memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut u64, src: *const u64, size: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
-            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_and_b64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.and.b64"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_or_b64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.or.b64"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_xor_b64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.xor.b64"
-}
-
-/// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
+/// Starts to copy `size` bytes from `src` to `dst`, of each 16 only those in `byte_mask`. `policy` steers L2
+/// eviction.
 ///
-/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f32 [dst], [src], size, policy;`
+/// `cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.cp_mask [dst], [src], size, policy, byte_mask;`
 ///
 /// # Safety
 /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
 /// memory and aligned to 16 bytes.
 #[inline(always)]
-pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f32(dst: *mut f32, src: *const f32, size: u32, policy: u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f32 [{0}], [{1}], {2}, {3};",
-        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
-}
-
-/// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
-///
-/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f64 [dst], [src], size, policy;`
-///
-/// # Safety
-/// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-/// memory and aligned to 16 bytes.
-#[inline(always)]
-pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f64(dst: *mut f64, src: *const f64, size: u32, policy: u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f64 [{0}], [{1}], {2}, {3};",
-        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-    /// memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut Bf16, src: *const Bf16, size: u32, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2}, {3};"),
-            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_noftz_bf16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.noftz.bf16"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_max_bf16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.bf16"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_bf16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-    /// memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut F16, src: *const F16, size: u32, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2}, {3};"),
-            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_noftz_f16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.noftz.f16"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_max_f16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.f16"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_f16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-    /// memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut i32, src: *const i32, size: u32, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2}, {3};"),
-            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_s32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.s32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_max_s32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.s32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_s32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-    /// memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut u32, src: *const u32, size: u32, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2}, {3};"),
-            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.u32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_dec_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.dec.u32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_inc_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.inc.u32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_max_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.u32"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
-    /// memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut u64, src: *const u64, size: u32, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2}, {3};"),
-            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_u64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.u64"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_max_u64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.u64"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_u64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.u64"
+pub unsafe fn cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_cp_mask(dst: *mut c_void, src: *const c_void, size: u32, policy: u64, byte_mask: u16)
+where for<'a> Has<{ SM100_PTX86 }>: SM100_PTX86 {
+    unsafe { ptx!("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.cp_mask [{0}], [{1}], {2}, {3}, {4};",
+        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, in(reg16) byte_mask, options(nostack)) };
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -601,6 +108,100 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
     /// memory and aligned to 16 bytes.
     #[inline(always)]
+    pub unsafe fn $name(dst: *mut Bf16, src: *const Bf16, size: u32, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2}, {3};"),
+            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_noftz_bf16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.noftz.bf16"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_max_bf16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.bf16"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_bf16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], size, policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+    /// memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut F16, src: *const F16, size: u32, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2}, {3};"),
+            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_noftz_f16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.noftz.f16"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_max_f16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.f16"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_f16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.f16"
+}
+
+/// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f32 [dst], [src], size, policy;`
+///
+/// # Safety
+/// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+/// memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f32(dst: *mut f32, src: *const f32, size: u32, policy: u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f32 [{0}], [{1}], {2}, {3};",
+        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
+}
+
+/// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f64 [dst], [src], size, policy;`
+///
+/// # Safety
+/// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+/// memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f64(dst: *mut f64, src: *const f64, size: u32, policy: u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f64 [{0}], [{1}], {2}, {3};",
+        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], size, policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+    /// memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut i32, src: *const i32, size: u32, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2}, {3};"),
+            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_s32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.s32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_max_s32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.s32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_s32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], size, policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+    /// memory and aligned to 16 bytes.
+    #[inline(always)]
     pub unsafe fn $name(dst: *mut i64, src: *const i64, size: u32, policy: u64)
     where for<'a> Has<{ $needs }>: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2}, {3};"),
@@ -616,22 +217,145 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
+    #[doc = concat!("`", $opcode, " [dst], [src], size, policy;`")]
     ///
     /// # Safety
     /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
     /// memory and aligned to 16 bytes.
     #[inline(always)]
-    pub unsafe fn $name(dst: *mut i64, src: *const i64, size: u32)
+    pub unsafe fn $name(dst: *mut u32, src: *const u32, size: u32, policy: u64)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
-            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2}, {3};"),
+            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s64"
-    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s64"
+    /// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.u32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_dec_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.dec.u32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_inc_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.inc.u32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_max_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.u32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], size, policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+    /// memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut u64, src: *const u64, size: u32, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2}, {3};"),
+            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `size` bytes at `src` into `dst`, element by element. `policy` steers L2 eviction.
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_u64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.u64"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_max_u64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.max.u64"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_min_u64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.min.u64"
+}
+
+/// Starts to copy `size` bytes from `src` to `dst`. `policy` steers L2 eviction.
+///
+/// `cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [dst], [src], size, policy;`
+///
+/// # Safety
+/// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+/// memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint(dst: *mut c_void, src: *const c_void, size: u32, policy: u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [{0}], [{1}], {2}, {3};",
+        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, in(reg64) policy, options(nostack)) };
+}
+
+/// Starts to copy `size` bytes from `src` to `dst` in each block of `blocks`, and counts them on `mbarrier`.
+/// `policy` steers L2 eviction.
+///
+/// `cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [dst], [src], size, [mbarrier], blocks, policy;`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `src` must be valid for reads
+/// in global memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8
+/// bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64, blocks: u16, policy: u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [{0}], [{1}], {2}, [{3}], {4}, {5};",
+        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) size, in(reg32) in_shared(mbarrier), in(reg16) blocks, in(reg64) policy, options(nostack)) };
+}
+
+/// Starts to copy `size` bytes from `src` to `dst` in each block of `blocks`, and counts them on `mbarrier`.
+///
+/// `cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [dst], [src], size, [mbarrier], blocks;`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `src` must be valid for reads
+/// in global memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8
+/// bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64, blocks: u16)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [{0}], [{1}], {2}, [{3}], {4};",
+        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) size, in(reg32) in_shared(mbarrier), in(reg16) blocks, options(nostack)) };
+}
+
+/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction.
+///
+/// `cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [dst], [src], size, [mbarrier], policy;`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `src` must be valid for reads
+/// in global memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8
+/// bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [{0}], [{1}], {2}, [{3}], {4};",
+        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) size, in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
+}
+
+/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction.
+///
+/// `cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint [dst], [src], size, [mbarrier], policy;`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared::cta memory and aligned to 16 bytes. `src` must be valid for reads in
+/// global memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8
+/// bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64, policy: u64)
+where for<'a> Has<{ SM90_PTX86 }>: SM90_PTX86 {
+    unsafe { ptx!("cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint [{0}], [{1}], {2}, [{3}], {4};",
+        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) size, in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], size, [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `src` must be valid for reads
+    /// in shared memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared::cluster memory and
+    /// aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut u32, src: *const u32, size: u32, mbarrier: *mut u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2}, [{3}];"),
+            in(reg32) in_shared(dst), in(reg32) in_shared(src), in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `size` bytes at `src` into `dst`, in another block, element by element, and counts them on that block's `mbarrier`.
+    SM90_PTX80 cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_and_b32 "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.and.b32"
+    SM90_PTX80 cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_or_b32 "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.or.b32"
+    SM90_PTX80 cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_xor_b32 "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.xor.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -698,27 +422,325 @@ where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
         in(reg32) in_shared(dst), in(reg32) in_shared(src), in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
 }
 
+/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`.
+///
+/// `cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `src` must be valid for reads
+/// in global memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8
+/// bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [{0}], [{1}], {2}, [{3}];",
+        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
+}
+
+/// Starts to copy `size` bytes from `src` to `dst`, in another block, and counts them on that block's `mbarrier`.
+///
+/// `cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `src` must be valid for reads
+/// in shared memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared::cluster memory and
+/// aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [{0}], [{1}], {2}, [{3}];",
+        in(reg32) in_shared(dst), in(reg32) in_shared(src), in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
+}
+
+/// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`.
+///
+/// `cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [dst], [src], size, [mbarrier];`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared::cta memory and aligned to 16 bytes. `src` must be valid for reads in
+/// global memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8
+/// bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes(dst: *mut c_void, src: *const c_void, size: u32, mbarrier: *mut u64)
+where for<'a> Has<{ SM90_PTX86 }>: SM90_PTX86 {
+    unsafe { ptx!("cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [{0}], [{1}], {2}, [{3}];",
+        in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
+}
+
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [dst], [src], size, [mbarrier];`")]
+    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
     ///
     /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `src` must be valid for reads
-    /// in shared memory and aligned to 16 bytes. `mbarrier` must be valid for writes in shared::cluster memory and
-    /// aligned to 8 bytes.
+    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+    /// memory and aligned to 16 bytes.
     #[inline(always)]
-    pub unsafe fn $name(dst: *mut u32, src: *const u32, size: u32, mbarrier: *mut u64)
+    pub unsafe fn $name(dst: *mut u32, src: *const u32, size: u32)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2}, [{3}];"),
-            in(reg32) in_shared(dst), in(reg32) in_shared(src), in(reg32) size, in(reg32) in_shared(mbarrier), options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
+            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts to combine `size` bytes at `src` into `dst`, in another block, element by element, and counts them on that block's `mbarrier`.
-    SM90_PTX80 cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_and_b32 "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.and.b32"
-    SM90_PTX80 cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_or_b32 "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.or.b32"
-    SM90_PTX80 cp_reduce_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes_xor_b32 "cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.xor.b32"
+    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_and_b32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.and.b32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_or_b32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.or.b32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_xor_b32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.xor.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+    /// memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut u64, src: *const u64, size: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
+            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_and_b64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.and.b64"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_or_b64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.or.b64"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_xor_b64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.xor.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+    /// memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut Bf16, src: *const Bf16, size: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
+            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_bf16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.bf16"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_max_bf16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.bf16"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_min_bf16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+    /// memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut F16, src: *const F16, size: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
+            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_f16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_max_f16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.f16"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_min_f16 "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.f16"
+}
+
+/// Starts to combine `size` bytes at `src` into `dst`, element by element.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [dst], [src], size;`
+///
+/// # Safety
+/// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+/// memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32(dst: *mut f32, src: *const f32, size: u32)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [{0}], [{1}], {2};",
+        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
+}
+
+/// Starts to combine `size` bytes at `src` into `dst`, element by element.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [dst], [src], size;`
+///
+/// # Safety
+/// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+/// memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f64(dst: *mut f64, src: *const f64, size: u32)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [{0}], [{1}], {2};",
+        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+    /// memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut i32, src: *const i32, size: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
+            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_add_s32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+    /// memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut i64, src: *const i64, size: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
+            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s64"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+    /// memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut u32, src: *const u32, size: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
+            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_dec_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.dec.u32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_inc_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.inc.u32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u32"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u32 "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], size;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+    /// memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut u64, src: *const u64, size: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], {2};"),
+            in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `size` bytes at `src` into `dst`, element by element.
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u64"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u64"
+    SM90_PTX80 cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u64 "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u64"
+}
+
+/// Starts to copy `size` bytes from `src` to `dst`.
+///
+/// `cp.async.bulk.global.shared::cta.bulk_group [dst], [src], size;`
+///
+/// # Safety
+/// `dst` must be valid for writes in global memory and aligned to 16 bytes. `src` must be valid for reads in shared
+/// memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_global_shared_cta_bulk_group(dst: *mut c_void, src: *const c_void, size: u32)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.global.shared::cta.bulk_group [{0}], [{1}], {2};",
+        in(reg64) in_global(dst), in(reg32) in_shared(src), in(reg32) size, options(nostack)) };
+}
+
+/// Starts to fetch `size` bytes at `src` into L2. `policy` steers L2 eviction.
+///
+/// `cp.async.bulk.prefetch.L2.global.L2::cache_hint [src], size, policy;`
+///
+/// # Safety
+/// `src` must be valid for reads in global memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_l2_global_l2_cache_hint(src: *const c_void, size: u32, policy: u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.L2.global.L2::cache_hint [{0}], {1}, {2};",
+        in(reg64) in_global(src), in(reg32) size, in(reg64) policy, options(readonly, nostack)) };
+}
+
+/// Starts to fetch `size` bytes at `src` into L2.
+///
+/// `cp.async.bulk.prefetch.L2.global [src], size;`
+///
+/// # Safety
+/// `src` must be valid for reads in global memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_l2_global(src: *const c_void, size: u32)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.L2.global [{0}], {1};",
+        in(reg64) in_global(src), in(reg32) size, options(readonly, nostack)) };
+}
+
+/// Closes a bulk group of the operations that the thread has started.
+///
+/// `cp.async.bulk.commit_group;`
+#[inline(always)]
+pub fn cp_async_bulk_commit_group()
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.commit_group;", options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value, [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared::cluster memory and aligned to 4 bytes. `mbarrier` must be valid for
+    /// writes in shared::cluster memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32, mbarrier: *mut u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1}, [{2}];"),
+            in(reg32) in_shared(addr), in(reg32) value, in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `value` atomically into `*addr`, in another block, and counts its bytes on that block's `mbarrier`.
+    SM90_PTX81 red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_and_b32 "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.and.b32"
+    SM90_PTX81 red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_or_b32 "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.or.b32"
+    SM90_PTX81 red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_xor_b32 "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.xor.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -782,58 +804,6 @@ where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
         in(reg32) in_shared(addr), in(reg64) value, in(reg32) in_shared(mbarrier), options(nostack)) };
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value, [mbarrier];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared::cluster memory and aligned to 4 bytes. `mbarrier` must be valid for
-    /// writes in shared::cluster memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32, mbarrier: *mut u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1}, [{2}];"),
-            in(reg32) in_shared(addr), in(reg32) value, in(reg32) in_shared(mbarrier), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to combine `value` atomically into `*addr`, in another block, and counts its bytes on that block's `mbarrier`.
-    SM90_PTX81 red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_and_b32 "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.and.b32"
-    SM90_PTX81 red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_or_b32 "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.or.b32"
-    SM90_PTX81 red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_xor_b32 "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.xor.b32"
-    /// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
-    SM90_PTX81 st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_b32 "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32"
-}
-
-/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
-///
-/// `st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [addr], value, [mbarrier];`
-///
-/// # Safety
-/// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes. `mbarrier` must be valid for
-/// writes in shared::cluster memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_b64(addr: *mut u64, value: u64, mbarrier: *mut u64)
-where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
-    unsafe { ptx!("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [{0}], {1}, [{2}];",
-        in(reg32) in_shared(addr), in(reg64) value, in(reg32) in_shared(mbarrier), options(nostack)) };
-}
-
-/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
-///
-/// `st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.f32 [addr], value, [mbarrier];`
-///
-/// # Safety
-/// `addr` must be valid for writes in shared::cluster memory and aligned to 4 bytes. `mbarrier` must be valid for
-/// writes in shared::cluster memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_f32(addr: *mut f32, value: f32, mbarrier: *mut u64)
-where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
-    unsafe { ptx!("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.f32 [{0}], {1}, [{2}];",
-        in(reg32) in_shared(addr), in(reg32) value, in(reg32) in_shared(mbarrier), options(nostack)) };
-}
-
 /// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
 ///
 /// `st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.b32 [addr], value, [mbarrier];`
@@ -846,6 +816,20 @@ pub unsafe fn st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_v2_b32(add
 where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
     unsafe { ptx!("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.b32 [{0}], {{{1}, {2}}}, [{3}];",
         in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) in_shared(mbarrier), options(nostack)) };
+}
+
+/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
+///
+/// `st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [addr], value, [mbarrier];`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `mbarrier` must be valid for
+/// writes in shared::cluster memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_v4_b32(addr: *mut u32, value: [u32; 4], mbarrier: *mut u64)
+where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
+    unsafe { ptx!("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [{0}], {{{1}, {2}, {3}, {4}}}, [{5}];",
+        in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], in(reg32) in_shared(mbarrier), options(nostack)) };
 }
 
 /// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
@@ -878,20 +862,6 @@ where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
 
 /// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
 ///
-/// `st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [addr], value, [mbarrier];`
-///
-/// # Safety
-/// `addr` must be valid for writes in shared::cluster memory and aligned to 16 bytes. `mbarrier` must be valid for
-/// writes in shared::cluster memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_v4_b32(addr: *mut u32, value: [u32; 4], mbarrier: *mut u64)
-where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
-    unsafe { ptx!("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [{0}], {{{1}, {2}, {3}, {4}}}, [{5}];",
-        in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], in(reg32) in_shared(mbarrier), options(nostack)) };
-}
-
-/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
-///
 /// `st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [addr], value, [mbarrier];`
 ///
 /// # Safety
@@ -902,4 +872,46 @@ pub unsafe fn st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_v4_f32(add
 where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
     unsafe { ptx!("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [{0}], {{{1}, {2}, {3}, {4}}}, [{5}];",
         in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], in(reg32) in_shared(mbarrier), options(nostack)) };
+}
+
+/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
+///
+/// `st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [addr], value, [mbarrier];`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared::cluster memory and aligned to 4 bytes. `mbarrier` must be valid for
+/// writes in shared::cluster memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_b32(addr: *mut u32, value: u32, mbarrier: *mut u64)
+where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
+    unsafe { ptx!("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [{0}], {1}, [{2}];",
+        in(reg32) in_shared(addr), in(reg32) value, in(reg32) in_shared(mbarrier), options(nostack)) };
+}
+
+/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
+///
+/// `st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [addr], value, [mbarrier];`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes. `mbarrier` must be valid for
+/// writes in shared::cluster memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_b64(addr: *mut u64, value: u64, mbarrier: *mut u64)
+where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
+    unsafe { ptx!("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b64 [{0}], {1}, [{2}];",
+        in(reg32) in_shared(addr), in(reg64) value, in(reg32) in_shared(mbarrier), options(nostack)) };
+}
+
+/// Starts to store `value` at `addr`, in another block, and counts its bytes on that block's `mbarrier`.
+///
+/// `st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.f32 [addr], value, [mbarrier];`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared::cluster memory and aligned to 4 bytes. `mbarrier` must be valid for
+/// writes in shared::cluster memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn st_async_weak_shared_cluster_mbarrier_complete_tx_bytes_f32(addr: *mut f32, value: f32, mbarrier: *mut u64)
+where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
+    unsafe { ptx!("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.f32 [{0}], {1}, [{2}];",
+        in(reg32) in_shared(addr), in(reg32) value, in(reg32) in_shared(mbarrier), options(nostack)) };
 }

@@ -10,6 +10,18 @@ use super::support::*;
 
 /// Gives the 128 bytes at `addr`, in global memory, the normal priority of eviction from L2 again.
 ///
+/// `applypriority.L2::evict_normal [addr], 128;`
+///
+/// # Safety
+/// `addr` must be valid for reads and aligned to 128 bytes.
+#[inline(always)]
+pub unsafe fn applypriority_l2_evict_normal(addr: *const c_void)
+where for<'a> Has<{ SM80_PTX74 }>: SM80_PTX74 {
+    unsafe { ptx!("applypriority.L2::evict_normal [{0}], 128;", in(reg64) addr, options(readonly, nostack)) };
+}
+
+/// Gives the 128 bytes at `addr`, in global memory, the normal priority of eviction from L2 again.
+///
 /// `applypriority.global.L2::evict_normal [addr], 128;`
 ///
 /// # Safety
@@ -19,18 +31,6 @@ pub unsafe fn applypriority_global_l2_evict_normal(addr: *const c_void)
 where for<'a> Has<{ SM80_PTX74 }>: SM80_PTX74 {
     unsafe { ptx!("applypriority.global.L2::evict_normal [{0}], 128;",
         in(reg64) in_global(addr), options(readonly, nostack)) };
-}
-
-/// Gives the 128 bytes at `addr`, in global memory, the normal priority of eviction from L2 again.
-///
-/// `applypriority.L2::evict_normal [addr], 128;`
-///
-/// # Safety
-/// `addr` must be valid for reads and aligned to 128 bytes.
-#[inline(always)]
-pub unsafe fn applypriority_l2_evict_normal(addr: *const c_void)
-where for<'a> Has<{ SM80_PTX74 }>: SM80_PTX74 {
-    unsafe { ptx!("applypriority.L2::evict_normal [{0}], 128;", in(reg64) addr, options(readonly, nostack)) };
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -56,19 +56,6 @@ wrap! {
 /// Drops the 128 bytes at `addr`, in global memory, from L2 without writing them back. Their contents become
 /// undefined.
 ///
-/// `discard.global.L2 [addr], 128;`
-///
-/// # Safety
-/// `addr` must be valid for writes in global memory and aligned to 128 bytes.
-#[inline(always)]
-pub unsafe fn discard_global_l2(addr: *mut c_void)
-where for<'a> Has<{ SM80_PTX74 }>: SM80_PTX74 {
-    unsafe { ptx!("discard.global.L2 [{0}], 128;", in(reg64) in_global(addr), options(nostack)) };
-}
-
-/// Drops the 128 bytes at `addr`, in global memory, from L2 without writing them back. Their contents become
-/// undefined.
-///
 /// `discard.L2 [addr], 128;`
 ///
 /// # Safety
@@ -79,40 +66,17 @@ where for<'a> Has<{ SM80_PTX74 }>: SM80_PTX74 {
     unsafe { ptx!("discard.L2 [{0}], 128;", in(reg64) addr, options(nostack)) };
 }
 
-/// Fetches `tensor_map` into the cache of the copy engine.
+/// Drops the 128 bytes at `addr`, in global memory, from L2 without writing them back. Their contents become
+/// undefined.
 ///
-/// `prefetch.const.tensormap [tensor_map];`
+/// `discard.global.L2 [addr], 128;`
 ///
 /// # Safety
-/// `tensor_map` must be valid for reads in const memory and aligned to 64 bytes. Nothing may write there while the
-/// kernel runs.
+/// `addr` must be valid for writes in global memory and aligned to 128 bytes.
 #[inline(always)]
-pub unsafe fn prefetch_const_tensormap(tensor_map: *const c_void)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("prefetch.const.tensormap [{0}];", in(reg64) in_const(tensor_map), options(nomem, nostack)) };
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory. Nothing may write there while the kernel runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const c_void)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg64) in_global(addr), options(nomem, nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Fetches the line at `addr` into L1.
-    ANY prefetch_global_l1 "prefetch.global.L1"
-    /// Fetches the line at `addr` into L2.
-    ANY prefetch_global_l2 "prefetch.global.L2"
-    /// Fetches the line at `addr` into L2, with that priority of eviction.
-    SM80_PTX74 prefetch_global_l2_evict_last "prefetch.global.L2::evict_last"
-    SM80_PTX74 prefetch_global_l2_evict_normal "prefetch.global.L2::evict_normal"
+pub unsafe fn discard_global_l2(addr: *mut c_void)
+where for<'a> Has<{ SM80_PTX74 }>: SM80_PTX74 {
+    unsafe { ptx!("discard.global.L2 [{0}], 128;", in(reg64) in_global(addr), options(nostack)) };
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -133,8 +97,29 @@ wrap! {
     ANY prefetch_l1 "prefetch.L1"
     /// Fetches the line at `addr` into L2.
     ANY prefetch_l2 "prefetch.L2"
-    /// Fetches the line at `addr` into the cache for uniform loads.
-    ANY prefetchu_l1 "prefetchu.L1"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory. Nothing may write there while the kernel runs.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const c_void)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg64) in_global(addr), options(nomem, nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Fetches the line at `addr` into L1.
+    ANY prefetch_global_l1 "prefetch.global.L1"
+    /// Fetches the line at `addr` into L2, with that priority of eviction.
+    SM80_PTX74 prefetch_global_l2_evict_last "prefetch.global.L2::evict_last"
+    SM80_PTX74 prefetch_global_l2_evict_normal "prefetch.global.L2::evict_normal"
+    /// Fetches the line at `addr` into L2.
+    ANY prefetch_global_l2 "prefetch.global.L2"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -159,6 +144,19 @@ wrap! {
 
 /// Fetches `tensor_map` into the cache of the copy engine.
 ///
+/// `prefetch.const.tensormap [tensor_map];`
+///
+/// # Safety
+/// `tensor_map` must be valid for reads in const memory and aligned to 64 bytes. Nothing may write there while the
+/// kernel runs.
+#[inline(always)]
+pub unsafe fn prefetch_const_tensormap(tensor_map: *const c_void)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("prefetch.const.tensormap [{0}];", in(reg64) in_const(tensor_map), options(nomem, nostack)) };
+}
+
+/// Fetches `tensor_map` into the cache of the copy engine.
+///
 /// `prefetch.tensormap [tensor_map];`
 ///
 /// # Safety
@@ -167,4 +165,16 @@ wrap! {
 pub unsafe fn prefetch_tensormap(tensor_map: *const c_void)
 where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
     unsafe { ptx!("prefetch.tensormap [{0}];", in(reg64) tensor_map, options(nomem, nostack)) };
+}
+
+/// Fetches the line at `addr` into the cache for uniform loads.
+///
+/// `prefetchu.L1 [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads. Nothing may write there while the kernel runs.
+#[inline(always)]
+pub unsafe fn prefetchu_l1(addr: *const c_void)
+where for<'a> Has<{ ANY }>: ANY {
+    unsafe { ptx!("prefetchu.L1 [{0}];", in(reg64) addr, options(nomem, nostack)) };
 }

@@ -56,6 +56,19 @@ wrap! {
     SM90_PTX80 barrier_cluster_arrive_relaxed_aligned "barrier.cluster.arrive.relaxed.aligned"
 }
 
+/// Tests whether `response` grants a cluster to take over.
+///
+/// `clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 granted, response;`
+#[inline(always)]
+pub fn clusterlaunchcontrol_query_cancel_is_canceled_pred_b128(response: B128) -> bool
+where for<'a> Has<{ SM100_PTX86 }>: SM100_PTX86 {
+    let wide_0_: u32;
+    unsafe { ptx!("{{ .reg .pred granted_; .reg .b128 response_; mov.b128 response_, {{{1}, {2}}}; clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 granted_, response_; selp.b32 {0}, 1, 0, granted_; }}",
+        out(reg32) wide_0_, in(reg64) response.lo, in(reg64) response.hi, options(pure, nomem, nostack)) };
+    let granted = wide_0_ != 0;
+    granted
+}
+
 /// Returns the x, y and z index of the first block of the cluster that `response` grants.
 ///
 /// `clusterlaunchcontrol.query_cancel.get_first_ctaid.v4.b32.b128 index, response;`
@@ -90,19 +103,6 @@ wrap! {
     SM100_PTX86 clusterlaunchcontrol_query_cancel_get_first_ctaid_z_b32_b128 "clusterlaunchcontrol.query_cancel.get_first_ctaid::z.b32.b128"
 }
 
-/// Tests whether `response` grants a cluster to take over.
-///
-/// `clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 granted, response;`
-#[inline(always)]
-pub fn clusterlaunchcontrol_query_cancel_is_canceled_pred_b128(response: B128) -> bool
-where for<'a> Has<{ SM100_PTX86 }>: SM100_PTX86 {
-    let wide_0_: u32;
-    unsafe { ptx!("{{ .reg .pred granted_; .reg .b128 response_; mov.b128 response_, {{{1}, {2}}}; clusterlaunchcontrol.query_cancel.is_canceled.pred.b128 granted_, response_; selp.b32 {0}, 1, 0, granted_; }}",
-        out(reg32) wide_0_, in(reg64) response.lo, in(reg64) response.hi, options(pure, nomem, nostack)) };
-    let granted = wide_0_ != 0;
-    granted
-}
-
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
@@ -127,18 +127,6 @@ wrap! {
 
 /// Returns the rank of the block in whose shared memory `addr` lies.
 ///
-/// `getctarank.shared::cluster.u32 rank, addr;`
-#[inline(always)]
-pub fn getctarank_shared_cluster_u32(addr: *const c_void) -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let rank;
-    unsafe { ptx!("getctarank.shared::cluster.u32 {0}, {1};",
-        out(reg32) rank, in(reg32) in_shared(addr), options(pure, nomem, nostack)) };
-    rank
-}
-
-/// Returns the rank of the block in whose shared memory `addr` lies.
-///
 /// `getctarank.u64 rank, addr;`
 #[inline(always)]
 pub fn getctarank_u64(addr: *const c_void) -> u32
@@ -148,16 +136,16 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
     rank
 }
 
-/// Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`.
+/// Returns the rank of the block in whose shared memory `addr` lies.
 ///
-/// `mapa.shared::cluster.u32 remote, addr, rank;`
+/// `getctarank.shared::cluster.u32 rank, addr;`
 #[inline(always)]
-pub fn mapa_shared_cluster_u32(addr: *const c_void, rank: u32) -> *mut c_void
+pub fn getctarank_shared_cluster_u32(addr: *const c_void) -> u32
 where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let remote;
-    unsafe { ptx!("{{ .reg .b32 remote_; mapa.shared::cluster.u32 remote_, {1}, {2}; cvt.u64.u32 {0}, remote_; cvta.shared::cluster.u64 {0}, {0}; }}",
-        out(reg64) remote, in(reg32) in_shared(addr), in(reg32) rank, options(pure, nomem, nostack)) };
-    remote
+    let rank;
+    unsafe { ptx!("getctarank.shared::cluster.u32 {0}, {1};",
+        out(reg32) rank, in(reg32) in_shared(addr), options(pure, nomem, nostack)) };
+    rank
 }
 
 /// Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`.
@@ -169,5 +157,17 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
     let remote;
     unsafe { ptx!("mapa.u64 {0}, {1}, {2};",
         out(reg64) remote, in(reg64) addr, in(reg32) rank, options(pure, nomem, nostack)) };
+    remote
+}
+
+/// Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`.
+///
+/// `mapa.shared::cluster.u32 remote, addr, rank;`
+#[inline(always)]
+pub fn mapa_shared_cluster_u32(addr: *const c_void, rank: u32) -> *mut c_void
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let remote;
+    unsafe { ptx!("{{ .reg .b32 remote_; mapa.shared::cluster.u32 remote_, {1}, {2}; cvt.u64.u32 {0}, remote_; cvta.shared::cluster.u64 {0}, {0}; }}",
+        out(reg64) remote, in(reg32) in_shared(addr), in(reg32) rank, options(pure, nomem, nostack)) };
     remote
 }

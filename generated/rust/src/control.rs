@@ -9,23 +9,13 @@
 
 use super::support::*;
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, ";`")]
-    #[inline(always)]
-    pub fn $name()
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stops in the debugger.
-    ANY brkpt "brkpt"
-    /// Lets the grids that depend on this one start, once all its blocks have said so or ended.
-    SM90_PTX78 griddepcontrol_launch_dependents "griddepcontrol.launch_dependents"
-    /// Waits until the grids that this one depends on have ended, and their writes are visible.
-    SM90_PTX78 griddepcontrol_wait "griddepcontrol.wait"
+/// Stops in the debugger.
+///
+/// `brkpt;`
+#[inline(always)]
+pub fn brkpt()
+where for<'a> Has<{ ANY }>: ANY {
+    unsafe { ptx!("brkpt;", options(nostack)) };
 }
 
 /// Ends the thread.
@@ -38,6 +28,23 @@ wrap! {
 pub unsafe fn exit() -> !
 where for<'a> Has<{ ANY }>: ANY {
     unsafe { ptx!("exit;", options(noreturn, nostack)) }
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, ";`")]
+    #[inline(always)]
+    pub fn $name()
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Lets the grids that depend on this one start, once all its blocks have said so or ended.
+    SM90_PTX78 griddepcontrol_launch_dependents "griddepcontrol.launch_dependents"
+    /// Waits until the grids that this one depends on have ended, and their writes are visible.
+    SM90_PTX78 griddepcontrol_wait "griddepcontrol.wait"
 }
 
 /// Suspends the thread for up to twice `nanoseconds`.

@@ -9,26 +9,13 @@
 
 use super::support::*;
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [src], 16;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared memory and aligned to 16 bytes. `src` must be valid for reads in global
-    /// memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, src: *const c_void)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], 16;"),
-            in(reg32) in_shared(dst), in(reg64) in_global(src), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy 16 bytes from `src` to `dst`, caching at all levels.
-    SM80_PTX70 cp_async_ca_shared_global_16 "cp.async.ca.shared.global"
-    /// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only.
-    SM80_PTX70 cp_async_cg_shared_global_16 "cp.async.cg.shared.global"
+/// Waits until at most `pending` of the thread's latest groups are still running.
+///
+/// `cp.async.wait_group pending;`
+#[inline(always)]
+pub fn cp_async_wait_group<const PENDING: u32>()
+where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
+    unsafe { ptx!("cp.async.wait_group {0};", const PENDING, options(nostack)) };
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -53,18 +40,26 @@ wrap! {
     SM80_PTX70 cp_async_cg_shared_global_16_partial "cp.async.cg.shared.global"
 }
 
-/// Starts to copy 4 bytes from `src` to `dst`, caching at all levels.
-///
-/// `cp.async.ca.shared.global [dst], [src], 4;`
-///
-/// # Safety
-/// `dst` must be valid for writes in shared memory and aligned to 4 bytes. `src` must be valid for reads in global
-/// memory and aligned to 4 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_ca_shared_global_4(dst: *mut c_void, src: *const c_void)
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    unsafe { ptx!("cp.async.ca.shared.global [{0}], [{1}], 4;",
-        in(reg32) in_shared(dst), in(reg64) in_global(src), options(nostack)) };
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [src], 16;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared memory and aligned to 16 bytes. `src` must be valid for reads in global
+    /// memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, src: *const c_void)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}], 16;"),
+            in(reg32) in_shared(dst), in(reg64) in_global(src), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 16 bytes from `src` to `dst`, caching at all levels.
+    SM80_PTX70 cp_async_ca_shared_global_16 "cp.async.ca.shared.global"
+    /// Starts to copy 16 bytes from `src` to `dst`, caching in L2 only.
+    SM80_PTX70 cp_async_cg_shared_global_16 "cp.async.cg.shared.global"
 }
 
 /// Starts to copy 4 bytes from `src` to `dst`, caching at all levels. Only `src_size` bytes are read; the rest is
@@ -82,17 +77,17 @@ where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
         in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) src_size, options(nostack)) };
 }
 
-/// Starts to copy 8 bytes from `src` to `dst`, caching at all levels.
+/// Starts to copy 4 bytes from `src` to `dst`, caching at all levels.
 ///
-/// `cp.async.ca.shared.global [dst], [src], 8;`
+/// `cp.async.ca.shared.global [dst], [src], 4;`
 ///
 /// # Safety
-/// `dst` must be valid for writes in shared memory and aligned to 8 bytes. `src` must be valid for reads in global
-/// memory and aligned to 8 bytes.
+/// `dst` must be valid for writes in shared memory and aligned to 4 bytes. `src` must be valid for reads in global
+/// memory and aligned to 4 bytes.
 #[inline(always)]
-pub unsafe fn cp_async_ca_shared_global_8(dst: *mut c_void, src: *const c_void)
+pub unsafe fn cp_async_ca_shared_global_4(dst: *mut c_void, src: *const c_void)
 where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    unsafe { ptx!("cp.async.ca.shared.global [{0}], [{1}], 8;",
+    unsafe { ptx!("cp.async.ca.shared.global [{0}], [{1}], 4;",
         in(reg32) in_shared(dst), in(reg64) in_global(src), options(nostack)) };
 }
 
@@ -111,21 +106,18 @@ where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
         in(reg32) in_shared(dst), in(reg64) in_global(src), in(reg32) src_size, options(nostack)) };
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, ";`")]
-    #[inline(always)]
-    pub fn $name()
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Closes a group of the copies that the thread has started.
-    SM80_PTX70 cp_async_commit_group "cp.async.commit_group"
-    /// Waits for all copies that the thread has started.
-    SM80_PTX70 cp_async_wait_all "cp.async.wait_all"
+/// Starts to copy 8 bytes from `src` to `dst`, caching at all levels.
+///
+/// `cp.async.ca.shared.global [dst], [src], 8;`
+///
+/// # Safety
+/// `dst` must be valid for writes in shared memory and aligned to 8 bytes. `src` must be valid for reads in global
+/// memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_ca_shared_global_8(dst: *mut c_void, src: *const c_void)
+where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
+    unsafe { ptx!("cp.async.ca.shared.global [{0}], [{1}], 8;",
+        in(reg32) in_shared(dst), in(reg64) in_global(src), options(nostack)) };
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -162,17 +154,25 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals.
-    SM80_PTX70 cp_async_mbarrier_arrive_noinc_shared_b64 "cp.async.mbarrier.arrive.noinc.shared.b64"
     /// Arrives at `mbarrier` once the thread's earlier copies are done, and expects one more arrival until then.
     SM80_PTX70 cp_async_mbarrier_arrive_shared_b64 "cp.async.mbarrier.arrive.shared.b64"
+    /// Arrives at `mbarrier` once the thread's earlier copies are done, as one of the expected arrivals.
+    SM80_PTX70 cp_async_mbarrier_arrive_noinc_shared_b64 "cp.async.mbarrier.arrive.noinc.shared.b64"
 }
 
-/// Waits until at most `pending` of the thread's latest groups are still running.
-///
-/// `cp.async.wait_group pending;`
-#[inline(always)]
-pub fn cp_async_wait_group<const PENDING: u32>()
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    unsafe { ptx!("cp.async.wait_group {0};", const PENDING, options(nostack)) };
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, ";`")]
+    #[inline(always)]
+    pub fn $name()
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Closes a group of the copies that the thread has started.
+    SM80_PTX70 cp_async_commit_group "cp.async.commit_group"
+    /// Waits for all copies that the thread has started.
+    SM80_PTX70 cp_async_wait_all "cp.async.wait_all"
 }

@@ -9,838 +9,6 @@
 
 use super::support::*;
 
-/// Widens `value`, which is exact.
-///
-/// `cvt.f32.bf16 result, value;`
-#[inline(always)]
-pub fn cvt_f32_bf16(value: Bf16) -> f32
-where for<'a> Has<{ SM80_PTX71 }>: SM80_PTX71 {
-    let result;
-    unsafe { ptx!("cvt.f32.bf16 {0}, {1};", out(reg32) result, in(reg16) value.bits, options(pure, nomem, nostack)) };
-    result
-}
-
-/// Widens `value`, which is exact.
-///
-/// `cvt.f32.f16 result, value;`
-#[inline(always)]
-pub fn cvt_f32_f16(value: F16) -> f32
-where for<'a> Has<{ ANY }>: ANY {
-    let result;
-    unsafe { ptx!("cvt.f32.f16 {0}, {1};", out(reg32) result, in(reg16) value.bits, options(pure, nomem, nostack)) };
-    result
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Clamps `value` to \[0, 1\], and NaN to 0. Subnormal numbers count as zero.
-    ANY cvt_ftz_sat_f32_f32 "cvt.ftz.sat.f32.f32"
-    /// Rounds `value` down to a whole number.
-    ANY cvt_rmi_f32_f32 "cvt.rmi.f32.f32"
-    /// Rounds `value` down to a whole number. Subnormal numbers count as zero.
-    ANY cvt_rmi_ftz_f32_f32 "cvt.rmi.ftz.f32.f32"
-    /// Rounds `value` to the nearest whole number, or the even one of two.
-    ANY cvt_rni_f32_f32 "cvt.rni.f32.f32"
-    /// Rounds `value` to the nearest whole number, or the even one of two. Subnormal numbers count as zero.
-    ANY cvt_rni_ftz_f32_f32 "cvt.rni.ftz.f32.f32"
-    /// Rounds `value` up to a whole number.
-    ANY cvt_rpi_f32_f32 "cvt.rpi.f32.f32"
-    /// Rounds `value` up to a whole number. Subnormal numbers count as zero.
-    ANY cvt_rpi_ftz_f32_f32 "cvt.rpi.ftz.f32.f32"
-    /// Rounds `value` toward zero to a whole number.
-    ANY cvt_rzi_f32_f32 "cvt.rzi.f32.f32"
-    /// Rounds `value` toward zero to a whole number. Subnormal numbers count as zero.
-    ANY cvt_rzi_ftz_f32_f32 "cvt.rzi.ftz.f32.f32"
-    /// Clamps `value` to \[0, 1\], and NaN to 0.
-    ANY cvt_sat_f32_f32 "cvt.sat.f32.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f64) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg64) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down.
-    ANY cvt_rm_f32_f64 "cvt.rm.f32.f64"
-    /// Converts `value`, rounding down. Subnormal numbers count as zero.
-    ANY cvt_rm_ftz_f32_f64 "cvt.rm.ftz.f32.f64"
-    /// Converts `value`, rounding to nearest even.
-    ANY cvt_rn_f32_f64 "cvt.rn.f32.f64"
-    /// Converts `value`, rounding to nearest even. Subnormal numbers count as zero.
-    ANY cvt_rn_ftz_f32_f64 "cvt.rn.ftz.f32.f64"
-    /// Converts `value`, rounding up.
-    ANY cvt_rp_f32_f64 "cvt.rp.f32.f64"
-    /// Converts `value`, rounding up. Subnormal numbers count as zero.
-    ANY cvt_rp_ftz_f32_f64 "cvt.rp.ftz.f32.f64"
-    /// Converts `value`, rounding toward zero.
-    ANY cvt_rz_f32_f64 "cvt.rz.f32.f64"
-    /// Converts `value`, rounding toward zero. Subnormal numbers count as zero.
-    ANY cvt_rz_ftz_f32_f64 "cvt.rz.ftz.f32.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: i32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down.
-    ANY cvt_rm_f32_s32 "cvt.rm.f32.s32"
-    /// Converts `value`, rounding to nearest even.
-    ANY cvt_rn_f32_s32 "cvt.rn.f32.s32"
-    /// Converts `value`, rounding up.
-    ANY cvt_rp_f32_s32 "cvt.rp.f32.s32"
-    /// Converts `value`, rounding toward zero.
-    ANY cvt_rz_f32_s32 "cvt.rz.f32.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: i64) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg64) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down.
-    ANY cvt_rm_f32_s64 "cvt.rm.f32.s64"
-    /// Converts `value`, rounding to nearest even.
-    ANY cvt_rn_f32_s64 "cvt.rn.f32.s64"
-    /// Converts `value`, rounding up.
-    ANY cvt_rp_f32_s64 "cvt.rp.f32.s64"
-    /// Converts `value`, rounding toward zero.
-    ANY cvt_rz_f32_s64 "cvt.rz.f32.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: u32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down.
-    ANY cvt_rm_f32_u32 "cvt.rm.f32.u32"
-    /// Converts `value`, rounding to nearest even.
-    ANY cvt_rn_f32_u32 "cvt.rn.f32.u32"
-    /// Converts `value`, rounding up.
-    ANY cvt_rp_f32_u32 "cvt.rp.f32.u32"
-    /// Converts `value`, rounding toward zero.
-    ANY cvt_rz_f32_u32 "cvt.rz.f32.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: u64) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg64) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down.
-    ANY cvt_rm_f32_u64 "cvt.rm.f32.u64"
-    /// Converts `value`, rounding to nearest even.
-    ANY cvt_rn_f32_u64 "cvt.rn.f32.u64"
-    /// Converts `value`, rounding up.
-    ANY cvt_rp_f32_u64 "cvt.rp.f32.u64"
-    /// Converts `value`, rounding toward zero.
-    ANY cvt_rz_f32_u64 "cvt.rz.f32.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: i32) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg32) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down.
-    ANY cvt_rm_f64_s32 "cvt.rm.f64.s32"
-    /// Converts `value`, rounding to nearest even.
-    ANY cvt_rn_f64_s32 "cvt.rn.f64.s32"
-    /// Converts `value`, rounding up.
-    ANY cvt_rp_f64_s32 "cvt.rp.f64.s32"
-    /// Converts `value`, rounding toward zero.
-    ANY cvt_rz_f64_s32 "cvt.rz.f64.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: i64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down.
-    ANY cvt_rm_f64_s64 "cvt.rm.f64.s64"
-    /// Converts `value`, rounding to nearest even.
-    ANY cvt_rn_f64_s64 "cvt.rn.f64.s64"
-    /// Converts `value`, rounding up.
-    ANY cvt_rp_f64_s64 "cvt.rp.f64.s64"
-    /// Converts `value`, rounding toward zero.
-    ANY cvt_rz_f64_s64 "cvt.rz.f64.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: u32) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg32) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down.
-    ANY cvt_rm_f64_u32 "cvt.rm.f64.u32"
-    /// Converts `value`, rounding to nearest even.
-    ANY cvt_rn_f64_u32 "cvt.rn.f64.u32"
-    /// Converts `value`, rounding up.
-    ANY cvt_rp_f64_u32 "cvt.rp.f64.u32"
-    /// Converts `value`, rounding toward zero.
-    ANY cvt_rz_f64_u32 "cvt.rz.f64.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: u64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down.
-    ANY cvt_rm_f64_u64 "cvt.rm.f64.u64"
-    /// Converts `value`, rounding to nearest even.
-    ANY cvt_rn_f64_u64 "cvt.rn.f64.u64"
-    /// Converts `value`, rounding up.
-    ANY cvt_rp_f64_u64 "cvt.rp.f64.u64"
-    /// Converts `value`, rounding toward zero.
-    ANY cvt_rz_f64_u64 "cvt.rz.f64.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Rounds `value` down to a whole number.
-    ANY cvt_rmi_f64_f64 "cvt.rmi.f64.f64"
-    /// Rounds `value` to the nearest whole number, or the even one of two.
-    ANY cvt_rni_f64_f64 "cvt.rni.f64.f64"
-    /// Rounds `value` up to a whole number.
-    ANY cvt_rpi_f64_f64 "cvt.rpi.f64.f64"
-    /// Rounds `value` toward zero to a whole number.
-    ANY cvt_rzi_f64_f64 "cvt.rzi.f64.f64"
-    /// Clamps `value` to \[0, 1\], and NaN to 0.
-    ANY cvt_sat_f64_f64 "cvt.sat.f64.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rmi_ftz_s32_f32 "cvt.rmi.ftz.s32.f32"
-    /// Converts `value`, rounding down. A result out of range is clamped.
-    ANY cvt_rmi_s32_f32 "cvt.rmi.s32.f32"
-    /// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rni_ftz_s32_f32 "cvt.rni.ftz.s32.f32"
-    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
-    ANY cvt_rni_s32_f32 "cvt.rni.s32.f32"
-    /// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rpi_ftz_s32_f32 "cvt.rpi.ftz.s32.f32"
-    /// Converts `value`, rounding up. A result out of range is clamped.
-    ANY cvt_rpi_s32_f32 "cvt.rpi.s32.f32"
-    /// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rzi_ftz_s32_f32 "cvt.rzi.ftz.s32.f32"
-    /// Converts `value`, rounding toward zero. A result out of range is clamped.
-    ANY cvt_rzi_s32_f32 "cvt.rzi.s32.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f32) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg32) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rmi_ftz_s64_f32 "cvt.rmi.ftz.s64.f32"
-    /// Converts `value`, rounding down. A result out of range is clamped.
-    ANY cvt_rmi_s64_f32 "cvt.rmi.s64.f32"
-    /// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rni_ftz_s64_f32 "cvt.rni.ftz.s64.f32"
-    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
-    ANY cvt_rni_s64_f32 "cvt.rni.s64.f32"
-    /// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rpi_ftz_s64_f32 "cvt.rpi.ftz.s64.f32"
-    /// Converts `value`, rounding up. A result out of range is clamped.
-    ANY cvt_rpi_s64_f32 "cvt.rpi.s64.f32"
-    /// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rzi_ftz_s64_f32 "cvt.rzi.ftz.s64.f32"
-    /// Converts `value`, rounding toward zero. A result out of range is clamped.
-    ANY cvt_rzi_s64_f32 "cvt.rzi.s64.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rmi_ftz_u32_f32 "cvt.rmi.ftz.u32.f32"
-    /// Converts `value`, rounding down. A result out of range is clamped.
-    ANY cvt_rmi_u32_f32 "cvt.rmi.u32.f32"
-    /// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rni_ftz_u32_f32 "cvt.rni.ftz.u32.f32"
-    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
-    ANY cvt_rni_u32_f32 "cvt.rni.u32.f32"
-    /// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rpi_ftz_u32_f32 "cvt.rpi.ftz.u32.f32"
-    /// Converts `value`, rounding up. A result out of range is clamped.
-    ANY cvt_rpi_u32_f32 "cvt.rpi.u32.f32"
-    /// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rzi_ftz_u32_f32 "cvt.rzi.ftz.u32.f32"
-    /// Converts `value`, rounding toward zero. A result out of range is clamped.
-    ANY cvt_rzi_u32_f32 "cvt.rzi.u32.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f32) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg32) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rmi_ftz_u64_f32 "cvt.rmi.ftz.u64.f32"
-    /// Converts `value`, rounding down. A result out of range is clamped.
-    ANY cvt_rmi_u64_f32 "cvt.rmi.u64.f32"
-    /// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rni_ftz_u64_f32 "cvt.rni.ftz.u64.f32"
-    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
-    ANY cvt_rni_u64_f32 "cvt.rni.u64.f32"
-    /// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rpi_ftz_u64_f32 "cvt.rpi.ftz.u64.f32"
-    /// Converts `value`, rounding up. A result out of range is clamped.
-    ANY cvt_rpi_u64_f32 "cvt.rpi.u64.f32"
-    /// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
-    ANY cvt_rzi_ftz_u64_f32 "cvt.rzi.ftz.u64.f32"
-    /// Converts `value`, rounding toward zero. A result out of range is clamped.
-    ANY cvt_rzi_u64_f32 "cvt.rzi.u64.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f64) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg64) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down. A result out of range is clamped.
-    ANY cvt_rmi_s32_f64 "cvt.rmi.s32.f64"
-    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
-    ANY cvt_rni_s32_f64 "cvt.rni.s32.f64"
-    /// Converts `value`, rounding up. A result out of range is clamped.
-    ANY cvt_rpi_s32_f64 "cvt.rpi.s32.f64"
-    /// Converts `value`, rounding toward zero. A result out of range is clamped.
-    ANY cvt_rzi_s32_f64 "cvt.rzi.s32.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down. A result out of range is clamped.
-    ANY cvt_rmi_s64_f64 "cvt.rmi.s64.f64"
-    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
-    ANY cvt_rni_s64_f64 "cvt.rni.s64.f64"
-    /// Converts `value`, rounding up. A result out of range is clamped.
-    ANY cvt_rpi_s64_f64 "cvt.rpi.s64.f64"
-    /// Converts `value`, rounding toward zero. A result out of range is clamped.
-    ANY cvt_rzi_s64_f64 "cvt.rzi.s64.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f64) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg64) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down. A result out of range is clamped.
-    ANY cvt_rmi_u32_f64 "cvt.rmi.u32.f64"
-    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
-    ANY cvt_rni_u32_f64 "cvt.rni.u32.f64"
-    /// Converts `value`, rounding up. A result out of range is clamped.
-    ANY cvt_rpi_u32_f64 "cvt.rpi.u32.f64"
-    /// Converts `value`, rounding toward zero. A result out of range is clamped.
-    ANY cvt_rzi_u32_f64 "cvt.rzi.u32.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding down. A result out of range is clamped.
-    ANY cvt_rmi_u64_f64 "cvt.rmi.u64.f64"
-    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
-    ANY cvt_rni_u64_f64 "cvt.rni.u64.f64"
-    /// Converts `value`, rounding up. A result out of range is clamped.
-    ANY cvt_rpi_u64_f64 "cvt.rpi.u64.f64"
-    /// Converts `value`, rounding toward zero. A result out of range is clamped.
-    ANY cvt_rzi_u64_f64 "cvt.rzi.u64.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f32) -> Bf16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: Bf16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg16) result.bits, in(reg32) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding to nearest even.
-    SM80_PTX70 cvt_rn_bf16_f32 "cvt.rn.bf16.f32"
-    /// Converts `value`, rounding to nearest even. A negative result becomes zero.
-    SM80_PTX70 cvt_rn_relu_bf16_f32 "cvt.rn.relu.bf16.f32"
-    /// Converts `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rn_relu_satfinite_bf16_f32 "cvt.rn.relu.satfinite.bf16.f32"
-    /// Converts `value`, rounding to nearest even. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rn_satfinite_bf16_f32 "cvt.rn.satfinite.bf16.f32"
-    /// Converts `value`, rounding toward zero.
-    SM80_PTX70 cvt_rz_bf16_f32 "cvt.rz.bf16.f32"
-    /// Converts `value`, rounding toward zero. A negative result becomes zero.
-    SM80_PTX70 cvt_rz_relu_bf16_f32 "cvt.rz.relu.bf16.f32"
-    /// Converts `value`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rz_relu_satfinite_bf16_f32 "cvt.rz.relu.satfinite.bf16.f32"
-    /// Converts `value`, rounding toward zero. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rz_satfinite_bf16_f32 "cvt.rz.satfinite.bf16.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, upper, lower;`")]
-    #[inline(always)]
-    pub fn $name(upper: f32, lower: f32) -> Bf16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: Bf16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result.bits, in(reg32) upper, in(reg32) lower, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `upper` and `lower`, rounding to nearest even.
-    SM80_PTX70 cvt_rn_bf16x2_f32 "cvt.rn.bf16x2.f32"
-    /// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero.
-    SM80_PTX70 cvt_rn_relu_bf16x2_f32 "cvt.rn.relu.bf16x2.f32"
-    /// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rn_relu_satfinite_bf16x2_f32 "cvt.rn.relu.satfinite.bf16x2.f32"
-    /// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rn_satfinite_bf16x2_f32 "cvt.rn.satfinite.bf16x2.f32"
-    /// Converts `upper` and `lower`, rounding toward zero.
-    SM80_PTX70 cvt_rz_bf16x2_f32 "cvt.rz.bf16x2.f32"
-    /// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero.
-    SM80_PTX70 cvt_rz_relu_bf16x2_f32 "cvt.rz.relu.bf16x2.f32"
-    /// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rz_relu_satfinite_bf16x2_f32 "cvt.rz.relu.satfinite.bf16x2.f32"
-    /// Converts `upper` and `lower`, rounding toward zero. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rz_satfinite_bf16x2_f32 "cvt.rz.satfinite.bf16x2.f32"
-}
-
-/// Widens both numbers in `value`.
-///
-/// `cvt.rn.bf16x2.ue8m0x2 result, value;`
-#[inline(always)]
-pub fn cvt_rn_bf16x2_ue8m0x2(value: u16) -> Bf16x2
-where for<'a> Has<{ SM100F_SM101F_SM110F_SM120F_PTX86 }>: SM100F_SM101F_SM110F_SM120F_PTX86 {
-    let mut result: Bf16x2 = unsafe { zeroed() };
-    unsafe { ptx!("cvt.rn.bf16x2.ue8m0x2 {0}, {1};",
-        out(reg32) result.bits, in(reg16) value, options(pure, nomem, nostack)) };
-    result
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f32) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg16) result.bits, in(reg32) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding to nearest even.
-    ANY cvt_rn_f16_f32 "cvt.rn.f16.f32"
-    /// Converts `value`, rounding to nearest even. Subnormal numbers count as zero.
-    ANY cvt_rn_ftz_f16_f32 "cvt.rn.ftz.f16.f32"
-    /// Converts `value`, rounding to nearest even. A negative result becomes zero.
-    SM80_PTX70 cvt_rn_relu_f16_f32 "cvt.rn.relu.f16.f32"
-    /// Converts `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rn_relu_satfinite_f16_f32 "cvt.rn.relu.satfinite.f16.f32"
-    /// Converts `value`, rounding to nearest even. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rn_satfinite_f16_f32 "cvt.rn.satfinite.f16.f32"
-    /// Converts `value`, rounding toward zero.
-    ANY cvt_rz_f16_f32 "cvt.rz.f16.f32"
-    /// Converts `value`, rounding toward zero. A negative result becomes zero.
-    SM80_PTX70 cvt_rz_relu_f16_f32 "cvt.rz.relu.f16.f32"
-    /// Converts `value`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rz_relu_satfinite_f16_f32 "cvt.rz.relu.satfinite.f16.f32"
-    /// Converts `value`, rounding toward zero. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rz_satfinite_f16_f32 "cvt.rz.satfinite.f16.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: u8) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!("{{ .reg .b8 value_; cvt.u8.u16 value_, {1}; ", $opcode, " {0}, value_; }}"),
-            out(reg32) result.bits, in(reg16) value as u16, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Widens both numbers in `value`.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_f16x2_e2m1x2 "cvt.rn.f16x2.e2m1x2"
-    /// Widens both numbers in `value`. A negative result becomes zero.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_relu_f16x2_e2m1x2 "cvt.rn.relu.f16x2.e2m1x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: u16) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result.bits, in(reg16) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Widens both numbers in `value`.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_f16x2_e2m3x2 "cvt.rn.f16x2.e2m3x2"
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_f16x2_e3m2x2 "cvt.rn.f16x2.e3m2x2"
-    SM89_PTX81_OR_SM90_PTX78 cvt_rn_f16x2_e4m3x2 "cvt.rn.f16x2.e4m3x2"
-    SM89_PTX81_OR_SM90_PTX78 cvt_rn_f16x2_e5m2x2 "cvt.rn.f16x2.e5m2x2"
-    /// Widens both numbers in `value`. A negative result becomes zero.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_relu_f16x2_e2m3x2 "cvt.rn.relu.f16x2.e2m3x2"
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_relu_f16x2_e3m2x2 "cvt.rn.relu.f16x2.e3m2x2"
-    SM89_PTX81_OR_SM90_PTX78 cvt_rn_relu_f16x2_e4m3x2 "cvt.rn.relu.f16x2.e4m3x2"
-    SM89_PTX81_OR_SM90_PTX78 cvt_rn_relu_f16x2_e5m2x2 "cvt.rn.relu.f16x2.e5m2x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, upper, lower;`")]
-    #[inline(always)]
-    pub fn $name(upper: f32, lower: f32) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result.bits, in(reg32) upper, in(reg32) lower, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `upper` and `lower`, rounding to nearest even.
-    SM80_PTX70 cvt_rn_f16x2_f32 "cvt.rn.f16x2.f32"
-    /// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero.
-    SM80_PTX70 cvt_rn_relu_f16x2_f32 "cvt.rn.relu.f16x2.f32"
-    /// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rn_relu_satfinite_f16x2_f32 "cvt.rn.relu.satfinite.f16x2.f32"
-    /// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rn_satfinite_f16x2_f32 "cvt.rn.satfinite.f16x2.f32"
-    /// Converts `upper` and `lower`, rounding toward zero.
-    SM80_PTX70 cvt_rz_f16x2_f32 "cvt.rz.f16x2.f32"
-    /// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero.
-    SM80_PTX70 cvt_rz_relu_f16x2_f32 "cvt.rz.relu.f16x2.f32"
-    /// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rz_relu_satfinite_f16x2_f32 "cvt.rz.relu.satfinite.f16x2.f32"
-    /// Converts `upper` and `lower`, rounding toward zero. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rz_satfinite_f16x2_f32 "cvt.rz.satfinite.f16x2.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: f32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
-    SM100_PTX86 cvt_rn_relu_satfinite_tf32_f32 "cvt.rn.relu.satfinite.tf32.f32"
-    /// Converts `value`, rounding to nearest even. A negative result becomes zero.
-    SM90_PTX78 cvt_rn_relu_tf32_f32 "cvt.rn.relu.tf32.f32"
-    /// Converts `value`, rounding to nearest even. A result too large becomes the largest finite number.
-    SM100_PTX86 cvt_rn_satfinite_tf32_f32 "cvt.rn.satfinite.tf32.f32"
-    /// Converts `value`, rounding to nearest even.
-    SM90_PTX78 cvt_rn_tf32_f32 "cvt.rn.tf32.f32"
-    /// Converts `value`, rounding to nearest, and away from zero between two. A result too large becomes the largest finite number.
-    SM80_PTX81 cvt_rna_satfinite_tf32_f32 "cvt.rna.satfinite.tf32.f32"
-    /// Converts `value`, rounding to nearest, and away from zero between two.
-    SM80_PTX70 cvt_rna_tf32_f32 "cvt.rna.tf32.f32"
-    /// Converts `value`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest finite number.
-    SM100_PTX86 cvt_rz_relu_satfinite_tf32_f32 "cvt.rz.relu.satfinite.tf32.f32"
-    /// Converts `value`, rounding toward zero. A negative result becomes zero.
-    SM90_PTX78 cvt_rz_relu_tf32_f32 "cvt.rz.relu.tf32.f32"
-    /// Converts `value`, rounding toward zero. A result too large becomes the largest finite number.
-    SM100_PTX86 cvt_rz_satfinite_tf32_f32 "cvt.rz.satfinite.tf32.f32"
-    /// Converts `value`, rounding toward zero.
-    SM90_PTX78 cvt_rz_tf32_f32 "cvt.rz.tf32.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, upper, lower;`")]
-    #[inline(always)]
-    pub fn $name(upper: f32, lower: f32) -> u8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!("{{ .reg .b8 result_; ", $opcode, " result_, {1}, {2}; cvt.u16.u8 {0}, result_; }}"),
-            out(reg16) wide_0_, in(reg32) upper, in(reg32) lower, options(pure, nomem, nostack)) };
-        let result = wide_0_ as u8;
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_satfinite_e2m1x2_f32 "cvt.rn.satfinite.e2m1x2.f32"
-    /// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_satfinite_relu_e2m1x2_f32 "cvt.rn.satfinite.relu.e2m1x2.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, upper, lower;`")]
-    #[inline(always)]
-    pub fn $name(upper: f32, lower: f32) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg16) result, in(reg32) upper, in(reg32) lower, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_satfinite_e2m3x2_f32 "cvt.rn.satfinite.e2m3x2.f32"
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_satfinite_e3m2x2_f32 "cvt.rn.satfinite.e3m2x2.f32"
-    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_e4m3x2_f32 "cvt.rn.satfinite.e4m3x2.f32"
-    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_e5m2x2_f32 "cvt.rn.satfinite.e5m2x2.f32"
-    /// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_satfinite_relu_e2m3x2_f32 "cvt.rn.satfinite.relu.e2m3x2.f32"
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_satfinite_relu_e3m2x2_f32 "cvt.rn.satfinite.relu.e3m2x2.f32"
-    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_relu_e4m3x2_f32 "cvt.rn.satfinite.relu.e4m3x2.f32"
-    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_relu_e5m2x2_f32 "cvt.rn.satfinite.relu.e5m2x2.f32"
-    /// Converts `upper` and `lower`, rounding up. A result too large becomes the largest finite number.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rp_satfinite_ue8m0x2_f32 "cvt.rp.satfinite.ue8m0x2.f32"
-    /// Converts `upper` and `lower`, rounding up.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rp_ue8m0x2_f32 "cvt.rp.ue8m0x2.f32"
-    /// Converts `upper` and `lower`, rounding toward zero. A result too large becomes the largest finite number.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rz_satfinite_ue8m0x2_f32 "cvt.rz.satfinite.ue8m0x2.f32"
-    /// Converts `upper` and `lower`, rounding toward zero.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rz_ue8m0x2_f32 "cvt.rz.ue8m0x2.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: F16x2) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg16) result, in(reg32) value.bits, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts both halves of `value`, rounding to nearest even. A result too large becomes the largest finite number.
-    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_e4m3x2_f16x2 "cvt.rn.satfinite.e4m3x2.f16x2"
-    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_e5m2x2_f16x2 "cvt.rn.satfinite.e5m2x2.f16x2"
-    /// Converts both halves of `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
-    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_relu_e4m3x2_f16x2 "cvt.rn.satfinite.relu.e4m3x2.f16x2"
-    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_relu_e5m2x2_f16x2 "cvt.rn.satfinite.relu.e5m2x2.f16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: Bf16x2) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg16) result, in(reg32) value.bits, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Converts both halves of `value`, rounding up. A result too large becomes the largest finite number.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rp_satfinite_ue8m0x2_bf16x2 "cvt.rp.satfinite.ue8m0x2.bf16x2"
-    /// Converts both halves of `value`, rounding up.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rp_ue8m0x2_bf16x2 "cvt.rp.ue8m0x2.bf16x2"
-    /// Converts both halves of `value`, rounding toward zero. A result too large becomes the largest finite number.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rz_satfinite_ue8m0x2_bf16x2 "cvt.rz.satfinite.ue8m0x2.bf16x2"
-    /// Converts both halves of `value`, rounding toward zero.
-    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rz_ue8m0x2_bf16x2 "cvt.rz.ue8m0x2.bf16x2"
-}
-
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
@@ -892,6 +60,838 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
+    #[doc = concat!("`", $opcode, " result, upper, lower;`")]
+    #[inline(always)]
+    pub fn $name(upper: f32, lower: f32) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg16) result, in(reg32) upper, in(reg32) lower, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_satfinite_relu_e2m3x2_f32 "cvt.rn.satfinite.relu.e2m3x2.f32"
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_satfinite_relu_e3m2x2_f32 "cvt.rn.satfinite.relu.e3m2x2.f32"
+    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_relu_e4m3x2_f32 "cvt.rn.satfinite.relu.e4m3x2.f32"
+    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_relu_e5m2x2_f32 "cvt.rn.satfinite.relu.e5m2x2.f32"
+    /// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_satfinite_e2m3x2_f32 "cvt.rn.satfinite.e2m3x2.f32"
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_satfinite_e3m2x2_f32 "cvt.rn.satfinite.e3m2x2.f32"
+    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_e4m3x2_f32 "cvt.rn.satfinite.e4m3x2.f32"
+    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_e5m2x2_f32 "cvt.rn.satfinite.e5m2x2.f32"
+    /// Converts `upper` and `lower`, rounding toward zero.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rz_ue8m0x2_f32 "cvt.rz.ue8m0x2.f32"
+    /// Converts `upper` and `lower`, rounding toward zero. A result too large becomes the largest finite number.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rz_satfinite_ue8m0x2_f32 "cvt.rz.satfinite.ue8m0x2.f32"
+    /// Converts `upper` and `lower`, rounding up.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rp_ue8m0x2_f32 "cvt.rp.ue8m0x2.f32"
+    /// Converts `upper` and `lower`, rounding up. A result too large becomes the largest finite number.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rp_satfinite_ue8m0x2_f32 "cvt.rp.satfinite.ue8m0x2.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, upper, lower;`")]
+    #[inline(always)]
+    pub fn $name(upper: f32, lower: f32) -> Bf16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: Bf16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result.bits, in(reg32) upper, in(reg32) lower, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `upper` and `lower`, rounding to nearest even.
+    SM80_PTX70 cvt_rn_bf16x2_f32 "cvt.rn.bf16x2.f32"
+    /// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero.
+    SM80_PTX70 cvt_rn_relu_bf16x2_f32 "cvt.rn.relu.bf16x2.f32"
+    /// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rn_relu_satfinite_bf16x2_f32 "cvt.rn.relu.satfinite.bf16x2.f32"
+    /// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rn_satfinite_bf16x2_f32 "cvt.rn.satfinite.bf16x2.f32"
+    /// Converts `upper` and `lower`, rounding toward zero.
+    SM80_PTX70 cvt_rz_bf16x2_f32 "cvt.rz.bf16x2.f32"
+    /// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero.
+    SM80_PTX70 cvt_rz_relu_bf16x2_f32 "cvt.rz.relu.bf16x2.f32"
+    /// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rz_relu_satfinite_bf16x2_f32 "cvt.rz.relu.satfinite.bf16x2.f32"
+    /// Converts `upper` and `lower`, rounding toward zero. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rz_satfinite_bf16x2_f32 "cvt.rz.satfinite.bf16x2.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, upper, lower;`")]
+    #[inline(always)]
+    pub fn $name(upper: f32, lower: f32) -> u8
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u16;
+        unsafe { ptx!(concat!("{{ .reg .b8 result_; ", $opcode, " result_, {1}, {2}; cvt.u16.u8 {0}, result_; }}"),
+            out(reg16) wide_0_, in(reg32) upper, in(reg32) lower, options(pure, nomem, nostack)) };
+        let result = wide_0_ as u8;
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_satfinite_relu_e2m1x2_f32 "cvt.rn.satfinite.relu.e2m1x2.f32"
+    /// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_satfinite_e2m1x2_f32 "cvt.rn.satfinite.e2m1x2.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, upper, lower;`")]
+    #[inline(always)]
+    pub fn $name(upper: f32, lower: f32) -> F16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: F16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result.bits, in(reg32) upper, in(reg32) lower, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `upper` and `lower`, rounding to nearest even.
+    SM80_PTX70 cvt_rn_f16x2_f32 "cvt.rn.f16x2.f32"
+    /// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero.
+    SM80_PTX70 cvt_rn_relu_f16x2_f32 "cvt.rn.relu.f16x2.f32"
+    /// Converts `upper` and `lower`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rn_relu_satfinite_f16x2_f32 "cvt.rn.relu.satfinite.f16x2.f32"
+    /// Converts `upper` and `lower`, rounding to nearest even. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rn_satfinite_f16x2_f32 "cvt.rn.satfinite.f16x2.f32"
+    /// Converts `upper` and `lower`, rounding toward zero.
+    SM80_PTX70 cvt_rz_f16x2_f32 "cvt.rz.f16x2.f32"
+    /// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero.
+    SM80_PTX70 cvt_rz_relu_f16x2_f32 "cvt.rz.relu.f16x2.f32"
+    /// Converts `upper` and `lower`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rz_relu_satfinite_f16x2_f32 "cvt.rz.relu.satfinite.f16x2.f32"
+    /// Converts `upper` and `lower`, rounding toward zero. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rz_satfinite_f16x2_f32 "cvt.rz.satfinite.f16x2.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: Bf16x2) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg16) result, in(reg32) value.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts both halves of `value`, rounding toward zero.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rz_ue8m0x2_bf16x2 "cvt.rz.ue8m0x2.bf16x2"
+    /// Converts both halves of `value`, rounding toward zero. A result too large becomes the largest finite number.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rz_satfinite_ue8m0x2_bf16x2 "cvt.rz.satfinite.ue8m0x2.bf16x2"
+    /// Converts both halves of `value`, rounding up.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rp_ue8m0x2_bf16x2 "cvt.rp.ue8m0x2.bf16x2"
+    /// Converts both halves of `value`, rounding up. A result too large becomes the largest finite number.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rp_satfinite_ue8m0x2_bf16x2 "cvt.rp.satfinite.ue8m0x2.bf16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: F16x2) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg16) result, in(reg32) value.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts both halves of `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
+    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_relu_e4m3x2_f16x2 "cvt.rn.satfinite.relu.e4m3x2.f16x2"
+    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_relu_e5m2x2_f16x2 "cvt.rn.satfinite.relu.e5m2x2.f16x2"
+    /// Converts both halves of `value`, rounding to nearest even. A result too large becomes the largest finite number.
+    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_e4m3x2_f16x2 "cvt.rn.satfinite.e4m3x2.f16x2"
+    SM89_PTX81_OR_SM90_PTX78 cvt_rn_satfinite_e5m2x2_f16x2 "cvt.rn.satfinite.e5m2x2.f16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding to nearest even.
+    SM90_PTX78 cvt_rn_tf32_f32 "cvt.rn.tf32.f32"
+    /// Converts `value`, rounding to nearest even. A negative result becomes zero.
+    SM90_PTX78 cvt_rn_relu_tf32_f32 "cvt.rn.relu.tf32.f32"
+    /// Converts `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
+    SM100_PTX86 cvt_rn_relu_satfinite_tf32_f32 "cvt.rn.relu.satfinite.tf32.f32"
+    /// Converts `value`, rounding to nearest even. A result too large becomes the largest finite number.
+    SM100_PTX86 cvt_rn_satfinite_tf32_f32 "cvt.rn.satfinite.tf32.f32"
+    /// Converts `value`, rounding to nearest, and away from zero between two.
+    SM80_PTX70 cvt_rna_tf32_f32 "cvt.rna.tf32.f32"
+    /// Converts `value`, rounding to nearest, and away from zero between two. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rna_satfinite_tf32_f32 "cvt.rna.satfinite.tf32.f32"
+    /// Converts `value`, rounding toward zero.
+    SM90_PTX78 cvt_rz_tf32_f32 "cvt.rz.tf32.f32"
+    /// Converts `value`, rounding toward zero. A negative result becomes zero.
+    SM90_PTX78 cvt_rz_relu_tf32_f32 "cvt.rz.relu.tf32.f32"
+    /// Converts `value`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest finite number.
+    SM100_PTX86 cvt_rz_relu_satfinite_tf32_f32 "cvt.rz.relu.satfinite.tf32.f32"
+    /// Converts `value`, rounding toward zero. A result too large becomes the largest finite number.
+    SM100_PTX86 cvt_rz_satfinite_tf32_f32 "cvt.rz.satfinite.tf32.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f32) -> Bf16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: Bf16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg16) result.bits, in(reg32) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding to nearest even.
+    SM80_PTX70 cvt_rn_bf16_f32 "cvt.rn.bf16.f32"
+    /// Converts `value`, rounding to nearest even. A negative result becomes zero.
+    SM80_PTX70 cvt_rn_relu_bf16_f32 "cvt.rn.relu.bf16.f32"
+    /// Converts `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rn_relu_satfinite_bf16_f32 "cvt.rn.relu.satfinite.bf16.f32"
+    /// Converts `value`, rounding to nearest even. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rn_satfinite_bf16_f32 "cvt.rn.satfinite.bf16.f32"
+    /// Converts `value`, rounding toward zero.
+    SM80_PTX70 cvt_rz_bf16_f32 "cvt.rz.bf16.f32"
+    /// Converts `value`, rounding toward zero. A negative result becomes zero.
+    SM80_PTX70 cvt_rz_relu_bf16_f32 "cvt.rz.relu.bf16.f32"
+    /// Converts `value`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rz_relu_satfinite_bf16_f32 "cvt.rz.relu.satfinite.bf16.f32"
+    /// Converts `value`, rounding toward zero. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rz_satfinite_bf16_f32 "cvt.rz.satfinite.bf16.f32"
+}
+
+/// Widens both numbers in `value`.
+///
+/// `cvt.rn.bf16x2.ue8m0x2 result, value;`
+#[inline(always)]
+pub fn cvt_rn_bf16x2_ue8m0x2(value: u16) -> Bf16x2
+where for<'a> Has<{ SM100F_SM101F_SM110F_SM120F_PTX86 }>: SM100F_SM101F_SM110F_SM120F_PTX86 {
+    let mut result: Bf16x2 = unsafe { zeroed() };
+    unsafe { ptx!("cvt.rn.bf16x2.ue8m0x2 {0}, {1};",
+        out(reg32) result.bits, in(reg16) value, options(pure, nomem, nostack)) };
+    result
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f32) -> F16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: F16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg16) result.bits, in(reg32) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding to nearest even.
+    ANY cvt_rn_f16_f32 "cvt.rn.f16.f32"
+    /// Converts `value`, rounding to nearest even. A negative result becomes zero.
+    SM80_PTX70 cvt_rn_relu_f16_f32 "cvt.rn.relu.f16.f32"
+    /// Converts `value`, rounding to nearest even. A negative result becomes zero. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rn_relu_satfinite_f16_f32 "cvt.rn.relu.satfinite.f16.f32"
+    /// Converts `value`, rounding to nearest even. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rn_satfinite_f16_f32 "cvt.rn.satfinite.f16.f32"
+    /// Converts `value`, rounding to nearest even. Subnormal numbers count as zero.
+    ANY cvt_rn_ftz_f16_f32 "cvt.rn.ftz.f16.f32"
+    /// Converts `value`, rounding toward zero.
+    ANY cvt_rz_f16_f32 "cvt.rz.f16.f32"
+    /// Converts `value`, rounding toward zero. A negative result becomes zero.
+    SM80_PTX70 cvt_rz_relu_f16_f32 "cvt.rz.relu.f16.f32"
+    /// Converts `value`, rounding toward zero. A negative result becomes zero. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rz_relu_satfinite_f16_f32 "cvt.rz.relu.satfinite.f16.f32"
+    /// Converts `value`, rounding toward zero. A result too large becomes the largest finite number.
+    SM80_PTX81 cvt_rz_satfinite_f16_f32 "cvt.rz.satfinite.f16.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: u16) -> F16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: F16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result.bits, in(reg16) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Widens both numbers in `value`.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_f16x2_e2m3x2 "cvt.rn.f16x2.e2m3x2"
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_f16x2_e3m2x2 "cvt.rn.f16x2.e3m2x2"
+    SM89_PTX81_OR_SM90_PTX78 cvt_rn_f16x2_e4m3x2 "cvt.rn.f16x2.e4m3x2"
+    SM89_PTX81_OR_SM90_PTX78 cvt_rn_f16x2_e5m2x2 "cvt.rn.f16x2.e5m2x2"
+    /// Widens both numbers in `value`. A negative result becomes zero.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_relu_f16x2_e2m3x2 "cvt.rn.relu.f16x2.e2m3x2"
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_relu_f16x2_e3m2x2 "cvt.rn.relu.f16x2.e3m2x2"
+    SM89_PTX81_OR_SM90_PTX78 cvt_rn_relu_f16x2_e4m3x2 "cvt.rn.relu.f16x2.e4m3x2"
+    SM89_PTX81_OR_SM90_PTX78 cvt_rn_relu_f16x2_e5m2x2 "cvt.rn.relu.f16x2.e5m2x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: u8) -> F16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: F16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!("{{ .reg .b8 value_; cvt.u8.u16 value_, {1}; ", $opcode, " {0}, value_; }}"),
+            out(reg32) result.bits, in(reg16) value as u16, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Widens both numbers in `value`.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_f16x2_e2m1x2 "cvt.rn.f16x2.e2m1x2"
+    /// Widens both numbers in `value`. A negative result becomes zero.
+    SM100F_SM101F_SM110F_SM120F_PTX86 cvt_rn_relu_f16x2_e2m1x2 "cvt.rn.relu.f16x2.e2m1x2"
+}
+
+/// Widens `value`, which is exact.
+///
+/// `cvt.f32.bf16 result, value;`
+#[inline(always)]
+pub fn cvt_f32_bf16(value: Bf16) -> f32
+where for<'a> Has<{ SM80_PTX71 }>: SM80_PTX71 {
+    let result;
+    unsafe { ptx!("cvt.f32.bf16 {0}, {1};", out(reg32) result, in(reg16) value.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Widens `value`, which is exact.
+///
+/// `cvt.f32.f16 result, value;`
+#[inline(always)]
+pub fn cvt_f32_f16(value: F16) -> f32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("cvt.f32.f16 {0}, {1};", out(reg32) result, in(reg16) value.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Clamps `value` to \[0, 1\], and NaN to 0.
+    ANY cvt_sat_f32_f32 "cvt.sat.f32.f32"
+    /// Clamps `value` to \[0, 1\], and NaN to 0. Subnormal numbers count as zero.
+    ANY cvt_ftz_sat_f32_f32 "cvt.ftz.sat.f32.f32"
+    /// Rounds `value` down to a whole number.
+    ANY cvt_rmi_f32_f32 "cvt.rmi.f32.f32"
+    /// Rounds `value` down to a whole number. Subnormal numbers count as zero.
+    ANY cvt_rmi_ftz_f32_f32 "cvt.rmi.ftz.f32.f32"
+    /// Rounds `value` to the nearest whole number, or the even one of two.
+    ANY cvt_rni_f32_f32 "cvt.rni.f32.f32"
+    /// Rounds `value` to the nearest whole number, or the even one of two. Subnormal numbers count as zero.
+    ANY cvt_rni_ftz_f32_f32 "cvt.rni.ftz.f32.f32"
+    /// Rounds `value` toward zero to a whole number.
+    ANY cvt_rzi_f32_f32 "cvt.rzi.f32.f32"
+    /// Rounds `value` toward zero to a whole number. Subnormal numbers count as zero.
+    ANY cvt_rzi_ftz_f32_f32 "cvt.rzi.ftz.f32.f32"
+    /// Rounds `value` up to a whole number.
+    ANY cvt_rpi_f32_f32 "cvt.rpi.f32.f32"
+    /// Rounds `value` up to a whole number. Subnormal numbers count as zero.
+    ANY cvt_rpi_ftz_f32_f32 "cvt.rpi.ftz.f32.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f64) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg64) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down.
+    ANY cvt_rm_f32_f64 "cvt.rm.f32.f64"
+    /// Converts `value`, rounding down. Subnormal numbers count as zero.
+    ANY cvt_rm_ftz_f32_f64 "cvt.rm.ftz.f32.f64"
+    /// Converts `value`, rounding to nearest even.
+    ANY cvt_rn_f32_f64 "cvt.rn.f32.f64"
+    /// Converts `value`, rounding to nearest even. Subnormal numbers count as zero.
+    ANY cvt_rn_ftz_f32_f64 "cvt.rn.ftz.f32.f64"
+    /// Converts `value`, rounding toward zero.
+    ANY cvt_rz_f32_f64 "cvt.rz.f32.f64"
+    /// Converts `value`, rounding toward zero. Subnormal numbers count as zero.
+    ANY cvt_rz_ftz_f32_f64 "cvt.rz.ftz.f32.f64"
+    /// Converts `value`, rounding up.
+    ANY cvt_rp_f32_f64 "cvt.rp.f32.f64"
+    /// Converts `value`, rounding up. Subnormal numbers count as zero.
+    ANY cvt_rp_ftz_f32_f64 "cvt.rp.ftz.f32.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: i32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down.
+    ANY cvt_rm_f32_s32 "cvt.rm.f32.s32"
+    /// Converts `value`, rounding to nearest even.
+    ANY cvt_rn_f32_s32 "cvt.rn.f32.s32"
+    /// Converts `value`, rounding toward zero.
+    ANY cvt_rz_f32_s32 "cvt.rz.f32.s32"
+    /// Converts `value`, rounding up.
+    ANY cvt_rp_f32_s32 "cvt.rp.f32.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: i64) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg64) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down.
+    ANY cvt_rm_f32_s64 "cvt.rm.f32.s64"
+    /// Converts `value`, rounding to nearest even.
+    ANY cvt_rn_f32_s64 "cvt.rn.f32.s64"
+    /// Converts `value`, rounding toward zero.
+    ANY cvt_rz_f32_s64 "cvt.rz.f32.s64"
+    /// Converts `value`, rounding up.
+    ANY cvt_rp_f32_s64 "cvt.rp.f32.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: u32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down.
+    ANY cvt_rm_f32_u32 "cvt.rm.f32.u32"
+    /// Converts `value`, rounding to nearest even.
+    ANY cvt_rn_f32_u32 "cvt.rn.f32.u32"
+    /// Converts `value`, rounding toward zero.
+    ANY cvt_rz_f32_u32 "cvt.rz.f32.u32"
+    /// Converts `value`, rounding up.
+    ANY cvt_rp_f32_u32 "cvt.rp.f32.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: u64) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg64) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down.
+    ANY cvt_rm_f32_u64 "cvt.rm.f32.u64"
+    /// Converts `value`, rounding to nearest even.
+    ANY cvt_rn_f32_u64 "cvt.rn.f32.u64"
+    /// Converts `value`, rounding toward zero.
+    ANY cvt_rz_f32_u64 "cvt.rz.f32.u64"
+    /// Converts `value`, rounding up.
+    ANY cvt_rp_f32_u64 "cvt.rp.f32.u64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Clamps `value` to \[0, 1\], and NaN to 0.
+    ANY cvt_sat_f64_f64 "cvt.sat.f64.f64"
+    /// Rounds `value` down to a whole number.
+    ANY cvt_rmi_f64_f64 "cvt.rmi.f64.f64"
+    /// Rounds `value` to the nearest whole number, or the even one of two.
+    ANY cvt_rni_f64_f64 "cvt.rni.f64.f64"
+    /// Rounds `value` toward zero to a whole number.
+    ANY cvt_rzi_f64_f64 "cvt.rzi.f64.f64"
+    /// Rounds `value` up to a whole number.
+    ANY cvt_rpi_f64_f64 "cvt.rpi.f64.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: i32) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg32) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down.
+    ANY cvt_rm_f64_s32 "cvt.rm.f64.s32"
+    /// Converts `value`, rounding to nearest even.
+    ANY cvt_rn_f64_s32 "cvt.rn.f64.s32"
+    /// Converts `value`, rounding toward zero.
+    ANY cvt_rz_f64_s32 "cvt.rz.f64.s32"
+    /// Converts `value`, rounding up.
+    ANY cvt_rp_f64_s32 "cvt.rp.f64.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: i64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down.
+    ANY cvt_rm_f64_s64 "cvt.rm.f64.s64"
+    /// Converts `value`, rounding to nearest even.
+    ANY cvt_rn_f64_s64 "cvt.rn.f64.s64"
+    /// Converts `value`, rounding toward zero.
+    ANY cvt_rz_f64_s64 "cvt.rz.f64.s64"
+    /// Converts `value`, rounding up.
+    ANY cvt_rp_f64_s64 "cvt.rp.f64.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: u32) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg32) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down.
+    ANY cvt_rm_f64_u32 "cvt.rm.f64.u32"
+    /// Converts `value`, rounding to nearest even.
+    ANY cvt_rn_f64_u32 "cvt.rn.f64.u32"
+    /// Converts `value`, rounding toward zero.
+    ANY cvt_rz_f64_u32 "cvt.rz.f64.u32"
+    /// Converts `value`, rounding up.
+    ANY cvt_rp_f64_u32 "cvt.rp.f64.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: u64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down.
+    ANY cvt_rm_f64_u64 "cvt.rm.f64.u64"
+    /// Converts `value`, rounding to nearest even.
+    ANY cvt_rn_f64_u64 "cvt.rn.f64.u64"
+    /// Converts `value`, rounding toward zero.
+    ANY cvt_rz_f64_u64 "cvt.rz.f64.u64"
+    /// Converts `value`, rounding up.
+    ANY cvt_rp_f64_u64 "cvt.rp.f64.u64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f32) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down. A result out of range is clamped.
+    ANY cvt_rmi_s32_f32 "cvt.rmi.s32.f32"
+    /// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rmi_ftz_s32_f32 "cvt.rmi.ftz.s32.f32"
+    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
+    ANY cvt_rni_s32_f32 "cvt.rni.s32.f32"
+    /// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rni_ftz_s32_f32 "cvt.rni.ftz.s32.f32"
+    /// Converts `value`, rounding toward zero. A result out of range is clamped.
+    ANY cvt_rzi_s32_f32 "cvt.rzi.s32.f32"
+    /// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rzi_ftz_s32_f32 "cvt.rzi.ftz.s32.f32"
+    /// Converts `value`, rounding up. A result out of range is clamped.
+    ANY cvt_rpi_s32_f32 "cvt.rpi.s32.f32"
+    /// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rpi_ftz_s32_f32 "cvt.rpi.ftz.s32.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f64) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg64) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down. A result out of range is clamped.
+    ANY cvt_rmi_s32_f64 "cvt.rmi.s32.f64"
+    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
+    ANY cvt_rni_s32_f64 "cvt.rni.s32.f64"
+    /// Converts `value`, rounding toward zero. A result out of range is clamped.
+    ANY cvt_rzi_s32_f64 "cvt.rzi.s32.f64"
+    /// Converts `value`, rounding up. A result out of range is clamped.
+    ANY cvt_rpi_s32_f64 "cvt.rpi.s32.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f32) -> i64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg32) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down. A result out of range is clamped.
+    ANY cvt_rmi_s64_f32 "cvt.rmi.s64.f32"
+    /// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rmi_ftz_s64_f32 "cvt.rmi.ftz.s64.f32"
+    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
+    ANY cvt_rni_s64_f32 "cvt.rni.s64.f32"
+    /// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rni_ftz_s64_f32 "cvt.rni.ftz.s64.f32"
+    /// Converts `value`, rounding toward zero. A result out of range is clamped.
+    ANY cvt_rzi_s64_f32 "cvt.rzi.s64.f32"
+    /// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rzi_ftz_s64_f32 "cvt.rzi.ftz.s64.f32"
+    /// Converts `value`, rounding up. A result out of range is clamped.
+    ANY cvt_rpi_s64_f32 "cvt.rpi.s64.f32"
+    /// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rpi_ftz_s64_f32 "cvt.rpi.ftz.s64.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f64) -> i64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down. A result out of range is clamped.
+    ANY cvt_rmi_s64_f64 "cvt.rmi.s64.f64"
+    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
+    ANY cvt_rni_s64_f64 "cvt.rni.s64.f64"
+    /// Converts `value`, rounding toward zero. A result out of range is clamped.
+    ANY cvt_rzi_s64_f64 "cvt.rzi.s64.f64"
+    /// Converts `value`, rounding up. A result out of range is clamped.
+    ANY cvt_rpi_s64_f64 "cvt.rpi.s64.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down. A result out of range is clamped.
+    ANY cvt_rmi_u32_f32 "cvt.rmi.u32.f32"
+    /// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rmi_ftz_u32_f32 "cvt.rmi.ftz.u32.f32"
+    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
+    ANY cvt_rni_u32_f32 "cvt.rni.u32.f32"
+    /// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rni_ftz_u32_f32 "cvt.rni.ftz.u32.f32"
+    /// Converts `value`, rounding toward zero. A result out of range is clamped.
+    ANY cvt_rzi_u32_f32 "cvt.rzi.u32.f32"
+    /// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rzi_ftz_u32_f32 "cvt.rzi.ftz.u32.f32"
+    /// Converts `value`, rounding up. A result out of range is clamped.
+    ANY cvt_rpi_u32_f32 "cvt.rpi.u32.f32"
+    /// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rpi_ftz_u32_f32 "cvt.rpi.ftz.u32.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f64) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg64) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down. A result out of range is clamped.
+    ANY cvt_rmi_u32_f64 "cvt.rmi.u32.f64"
+    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
+    ANY cvt_rni_u32_f64 "cvt.rni.u32.f64"
+    /// Converts `value`, rounding toward zero. A result out of range is clamped.
+    ANY cvt_rzi_u32_f64 "cvt.rzi.u32.f64"
+    /// Converts `value`, rounding up. A result out of range is clamped.
+    ANY cvt_rpi_u32_f64 "cvt.rpi.u32.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f32) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg32) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down. A result out of range is clamped.
+    ANY cvt_rmi_u64_f32 "cvt.rmi.u64.f32"
+    /// Converts `value`, rounding down. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rmi_ftz_u64_f32 "cvt.rmi.ftz.u64.f32"
+    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
+    ANY cvt_rni_u64_f32 "cvt.rni.u64.f32"
+    /// Converts `value`, rounding to nearest even. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rni_ftz_u64_f32 "cvt.rni.ftz.u64.f32"
+    /// Converts `value`, rounding toward zero. A result out of range is clamped.
+    ANY cvt_rzi_u64_f32 "cvt.rzi.u64.f32"
+    /// Converts `value`, rounding toward zero. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rzi_ftz_u64_f32 "cvt.rzi.ftz.u64.f32"
+    /// Converts `value`, rounding up. A result out of range is clamped.
+    ANY cvt_rpi_u64_f32 "cvt.rpi.u64.f32"
+    /// Converts `value`, rounding up. A result out of range is clamped. Subnormal numbers count as zero.
+    ANY cvt_rpi_ftz_u64_f32 "cvt.rpi.ftz.u64.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value;`")]
+    #[inline(always)]
+    pub fn $name(value: f64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) value, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Converts `value`, rounding down. A result out of range is clamped.
+    ANY cvt_rmi_u64_f64 "cvt.rmi.u64.f64"
+    /// Converts `value`, rounding to nearest even. A result out of range is clamped.
+    ANY cvt_rni_u64_f64 "cvt.rni.u64.f64"
+    /// Converts `value`, rounding toward zero. A result out of range is clamped.
+    ANY cvt_rzi_u64_f64 "cvt.rzi.u64.f64"
+    /// Converts `value`, rounding up. A result out of range is clamped.
+    ANY cvt_rpi_u64_f64 "cvt.rpi.u64.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
     #[doc = concat!("`", $opcode, " result, values, random;`")]
     #[inline(always)]
     pub fn $name(values: [f32; 4], random: u32) -> u16
@@ -903,10 +903,10 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Converts the four `values`, rounding up or down as the bits of `random` decide, to finite numbers. A negative result becomes zero.
-    SM100A_SM103A_PTX87 cvt_rs_relu_satfinite_e2m1x4_f32 "cvt.rs.relu.satfinite.e2m1x4.f32"
     /// Converts the four `values`, rounding up or down as the bits of `random` decide, to finite numbers.
     SM100A_SM103A_PTX87 cvt_rs_satfinite_e2m1x4_f32 "cvt.rs.satfinite.e2m1x4.f32"
+    /// Converts the four `values`, rounding up or down as the bits of `random` decide, to finite numbers. A negative result becomes zero.
+    SM100A_SM103A_PTX87 cvt_rs_relu_satfinite_e2m1x4_f32 "cvt.rs.relu.satfinite.e2m1x4.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -923,14 +923,14 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Converts the four `values`, rounding up or down as the bits of `random` decide, to finite numbers. A negative result becomes zero.
-    SM100A_SM103A_PTX87 cvt_rs_relu_satfinite_e2m3x4_f32 "cvt.rs.relu.satfinite.e2m3x4.f32"
-    SM100A_SM103A_PTX87 cvt_rs_relu_satfinite_e3m2x4_f32 "cvt.rs.relu.satfinite.e3m2x4.f32"
-    SM100A_SM103A_PTX87 cvt_rs_relu_satfinite_e4m3x4_f32 "cvt.rs.relu.satfinite.e4m3x4.f32"
-    SM100A_SM103A_PTX87 cvt_rs_relu_satfinite_e5m2x4_f32 "cvt.rs.relu.satfinite.e5m2x4.f32"
     /// Converts the four `values`, rounding up or down as the bits of `random` decide, to finite numbers.
     SM100A_SM103A_PTX87 cvt_rs_satfinite_e2m3x4_f32 "cvt.rs.satfinite.e2m3x4.f32"
     SM100A_SM103A_PTX87 cvt_rs_satfinite_e3m2x4_f32 "cvt.rs.satfinite.e3m2x4.f32"
     SM100A_SM103A_PTX87 cvt_rs_satfinite_e4m3x4_f32 "cvt.rs.satfinite.e4m3x4.f32"
     SM100A_SM103A_PTX87 cvt_rs_satfinite_e5m2x4_f32 "cvt.rs.satfinite.e5m2x4.f32"
+    /// Converts the four `values`, rounding up or down as the bits of `random` decide, to finite numbers. A negative result becomes zero.
+    SM100A_SM103A_PTX87 cvt_rs_relu_satfinite_e2m3x4_f32 "cvt.rs.relu.satfinite.e2m3x4.f32"
+    SM100A_SM103A_PTX87 cvt_rs_relu_satfinite_e3m2x4_f32 "cvt.rs.relu.satfinite.e3m2x4.f32"
+    SM100A_SM103A_PTX87 cvt_rs_relu_satfinite_e4m3x4_f32 "cvt.rs.relu.satfinite.e4m3x4.f32"
+    SM100A_SM103A_PTX87 cvt_rs_relu_satfinite_e5m2x4_f32 "cvt.rs.relu.satfinite.e5m2x4.f32"
 }

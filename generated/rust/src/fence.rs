@@ -12,70 +12,6 @@ use super::support::*;
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, ";`")]
-    #[inline(always)]
-    pub fn $name()
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Is an acquire and release fence within the scope.
-    SM90_PTX78 fence_acq_rel_cluster "fence.acq_rel.cluster"
-    SM70_PTX60 fence_acq_rel_cta "fence.acq_rel.cta"
-    SM70_PTX60 fence_acq_rel_gpu "fence.acq_rel.gpu"
-    SM70_PTX60 fence_acq_rel_sys "fence.acq_rel.sys"
-    /// Is an acquire fence within the scope.
-    SM90_PTX86 fence_acquire_cluster "fence.acquire.cluster"
-    SM90_PTX86 fence_acquire_cta "fence.acquire.cta"
-    SM90_PTX86 fence_acquire_gpu "fence.acquire.gpu"
-    SM90_PTX86 fence_acquire_sys "fence.acquire.sys"
-    /// Is an acquire fence for the cluster's shared memory alone.
-    SM90_PTX86 fence_acquire_sync_restrict_shared_cluster_cluster "fence.acquire.sync_restrict::shared::cluster.cluster"
-    /// Releases the thread's earlier `mbarrier.init` to the cluster, and nothing else.
-    SM90_PTX80 fence_mbarrier_init_release_cluster "fence.mbarrier_init.release.cluster"
-    /// Orders accesses to one location through different virtual addresses.
-    SM70_PTX75 fence_proxy_alias "fence.proxy.alias"
-    /// Orders ordinary accesses with those of bulk copies and `wgmma`.
-    SM90_PTX80 fence_proxy_async "fence.proxy.async"
-    /// Is an acquire fence for the cluster's shared memory alone, between ordinary accesses and asynchronous copies.
-    SM90_PTX86 fence_proxy_async_generic_acquire_sync_restrict_shared_cluster_cluster "fence.proxy.async::generic.acquire.sync_restrict::shared::cluster.cluster"
-    /// Is a release fence for the block's shared memory alone, between ordinary accesses and asynchronous copies.
-    SM90_PTX86 fence_proxy_async_generic_release_sync_restrict_shared_cta_cluster "fence.proxy.async::generic.release.sync_restrict::shared::cta.cluster"
-    /// Orders ordinary accesses to `global` memory with those of bulk copies and `wgmma`.
-    SM90_PTX80 fence_proxy_async_global "fence.proxy.async.global"
-    /// Orders ordinary accesses to `shared::cluster` memory with those of bulk copies and `wgmma`.
-    SM90_PTX80 fence_proxy_async_shared_cluster "fence.proxy.async.shared::cluster"
-    /// Orders ordinary accesses to `shared::cta` memory with those of bulk copies and `wgmma`.
-    SM90_PTX80 fence_proxy_async_shared_cta "fence.proxy.async.shared::cta"
-    /// Releases the thread's earlier changes to tensor maps within the scope.
-    SM90_PTX83 fence_proxy_tensormap_generic_release_cluster "fence.proxy.tensormap::generic.release.cluster"
-    SM90_PTX83 fence_proxy_tensormap_generic_release_cta "fence.proxy.tensormap::generic.release.cta"
-    SM90_PTX83 fence_proxy_tensormap_generic_release_gpu "fence.proxy.tensormap::generic.release.gpu"
-    SM90_PTX83 fence_proxy_tensormap_generic_release_sys "fence.proxy.tensormap::generic.release.sys"
-    /// Is a release fence within the scope.
-    SM90_PTX86 fence_release_cluster "fence.release.cluster"
-    SM90_PTX86 fence_release_cta "fence.release.cta"
-    SM90_PTX86 fence_release_gpu "fence.release.gpu"
-    SM90_PTX86 fence_release_sys "fence.release.sys"
-    /// Is a release fence for the block's shared memory alone.
-    SM90_PTX86 fence_release_sync_restrict_shared_cta_cluster "fence.release.sync_restrict::shared::cta.cluster"
-    /// Is a sequentially consistent fence within the scope.
-    SM90_PTX78 fence_sc_cluster "fence.sc.cluster"
-    SM70_PTX60 fence_sc_cta "fence.sc.cta"
-    SM70_PTX60 fence_sc_gpu "fence.sc.gpu"
-    SM70_PTX60 fence_sc_sys "fence.sc.sys"
-    /// Orders earlier accesses before later ones, as the block sees them.
-    ANY membar_cta "membar.cta"
-    /// Orders earlier accesses before later ones, as the GPU sees them.
-    ANY membar_gl "membar.gl"
-    /// Orders earlier accesses before later ones, as the whole system sees them.
-    ANY membar_sys "membar.sys"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
     #[doc = concat!("`", $opcode, " [tensor_map], 128;`")]
     ///
     /// # Safety
@@ -92,4 +28,81 @@ wrap! {
     SM90_PTX83 fence_proxy_tensormap_generic_acquire_cta "fence.proxy.tensormap::generic.acquire.cta"
     SM90_PTX83 fence_proxy_tensormap_generic_acquire_gpu "fence.proxy.tensormap::generic.acquire.gpu"
     SM90_PTX83 fence_proxy_tensormap_generic_acquire_sys "fence.proxy.tensormap::generic.acquire.sys"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, ";`")]
+    #[inline(always)]
+    pub fn $name()
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Is a release fence for the block's shared memory alone, between ordinary accesses and asynchronous copies.
+    SM90_PTX86 fence_proxy_async_generic_release_sync_restrict_shared_cta_cluster "fence.proxy.async::generic.release.sync_restrict::shared::cta.cluster"
+    /// Is a release fence for the block's shared memory alone.
+    SM90_PTX86 fence_release_sync_restrict_shared_cta_cluster "fence.release.sync_restrict::shared::cta.cluster"
+    /// Is a release fence within the scope.
+    SM90_PTX86 fence_release_cluster "fence.release.cluster"
+    SM90_PTX86 fence_release_cta "fence.release.cta"
+    SM90_PTX86 fence_release_gpu "fence.release.gpu"
+    SM90_PTX86 fence_release_sys "fence.release.sys"
+    /// Is a sequentially consistent fence within the scope.
+    SM90_PTX78 fence_sc_cluster "fence.sc.cluster"
+    SM70_PTX60 fence_sc_cta "fence.sc.cta"
+    SM70_PTX60 fence_sc_gpu "fence.sc.gpu"
+    SM70_PTX60 fence_sc_sys "fence.sc.sys"
+    /// Is an acquire and release fence within the scope.
+    SM90_PTX78 fence_acq_rel_cluster "fence.acq_rel.cluster"
+    SM70_PTX60 fence_acq_rel_cta "fence.acq_rel.cta"
+    SM70_PTX60 fence_acq_rel_gpu "fence.acq_rel.gpu"
+    SM70_PTX60 fence_acq_rel_sys "fence.acq_rel.sys"
+    /// Is an acquire fence for the cluster's shared memory alone, between ordinary accesses and asynchronous copies.
+    SM90_PTX86 fence_proxy_async_generic_acquire_sync_restrict_shared_cluster_cluster "fence.proxy.async::generic.acquire.sync_restrict::shared::cluster.cluster"
+    /// Is an acquire fence for the cluster's shared memory alone.
+    SM90_PTX86 fence_acquire_sync_restrict_shared_cluster_cluster "fence.acquire.sync_restrict::shared::cluster.cluster"
+    /// Is an acquire fence within the scope.
+    SM90_PTX86 fence_acquire_cluster "fence.acquire.cluster"
+    SM90_PTX86 fence_acquire_cta "fence.acquire.cta"
+    SM90_PTX86 fence_acquire_gpu "fence.acquire.gpu"
+    SM90_PTX86 fence_acquire_sys "fence.acquire.sys"
+    /// Orders accesses to one location through different virtual addresses.
+    SM70_PTX75 fence_proxy_alias "fence.proxy.alias"
+    /// Orders ordinary accesses to `global` memory with those of bulk copies and `wgmma`.
+    SM90_PTX80 fence_proxy_async_global "fence.proxy.async.global"
+    /// Orders ordinary accesses to `shared::cluster` memory with those of bulk copies and `wgmma`.
+    SM90_PTX80 fence_proxy_async_shared_cluster "fence.proxy.async.shared::cluster"
+    /// Orders ordinary accesses to `shared::cta` memory with those of bulk copies and `wgmma`.
+    SM90_PTX80 fence_proxy_async_shared_cta "fence.proxy.async.shared::cta"
+    /// Orders ordinary accesses with those of bulk copies and `wgmma`.
+    SM90_PTX80 fence_proxy_async "fence.proxy.async"
+    /// Releases the thread's earlier `mbarrier.init` to the cluster, and nothing else.
+    SM90_PTX80 fence_mbarrier_init_release_cluster "fence.mbarrier_init.release.cluster"
+    /// Releases the thread's earlier changes to tensor maps within the scope.
+    SM90_PTX83 fence_proxy_tensormap_generic_release_cluster "fence.proxy.tensormap::generic.release.cluster"
+    SM90_PTX83 fence_proxy_tensormap_generic_release_cta "fence.proxy.tensormap::generic.release.cta"
+    SM90_PTX83 fence_proxy_tensormap_generic_release_gpu "fence.proxy.tensormap::generic.release.gpu"
+    SM90_PTX83 fence_proxy_tensormap_generic_release_sys "fence.proxy.tensormap::generic.release.sys"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, ";`")]
+    #[inline(always)]
+    pub fn $name()
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Orders earlier accesses before later ones, as the GPU sees them.
+    ANY membar_gl "membar.gl"
+    /// Orders earlier accesses before later ones, as the block sees them.
+    ANY membar_cta "membar.cta"
+    /// Orders earlier accesses before later ones, as the whole system sees them.
+    ANY membar_sys "membar.sys"
 }

@@ -21,10 +21,10 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Returns the position of the highest bit of `value` that is no sign bit, or all ones if there is none.
-    ANY bfind_s32 "bfind.s32"
     /// Returns the left shift that moves to the top the highest bit of `value` that is no sign bit, or all ones if there is none.
     ANY bfind_shiftamt_s32 "bfind.shiftamt.s32"
+    /// Returns the position of the highest bit of `value` that is no sign bit, or all ones if there is none.
+    ANY bfind_s32 "bfind.s32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -40,10 +40,10 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Returns the position of the highest bit of `value` that is no sign bit, or all ones if there is none.
-    ANY bfind_s64 "bfind.s64"
     /// Returns the left shift that moves to the top the highest bit of `value` that is no sign bit, or all ones if there is none.
     ANY bfind_shiftamt_s64 "bfind.shiftamt.s64"
+    /// Returns the position of the highest bit of `value` that is no sign bit, or all ones if there is none.
+    ANY bfind_s64 "bfind.s64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -126,42 +126,26 @@ where for<'a> Has<{ ANY }>: ANY {
     result
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns the number of zeros above the highest set bit of `value`.
-    ANY clz_b32 "clz.b32"
-    /// Returns the number of set bits in `value`.
-    ANY popc_b32 "popc.b32"
+/// Returns the number of zeros above the highest set bit of `value`.
+///
+/// `clz.b32 result, value;`
+#[inline(always)]
+pub fn clz_b32(value: u32) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("clz.b32 {0}, {1};", out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
+    result
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value;`")]
-    #[inline(always)]
-    pub fn $name(value: u64) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg64) value, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns the number of zeros above the highest set bit of `value`.
-    ANY clz_b64 "clz.b64"
-    /// Returns the number of set bits in `value`.
-    ANY popc_b64 "popc.b64"
+/// Returns the number of zeros above the highest set bit of `value`.
+///
+/// `clz.b64 result, value;`
+#[inline(always)]
+pub fn clz_b64(value: u64) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("clz.b64 {0}, {1};", out(reg32) result, in(reg64) value, options(pure, nomem, nostack)) };
+    result
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -178,18 +162,14 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Returns `c` plus the dot product of the halves of `a` and the upper two bytes of `b`.
-    SM61_PTX50 dp2a_hi_s32_s32 "dp2a.hi.s32.s32"
-    SM61_PTX50 dp2a_hi_s32_u32 "dp2a.hi.s32.u32"
-    SM61_PTX50 dp2a_hi_u32_s32 "dp2a.hi.u32.s32"
     /// Returns `c` plus the dot product of the halves of `a` and the lower two bytes of `b`.
     SM61_PTX50 dp2a_lo_s32_s32 "dp2a.lo.s32.s32"
     SM61_PTX50 dp2a_lo_s32_u32 "dp2a.lo.s32.u32"
     SM61_PTX50 dp2a_lo_u32_s32 "dp2a.lo.u32.s32"
-    /// Returns `c` plus the dot product of the four bytes of `a` and of `b`.
-    SM61_PTX50 dp4a_s32_s32 "dp4a.s32.s32"
-    SM61_PTX50 dp4a_s32_u32 "dp4a.s32.u32"
-    SM61_PTX50 dp4a_u32_s32 "dp4a.u32.s32"
+    /// Returns `c` plus the dot product of the halves of `a` and the upper two bytes of `b`.
+    SM61_PTX50 dp2a_hi_s32_s32 "dp2a.hi.s32.s32"
+    SM61_PTX50 dp2a_hi_s32_u32 "dp2a.hi.s32.u32"
+    SM61_PTX50 dp2a_hi_u32_s32 "dp2a.hi.u32.s32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -206,12 +186,42 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Returns `c` plus the dot product of the halves of `a` and the upper two bytes of `b`.
-    SM61_PTX50 dp2a_hi_u32_u32 "dp2a.hi.u32.u32"
     /// Returns `c` plus the dot product of the halves of `a` and the lower two bytes of `b`.
     SM61_PTX50 dp2a_lo_u32_u32 "dp2a.lo.u32.u32"
+    /// Returns `c` plus the dot product of the halves of `a` and the upper two bytes of `b`.
+    SM61_PTX50 dp2a_hi_u32_u32 "dp2a.hi.u32.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b, c;`")]
+    #[inline(always)]
+    pub fn $name(a: u32, b: u32, c: i32) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
     /// Returns `c` plus the dot product of the four bytes of `a` and of `b`.
-    SM61_PTX50 dp4a_u32_u32 "dp4a.u32.u32"
+    SM61_PTX50 dp4a_s32_s32 "dp4a.s32.s32"
+    SM61_PTX50 dp4a_s32_u32 "dp4a.s32.u32"
+    SM61_PTX50 dp4a_u32_s32 "dp4a.u32.s32"
+}
+
+/// Returns `c` plus the dot product of the four bytes of `a` and of `b`.
+///
+/// `dp4a.u32.u32 result, a, b, c;`
+#[inline(always)]
+pub fn dp4a_u32_u32(a: u32, b: u32, c: u32) -> u32
+where for<'a> Has<{ SM61_PTX50 }>: SM61_PTX50 {
+    let result;
+    unsafe { ptx!("dp4a.u32.u32 {0}, {1}, {2}, {3};",
+        out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c, options(pure, nomem, nostack)) };
+    result
 }
 
 /// Returns the position of the `offset`th set bit of `mask` from bit `base`, downward if negative, or all ones if
@@ -239,134 +249,272 @@ where for<'a> Has<{ SM50_PTX43 }>: SM50_PTX43, U32<TABLE>: U32_0_TO_255 {
     result
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, a, b;`")]
-    #[inline(always)]
-    pub fn $name(a: i16, b: i16) -> i16
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg16) result, in(reg16) a, in(reg16) b, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns the maximum of `a` and `b`.
-    ANY max_s16 "max.s16"
-    /// Returns the minimum of `a` and `b`.
-    ANY min_s16 "min.s16"
-    /// Returns the upper half of `a` × `b`.
-    ANY mul_hi_s16 "mul.hi.s16"
+/// Returns the maximum of `a` and `b`.
+///
+/// `max.s16 result, a, b;`
+#[inline(always)]
+pub fn max_s16(a: i16, b: i16) -> i16
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("max.s16 {0}, {1}, {2};", out(reg16) result, in(reg16) a, in(reg16) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the maximum of `a` and `b`.
+///
+/// `max.s32 result, a, b;`
+#[inline(always)]
+pub fn max_s32(a: i32, b: i32) -> i32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("max.s32 {0}, {1}, {2};", out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the maximum of `a` and `b`.
+///
+/// `max.s64 result, a, b;`
+#[inline(always)]
+pub fn max_s64(a: i64, b: i64) -> i64
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("max.s64 {0}, {1}, {2};", out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the maximum of `a` and `b`.
+///
+/// `max.u16 result, a, b;`
+#[inline(always)]
+pub fn max_u16(a: u16, b: u16) -> u16
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("max.u16 {0}, {1}, {2};", out(reg16) result, in(reg16) a, in(reg16) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the maximum of `a` and `b`.
+///
+/// `max.u32 result, a, b;`
+#[inline(always)]
+pub fn max_u32(a: u32, b: u32) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("max.u32 {0}, {1}, {2};", out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the maximum of `a` and `b`.
+///
+/// `max.u64 result, a, b;`
+#[inline(always)]
+pub fn max_u64(a: u64, b: u64) -> u64
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("max.u64 {0}, {1}, {2};", out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the minimum of `a` and `b`.
+///
+/// `min.s16 result, a, b;`
+#[inline(always)]
+pub fn min_s16(a: i16, b: i16) -> i16
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("min.s16 {0}, {1}, {2};", out(reg16) result, in(reg16) a, in(reg16) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the minimum of `a` and `b`.
+///
+/// `min.s32 result, a, b;`
+#[inline(always)]
+pub fn min_s32(a: i32, b: i32) -> i32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("min.s32 {0}, {1}, {2};", out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the minimum of `a` and `b`.
+///
+/// `min.s64 result, a, b;`
+#[inline(always)]
+pub fn min_s64(a: i64, b: i64) -> i64
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("min.s64 {0}, {1}, {2};", out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the minimum of `a` and `b`.
+///
+/// `min.u16 result, a, b;`
+#[inline(always)]
+pub fn min_u16(a: u16, b: u16) -> u16
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("min.u16 {0}, {1}, {2};", out(reg16) result, in(reg16) a, in(reg16) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the minimum of `a` and `b`.
+///
+/// `min.u32 result, a, b;`
+#[inline(always)]
+pub fn min_u32(a: u32, b: u32) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("min.u32 {0}, {1}, {2};", out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the minimum of `a` and `b`.
+///
+/// `min.u64 result, a, b;`
+#[inline(always)]
+pub fn min_u64(a: u64, b: u64) -> u64
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("min.u64 {0}, {1}, {2};", out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the upper half of `a` × `b`.
+///
+/// `mul.hi.s16 result, a, b;`
+#[inline(always)]
+pub fn mul_hi_s16(a: i16, b: i16) -> i16
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("mul.hi.s16 {0}, {1}, {2};", out(reg16) result, in(reg16) a, in(reg16) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the upper half of `a` × `b`.
+///
+/// `mul.hi.s32 result, a, b;`
+#[inline(always)]
+pub fn mul_hi_s32(a: i32, b: i32) -> i32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("mul.hi.s32 {0}, {1}, {2};", out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the upper half of `a` × `b`.
+///
+/// `mul.hi.s64 result, a, b;`
+#[inline(always)]
+pub fn mul_hi_s64(a: i64, b: i64) -> i64
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("mul.hi.s64 {0}, {1}, {2};", out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the upper half of `a` × `b`.
+///
+/// `mul.hi.u16 result, a, b;`
+#[inline(always)]
+pub fn mul_hi_u16(a: u16, b: u16) -> u16
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("mul.hi.u16 {0}, {1}, {2};", out(reg16) result, in(reg16) a, in(reg16) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the upper half of `a` × `b`.
+///
+/// `mul.hi.u32 result, a, b;`
+#[inline(always)]
+pub fn mul_hi_u32(a: u32, b: u32) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("mul.hi.u32 {0}, {1}, {2};", out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the upper half of `a` × `b`.
+///
+/// `mul.hi.u64 result, a, b;`
+#[inline(always)]
+pub fn mul_hi_u64(a: u64, b: u64) -> u64
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("mul.hi.u64 {0}, {1}, {2};", out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the low 32 bits of the product of the low 24 bits of `a` and `b`.
+///
+/// `mul24.lo.s32 result, a, b;`
+#[inline(always)]
+pub fn mul24_lo_s32(a: i32, b: i32) -> i32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("mul24.lo.s32 {0}, {1}, {2};",
+        out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the low 32 bits of the product of the low 24 bits of `a` and `b`.
+///
+/// `mul24.lo.u32 result, a, b;`
+#[inline(always)]
+pub fn mul24_lo_u32(a: u32, b: u32) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("mul24.lo.u32 {0}, {1}, {2};",
+        out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the number of set bits in `value`.
+///
+/// `popc.b32 result, value;`
+#[inline(always)]
+pub fn popc_b32(value: u32) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("popc.b32 {0}, {1};", out(reg32) result, in(reg32) value, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the number of set bits in `value`.
+///
+/// `popc.b64 result, value;`
+#[inline(always)]
+pub fn popc_b64(value: u64) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("popc.b64 {0}, {1};", out(reg32) result, in(reg64) value, options(pure, nomem, nostack)) };
+    result
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[doc = concat!("`", $opcode, " result, low, 0, selector;`")]
     #[inline(always)]
-    pub fn $name(a: i32, b: i32) -> i32
+    pub fn $name(low: u32, selector: u32) -> u32
     where for<'a> Has<{ $needs }>: $needs {
         let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, 0, {2};"),
+            out(reg32) result, in(reg32) low, in(reg32) selector, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
 wrap! {
-    /// Returns the maximum of `a` and `b`.
-    ANY max_s32 "max.s32"
-    /// Returns the minimum of `a` and `b`.
-    ANY min_s32 "min.s32"
-    /// Returns the low 32 bits of the product of the low 24 bits of `a` and `b`.
-    ANY mul24_lo_s32 "mul24.lo.s32"
-    /// Returns the upper half of `a` × `b`.
-    ANY mul_hi_s32 "mul.hi.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, a, b;`")]
-    #[inline(always)]
-    pub fn $name(a: i64, b: i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns the maximum of `a` and `b`.
-    ANY max_s64 "max.s64"
-    /// Returns the minimum of `a` and `b`.
-    ANY min_s64 "min.s64"
-    /// Returns the upper half of `a` × `b`.
-    ANY mul_hi_s64 "mul.hi.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, a, b;`")]
-    #[inline(always)]
-    pub fn $name(a: u16, b: u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg16) result, in(reg16) a, in(reg16) b, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns the maximum of `a` and `b`.
-    ANY max_u16 "max.u16"
-    /// Returns the minimum of `a` and `b`.
-    ANY min_u16 "min.u16"
-    /// Returns the upper half of `a` × `b`.
-    ANY mul_hi_u16 "mul.hi.u16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, a, b;`")]
-    #[inline(always)]
-    pub fn $name(a: u32, b: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns the maximum of `a` and `b`.
-    ANY max_u32 "max.u32"
-    /// Returns the minimum of `a` and `b`.
-    ANY min_u32 "min.u32"
-    /// Returns the low 32 bits of the product of the low 24 bits of `a` and `b`.
-    ANY mul24_lo_u32 "mul24.lo.u32"
-    /// Returns the upper half of `a` × `b`.
-    ANY mul_hi_u32 "mul.hi.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, a, b;`")]
-    #[inline(always)]
-    pub fn $name(a: u64, b: u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns the maximum of `a` and `b`.
-    ANY max_u64 "max.u64"
-    /// Returns the minimum of `a` and `b`.
-    ANY min_u64 "min.u64"
-    /// Returns the upper half of `a` × `b`.
-    ANY mul_hi_u64 "mul.hi.u64"
+    /// Picks four bytes out of `low`: each in its place, with the one that `selector` numbers also in all higher places.
+    ANY prmt_b32_ecr_low "prmt.b32.ecr"
+    /// Picks four bytes out of `low`: each in its place, with the one that `selector` numbers also in all lower places.
+    ANY prmt_b32_ecl_low "prmt.b32.ecl"
+    /// Picks four bytes out of `low`: the byte that `selector` numbers, four times.
+    ANY prmt_b32_rc8_low "prmt.b32.rc8"
+    /// Picks four bytes out of `low`: the half that `selector` numbers, twice.
+    ANY prmt_b32_rc16_low "prmt.b32.rc16"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -385,42 +533,18 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 wrap! {
     /// Picks four bytes out of `low` and `high`: each as one hexadecimal digit of `selector` says.
     ANY prmt_b32 "prmt.b32"
-    /// Picks four bytes out of `low` and `high`: the byte that `selector` numbers and the three below it.
-    ANY prmt_b32_b4e "prmt.b32.b4e"
-    /// Picks four bytes out of `low` and `high`: each in its place, with the one that `selector` numbers also in all lower places.
-    ANY prmt_b32_ecl "prmt.b32.ecl"
     /// Picks four bytes out of `low` and `high`: each in its place, with the one that `selector` numbers also in all higher places.
     ANY prmt_b32_ecr "prmt.b32.ecr"
+    /// Picks four bytes out of `low` and `high`: each in its place, with the one that `selector` numbers also in all lower places.
+    ANY prmt_b32_ecl "prmt.b32.ecl"
     /// Picks four bytes out of `low` and `high`: the byte that `selector` numbers and the three above it.
     ANY prmt_b32_f4e "prmt.b32.f4e"
-    /// Picks four bytes out of `low` and `high`: the half that `selector` numbers, twice.
-    ANY prmt_b32_rc16 "prmt.b32.rc16"
+    /// Picks four bytes out of `low` and `high`: the byte that `selector` numbers and the three below it.
+    ANY prmt_b32_b4e "prmt.b32.b4e"
     /// Picks four bytes out of `low` and `high`: the byte that `selector` numbers, four times.
     ANY prmt_b32_rc8 "prmt.b32.rc8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, low, 0, selector;`")]
-    #[inline(always)]
-    pub fn $name(low: u32, selector: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, 0, {2};"),
-            out(reg32) result, in(reg32) low, in(reg32) selector, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Picks four bytes out of `low`: each in its place, with the one that `selector` numbers also in all lower places.
-    ANY prmt_b32_ecl_low "prmt.b32.ecl"
-    /// Picks four bytes out of `low`: each in its place, with the one that `selector` numbers also in all higher places.
-    ANY prmt_b32_ecr_low "prmt.b32.ecr"
-    /// Picks four bytes out of `low`: the half that `selector` numbers, twice.
-    ANY prmt_b32_rc16_low "prmt.b32.rc16"
-    /// Picks four bytes out of `low`: the byte that `selector` numbers, four times.
-    ANY prmt_b32_rc8_low "prmt.b32.rc8"
+    /// Picks four bytes out of `low` and `high`: the half that `selector` numbers, twice.
+    ANY prmt_b32_rc16 "prmt.b32.rc16"
 }
 
 /// Returns `c` plus the distance between `a` and `b`.
@@ -519,64 +643,76 @@ wrap! {
     SM32 shf_r_wrap_b32 "shf.r.wrap.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value, bits;`")]
-    #[inline(always)]
-    pub fn $name(value: u16, bits: u32) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg16) result, in(reg16) value, in(reg32) bits, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Shifts `value` left by `bits`, which may exceed its width.
-    ANY shl_b16 "shl.b16"
-    /// Shifts `value` right, filling with zeros, by `bits`, which may exceed its width.
-    ANY shr_b16 "shr.b16"
+/// Shifts `value` left by `bits`, which may exceed its width.
+///
+/// `shl.b16 result, value, bits;`
+#[inline(always)]
+pub fn shl_b16(value: u16, bits: u32) -> u16
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("shl.b16 {0}, {1}, {2};",
+        out(reg16) result, in(reg16) value, in(reg32) bits, options(pure, nomem, nostack)) };
+    result
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value, bits;`")]
-    #[inline(always)]
-    pub fn $name(value: u32, bits: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result, in(reg32) value, in(reg32) bits, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Shifts `value` left by `bits`, which may exceed its width.
-    ANY shl_b32 "shl.b32"
-    /// Shifts `value` right, filling with zeros, by `bits`, which may exceed its width.
-    ANY shr_b32 "shr.b32"
+/// Shifts `value` left by `bits`, which may exceed its width.
+///
+/// `shl.b32 result, value, bits;`
+#[inline(always)]
+pub fn shl_b32(value: u32, bits: u32) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("shl.b32 {0}, {1}, {2};",
+        out(reg32) result, in(reg32) value, in(reg32) bits, options(pure, nomem, nostack)) };
+    result
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value, bits;`")]
-    #[inline(always)]
-    pub fn $name(value: u64, bits: u32) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg64) result, in(reg64) value, in(reg32) bits, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Shifts `value` left by `bits`, which may exceed its width.
-    ANY shl_b64 "shl.b64"
-    /// Shifts `value` right, filling with zeros, by `bits`, which may exceed its width.
-    ANY shr_b64 "shr.b64"
+/// Shifts `value` left by `bits`, which may exceed its width.
+///
+/// `shl.b64 result, value, bits;`
+#[inline(always)]
+pub fn shl_b64(value: u64, bits: u32) -> u64
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("shl.b64 {0}, {1}, {2};",
+        out(reg64) result, in(reg64) value, in(reg32) bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Shifts `value` right, filling with zeros, by `bits`, which may exceed its width.
+///
+/// `shr.b16 result, value, bits;`
+#[inline(always)]
+pub fn shr_b16(value: u16, bits: u32) -> u16
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("shr.b16 {0}, {1}, {2};",
+        out(reg16) result, in(reg16) value, in(reg32) bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Shifts `value` right, filling with zeros, by `bits`, which may exceed its width.
+///
+/// `shr.b32 result, value, bits;`
+#[inline(always)]
+pub fn shr_b32(value: u32, bits: u32) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("shr.b32 {0}, {1}, {2};",
+        out(reg32) result, in(reg32) value, in(reg32) bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Shifts `value` right, filling with zeros, by `bits`, which may exceed its width.
+///
+/// `shr.b64 result, value, bits;`
+#[inline(always)]
+pub fn shr_b64(value: u64, bits: u32) -> u64
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("shr.b64 {0}, {1}, {2};",
+        out(reg64) result, in(reg64) value, in(reg32) bits, options(pure, nomem, nostack)) };
+    result
 }
 
 /// Shifts `value` right, filling with its sign, by `bits`, which may exceed its width.
@@ -588,6 +724,30 @@ where for<'a> Has<{ ANY }>: ANY {
     let result;
     unsafe { ptx!("shr.s16 {0}, {1}, {2};",
         out(reg16) result, in(reg16) value, in(reg32) bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Shifts `value` right, filling with its sign, by `bits`, which may exceed its width.
+///
+/// `shr.s32 result, value, bits;`
+#[inline(always)]
+pub fn shr_s32(value: i32, bits: u32) -> i32
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("shr.s32 {0}, {1}, {2};",
+        out(reg32) result, in(reg32) value, in(reg32) bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Shifts `value` right, filling with its sign, by `bits`, which may exceed its width.
+///
+/// `shr.s64 result, value, bits;`
+#[inline(always)]
+pub fn shr_s64(value: i64, bits: u32) -> i64
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("shr.s64 {0}, {1}, {2};",
+        out(reg64) result, in(reg64) value, in(reg32) bits, options(pure, nomem, nostack)) };
     result
 }
 
@@ -605,24 +765,10 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Shifts `value` right, filling with its sign, by `bits`, which may exceed its width.
-    ANY shr_s32 "shr.s32"
     /// Extends the low `bits` bits of `value` with their sign. `bits` is at most 32.
     SM70_PTX76 szext_clamp_s32 "szext.clamp.s32"
     /// Extends the low `bits` bits of `value` with their sign. `bits` is taken modulo 32.
     SM70_PTX76 szext_wrap_s32 "szext.wrap.s32"
-}
-
-/// Shifts `value` right, filling with its sign, by `bits`, which may exceed its width.
-///
-/// `shr.s64 result, value, bits;`
-#[inline(always)]
-pub fn shr_s64(value: i64, bits: u32) -> i64
-where for<'a> Has<{ ANY }>: ANY {
-    let result;
-    unsafe { ptx!("shr.s64 {0}, {1}, {2};",
-        out(reg64) result, in(reg64) value, in(reg32) bits, options(pure, nomem, nostack)) };
-    result
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(

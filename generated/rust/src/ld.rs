@@ -12,2156 +12,57 @@ use super::support::*;
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: B128 = unsafe { zeroed() };
-        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
-            out(reg64) value.lo, out(reg64) value.hi, in(reg64) addr, options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX83 ld_acquire_cluster_b128 "ld.acquire.cluster.b128"
-    SM70_PTX83 ld_acquire_cta_b128 "ld.acquire.cta.b128"
-    SM70_PTX83 ld_acquire_gpu_b128 "ld.acquire.gpu.b128"
-    SM70_PTX84 ld_acquire_sys_b128 "ld.acquire.sys.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg64) addr, options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_b16 "ld.acquire.cluster.b16"
-    SM70_PTX60 ld_acquire_cta_b16 "ld.acquire.cta.b16"
-    SM70_PTX60 ld_acquire_gpu_b16 "ld.acquire.gpu.b16"
-    SM70_PTX60 ld_acquire_sys_b16 "ld.acquire.sys.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_b32 "ld.acquire.cluster.b32"
-    SM70_PTX60 ld_acquire_cta_b32 "ld.acquire.cta.b32"
-    SM70_PTX60 ld_acquire_gpu_b32 "ld.acquire.gpu.b32"
-    SM70_PTX60 ld_acquire_sys_b32 "ld.acquire.sys.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_b64 "ld.acquire.cluster.b64"
-    SM70_PTX60 ld_acquire_cta_b64 "ld.acquire.cta.b64"
-    SM70_PTX60 ld_acquire_gpu_b64 "ld.acquire.gpu.b64"
-    SM70_PTX60 ld_acquire_sys_b64 "ld.acquire.sys.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u8) -> u8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg64) addr, options(nostack)) };
-        let value = wide_0_ as u8;
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_b8 "ld.acquire.cluster.b8"
-    SM70_PTX60 ld_acquire_cta_b8 "ld.acquire.cta.b8"
-    SM70_PTX60 ld_acquire_gpu_b8 "ld.acquire.gpu.b8"
-    SM70_PTX60 ld_acquire_sys_b8 "ld.acquire.sys.b8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_f32 "ld.acquire.cluster.f32"
-    SM70_PTX60 ld_acquire_cta_f32 "ld.acquire.cta.f32"
-    SM70_PTX60 ld_acquire_gpu_f32 "ld.acquire.gpu.f32"
-    SM70_PTX60 ld_acquire_sys_f32 "ld.acquire.sys.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_f64 "ld.acquire.cluster.f64"
-    SM70_PTX60 ld_acquire_cta_f64 "ld.acquire.cta.f64"
-    SM70_PTX60 ld_acquire_gpu_f64 "ld.acquire.gpu.f64"
-    SM70_PTX60 ld_acquire_sys_f64 "ld.acquire.sys.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    #[doc = concat!("`", $opcode, " value, [addr], policy;`")]
     ///
     /// # Safety
     /// `addr` must be valid for reads in global memory and aligned to 16 bytes.
     #[inline(always)]
-    pub unsafe fn $name(addr: *const B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: B128 = unsafe { zeroed() };
-        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
-            out(reg64) value.lo, out(reg64) value.hi, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX83 ld_acquire_cluster_global_b128 "ld.acquire.cluster.global.b128"
-    SM70_PTX83 ld_acquire_cta_global_b128 "ld.acquire.cta.global.b128"
-    SM70_PTX83 ld_acquire_gpu_global_b128 "ld.acquire.gpu.global.b128"
-    SM70_PTX84 ld_acquire_sys_global_b128 "ld.acquire.sys.global.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_global_b16 "ld.acquire.cluster.global.b16"
-    SM70_PTX60 ld_acquire_cta_global_b16 "ld.acquire.cta.global.b16"
-    SM70_PTX60 ld_acquire_gpu_global_b16 "ld.acquire.gpu.global.b16"
-    SM70_PTX60 ld_acquire_sys_global_b16 "ld.acquire.sys.global.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_global_b32 "ld.acquire.cluster.global.b32"
-    SM70_PTX60 ld_acquire_cta_global_b32 "ld.acquire.cta.global.b32"
-    SM70_PTX60 ld_acquire_gpu_global_b32 "ld.acquire.gpu.global.b32"
-    SM70_PTX60 ld_acquire_sys_global_b32 "ld.acquire.sys.global.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_global_b64 "ld.acquire.cluster.global.b64"
-    SM70_PTX60 ld_acquire_cta_global_b64 "ld.acquire.cta.global.b64"
-    SM70_PTX60 ld_acquire_gpu_global_b64 "ld.acquire.gpu.global.b64"
-    SM70_PTX60 ld_acquire_sys_global_b64 "ld.acquire.sys.global.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u8) -> u8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg64) in_global(addr), options(nostack)) };
-        let value = wide_0_ as u8;
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_global_b8 "ld.acquire.cluster.global.b8"
-    SM70_PTX60 ld_acquire_cta_global_b8 "ld.acquire.cta.global.b8"
-    SM70_PTX60 ld_acquire_gpu_global_b8 "ld.acquire.gpu.global.b8"
-    SM70_PTX60 ld_acquire_sys_global_b8 "ld.acquire.sys.global.b8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_global_f32 "ld.acquire.cluster.global.f32"
-    SM70_PTX60 ld_acquire_cta_global_f32 "ld.acquire.cta.global.f32"
-    SM70_PTX60 ld_acquire_gpu_global_f32 "ld.acquire.gpu.global.f32"
-    SM70_PTX60 ld_acquire_sys_global_f32 "ld.acquire.sys.global.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_global_f64 "ld.acquire.cluster.global.f64"
-    SM70_PTX60 ld_acquire_cta_global_f64 "ld.acquire.cta.global.f64"
-    SM70_PTX60 ld_acquire_gpu_global_f64 "ld.acquire.gpu.global.f64"
-    SM70_PTX60 ld_acquire_sys_global_f64 "ld.acquire.sys.global.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_global_s32 "ld.acquire.cluster.global.s32"
-    SM70_PTX60 ld_acquire_cta_global_s32 "ld.acquire.cta.global.s32"
-    SM70_PTX60 ld_acquire_gpu_global_s32 "ld.acquire.gpu.global.s32"
-    SM70_PTX60 ld_acquire_sys_global_s32 "ld.acquire.sys.global.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_global_s64 "ld.acquire.cluster.global.s64"
-    SM70_PTX60 ld_acquire_cta_global_s64 "ld.acquire.cta.global.s64"
-    SM70_PTX60 ld_acquire_gpu_global_s64 "ld.acquire.gpu.global.s64"
-    SM70_PTX60 ld_acquire_sys_global_s64 "ld.acquire.sys.global.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_global_u32 "ld.acquire.cluster.global.u32"
-    SM70_PTX60 ld_acquire_cta_global_u32 "ld.acquire.cta.global.u32"
-    SM70_PTX60 ld_acquire_gpu_global_u32 "ld.acquire.gpu.global.u32"
-    SM70_PTX60 ld_acquire_sys_global_u32 "ld.acquire.sys.global.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_global_u64 "ld.acquire.cluster.global.u64"
-    SM70_PTX60 ld_acquire_cta_global_u64 "ld.acquire.cta.global.u64"
-    SM70_PTX60 ld_acquire_gpu_global_u64 "ld.acquire.gpu.global.u64"
-    SM70_PTX60 ld_acquire_sys_global_u64 "ld.acquire.sys.global.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_s32 "ld.acquire.cluster.s32"
-    SM70_PTX60 ld_acquire_cta_s32 "ld.acquire.cta.s32"
-    SM70_PTX60 ld_acquire_gpu_s32 "ld.acquire.gpu.s32"
-    SM70_PTX60 ld_acquire_sys_s32 "ld.acquire.sys.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_s64 "ld.acquire.cluster.s64"
-    SM70_PTX60 ld_acquire_cta_s64 "ld.acquire.cta.s64"
-    SM70_PTX60 ld_acquire_gpu_s64 "ld.acquire.gpu.s64"
-    SM70_PTX60 ld_acquire_sys_s64 "ld.acquire.sys.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: B128 = unsafe { zeroed() };
-        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
-            out(reg64) value.lo, out(reg64) value.hi, in(reg32) in_shared(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX83 ld_acquire_cluster_shared_b128 "ld.acquire.cluster.shared.b128"
-    SM70_PTX83 ld_acquire_cta_shared_b128 "ld.acquire.cta.shared.b128"
-    SM70_PTX83 ld_acquire_gpu_shared_b128 "ld.acquire.gpu.shared.b128"
-    SM70_PTX84 ld_acquire_sys_shared_b128 "ld.acquire.sys.shared.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg32) in_shared(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_shared_b16 "ld.acquire.cluster.shared.b16"
-    SM70_PTX60 ld_acquire_cta_shared_b16 "ld.acquire.cta.shared.b16"
-    SM70_PTX60 ld_acquire_gpu_shared_b16 "ld.acquire.gpu.shared.b16"
-    SM70_PTX60 ld_acquire_sys_shared_b16 "ld.acquire.sys.shared.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_shared_b32 "ld.acquire.cluster.shared.b32"
-    SM70_PTX60 ld_acquire_cta_shared_b32 "ld.acquire.cta.shared.b32"
-    SM70_PTX60 ld_acquire_gpu_shared_b32 "ld.acquire.gpu.shared.b32"
-    SM70_PTX60 ld_acquire_sys_shared_b32 "ld.acquire.sys.shared.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_shared_b64 "ld.acquire.cluster.shared.b64"
-    SM70_PTX60 ld_acquire_cta_shared_b64 "ld.acquire.cta.shared.b64"
-    SM70_PTX60 ld_acquire_gpu_shared_b64 "ld.acquire.gpu.shared.b64"
-    SM70_PTX60 ld_acquire_sys_shared_b64 "ld.acquire.sys.shared.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u8) -> u8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg32) in_shared(addr), options(nostack)) };
-        let value = wide_0_ as u8;
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_shared_b8 "ld.acquire.cluster.shared.b8"
-    SM70_PTX60 ld_acquire_cta_shared_b8 "ld.acquire.cta.shared.b8"
-    SM70_PTX60 ld_acquire_gpu_shared_b8 "ld.acquire.gpu.shared.b8"
-    SM70_PTX60 ld_acquire_sys_shared_b8 "ld.acquire.sys.shared.b8"
-}
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///
-/// `ld.acquire.cluster.shared::cluster.b128 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 16 bytes.
-#[inline(always)]
-pub unsafe fn ld_acquire_cluster_shared_cluster_b128(addr: *const B128) -> B128
-where for<'a> Has<{ SM90_PTX83 }>: SM90_PTX83 {
-    let mut value: B128 = unsafe { zeroed() };
-    unsafe { ptx!("{{ .reg .b128 value_; ld.acquire.cluster.shared::cluster.b128 value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}",
-        out(reg64) value.lo, out(reg64) value.hi, in(reg32) in_shared(addr), options(nostack)) };
-    value
-}
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///
-/// `ld.acquire.cluster.shared::cluster.b16 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 2 bytes.
-#[inline(always)]
-pub unsafe fn ld_acquire_cluster_shared_cluster_b16(addr: *const u16) -> u16
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let value;
-    unsafe { ptx!("ld.acquire.cluster.shared::cluster.b16 {0}, [{1}];",
-        out(reg16) value, in(reg32) in_shared(addr), options(nostack)) };
-    value
-}
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///
-/// `ld.acquire.cluster.shared::cluster.b32 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
-#[inline(always)]
-pub unsafe fn ld_acquire_cluster_shared_cluster_b32(addr: *const u32) -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let value;
-    unsafe { ptx!("ld.acquire.cluster.shared::cluster.b32 {0}, [{1}];",
-        out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
-    value
-}
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///
-/// `ld.acquire.cluster.shared::cluster.b64 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn ld_acquire_cluster_shared_cluster_b64(addr: *const u64) -> u64
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let value;
-    unsafe { ptx!("ld.acquire.cluster.shared::cluster.b64 {0}, [{1}];",
-        out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
-    value
-}
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///
-/// `ld.acquire.cluster.shared::cluster.b8 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory.
-#[inline(always)]
-pub unsafe fn ld_acquire_cluster_shared_cluster_b8(addr: *const u8) -> u8
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let wide_0_: u16;
-    unsafe { ptx!("ld.acquire.cluster.shared::cluster.b8 {0}, [{1}];",
-        out(reg16) wide_0_, in(reg32) in_shared(addr), options(nostack)) };
-    let value = wide_0_ as u8;
-    value
-}
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///
-/// `ld.acquire.cluster.shared::cluster.f32 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
-#[inline(always)]
-pub unsafe fn ld_acquire_cluster_shared_cluster_f32(addr: *const f32) -> f32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let value;
-    unsafe { ptx!("ld.acquire.cluster.shared::cluster.f32 {0}, [{1}];",
-        out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
-    value
-}
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///
-/// `ld.acquire.cluster.shared::cluster.f64 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn ld_acquire_cluster_shared_cluster_f64(addr: *const f64) -> f64
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let value;
-    unsafe { ptx!("ld.acquire.cluster.shared::cluster.f64 {0}, [{1}];",
-        out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
-    value
-}
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///
-/// `ld.acquire.cluster.shared::cluster.s32 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
-#[inline(always)]
-pub unsafe fn ld_acquire_cluster_shared_cluster_s32(addr: *const i32) -> i32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let value;
-    unsafe { ptx!("ld.acquire.cluster.shared::cluster.s32 {0}, [{1}];",
-        out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
-    value
-}
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///
-/// `ld.acquire.cluster.shared::cluster.s64 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn ld_acquire_cluster_shared_cluster_s64(addr: *const i64) -> i64
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let value;
-    unsafe { ptx!("ld.acquire.cluster.shared::cluster.s64 {0}, [{1}];",
-        out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
-    value
-}
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///
-/// `ld.acquire.cluster.shared::cluster.u32 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
-#[inline(always)]
-pub unsafe fn ld_acquire_cluster_shared_cluster_u32(addr: *const u32) -> u32
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let value;
-    unsafe { ptx!("ld.acquire.cluster.shared::cluster.u32 {0}, [{1}];",
-        out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
-    value
-}
-
-/// Loads `*addr` atomically within the scope, before every later access.
-///
-/// `ld.acquire.cluster.shared::cluster.u64 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn ld_acquire_cluster_shared_cluster_u64(addr: *const u64) -> u64
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let value;
-    unsafe { ptx!("ld.acquire.cluster.shared::cluster.u64 {0}, [{1}];",
-        out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
-    value
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_shared_f32 "ld.acquire.cluster.shared.f32"
-    SM70_PTX60 ld_acquire_cta_shared_f32 "ld.acquire.cta.shared.f32"
-    SM70_PTX60 ld_acquire_gpu_shared_f32 "ld.acquire.gpu.shared.f32"
-    SM70_PTX60 ld_acquire_sys_shared_f32 "ld.acquire.sys.shared.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_shared_f64 "ld.acquire.cluster.shared.f64"
-    SM70_PTX60 ld_acquire_cta_shared_f64 "ld.acquire.cta.shared.f64"
-    SM70_PTX60 ld_acquire_gpu_shared_f64 "ld.acquire.gpu.shared.f64"
-    SM70_PTX60 ld_acquire_sys_shared_f64 "ld.acquire.sys.shared.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_shared_s32 "ld.acquire.cluster.shared.s32"
-    SM70_PTX60 ld_acquire_cta_shared_s32 "ld.acquire.cta.shared.s32"
-    SM70_PTX60 ld_acquire_gpu_shared_s32 "ld.acquire.gpu.shared.s32"
-    SM70_PTX60 ld_acquire_sys_shared_s32 "ld.acquire.sys.shared.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_shared_s64 "ld.acquire.cluster.shared.s64"
-    SM70_PTX60 ld_acquire_cta_shared_s64 "ld.acquire.cta.shared.s64"
-    SM70_PTX60 ld_acquire_gpu_shared_s64 "ld.acquire.gpu.shared.s64"
-    SM70_PTX60 ld_acquire_sys_shared_s64 "ld.acquire.sys.shared.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_shared_u32 "ld.acquire.cluster.shared.u32"
-    SM70_PTX60 ld_acquire_cta_shared_u32 "ld.acquire.cta.shared.u32"
-    SM70_PTX60 ld_acquire_gpu_shared_u32 "ld.acquire.gpu.shared.u32"
-    SM70_PTX60 ld_acquire_sys_shared_u32 "ld.acquire.sys.shared.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_shared_u64 "ld.acquire.cluster.shared.u64"
-    SM70_PTX60 ld_acquire_cta_shared_u64 "ld.acquire.cta.shared.u64"
-    SM70_PTX60 ld_acquire_gpu_shared_u64 "ld.acquire.gpu.shared.u64"
-    SM70_PTX60 ld_acquire_sys_shared_u64 "ld.acquire.sys.shared.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_u32 "ld.acquire.cluster.u32"
-    SM70_PTX60 ld_acquire_cta_u32 "ld.acquire.cta.u32"
-    SM70_PTX60 ld_acquire_gpu_u32 "ld.acquire.gpu.u32"
-    SM70_PTX60 ld_acquire_sys_u32 "ld.acquire.sys.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope, before every later access.
-    SM90_PTX78 ld_acquire_cluster_u64 "ld.acquire.cluster.u64"
-    SM70_PTX60 ld_acquire_cta_u64 "ld.acquire.cta.u64"
-    SM70_PTX60 ld_acquire_gpu_u64 "ld.acquire.gpu.u64"
-    SM70_PTX60 ld_acquire_sys_u64 "ld.acquire.sys.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`.
-    ANY ld_b16 "ld.b16"
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_b16 "ld.ca.b16"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_b16 "ld.cg.b16"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_b16 "ld.cs.b16"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_b16 "ld.cv.b16"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_b16 "ld.lu.b16"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_b16 "ld.relaxed.cluster.b16"
-    SM70_PTX60 ld_relaxed_cta_b16 "ld.relaxed.cta.b16"
-    SM70_PTX60 ld_relaxed_gpu_b16 "ld.relaxed.gpu.b16"
-    SM70_PTX60 ld_relaxed_sys_b16 "ld.relaxed.sys.b16"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_b16 "ld.volatile.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`.
-    ANY ld_b32 "ld.b32"
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_b32 "ld.ca.b32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_b32 "ld.cg.b32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_b32 "ld.cs.b32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_b32 "ld.cv.b32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_b32 "ld.lu.b32"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_b32 "ld.relaxed.cluster.b32"
-    SM70_PTX60 ld_relaxed_cta_b32 "ld.relaxed.cta.b32"
-    SM70_PTX60 ld_relaxed_gpu_b32 "ld.relaxed.gpu.b32"
-    SM70_PTX60 ld_relaxed_sys_b32 "ld.relaxed.sys.b32"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_b32 "ld.volatile.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`.
-    ANY ld_b64 "ld.b64"
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_b64 "ld.ca.b64"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_b64 "ld.cg.b64"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_b64 "ld.cs.b64"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_b64 "ld.cv.b64"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_b64 "ld.lu.b64"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_b64 "ld.relaxed.cluster.b64"
-    SM70_PTX60 ld_relaxed_cta_b64 "ld.relaxed.cta.b64"
-    SM70_PTX60 ld_relaxed_gpu_b64 "ld.relaxed.gpu.b64"
-    SM70_PTX60 ld_relaxed_sys_b64 "ld.relaxed.sys.b64"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_b64 "ld.volatile.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u8) -> u8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg64) addr, options(readonly, nostack)) };
-        let value = wide_0_ as u8;
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`.
-    ANY ld_b8 "ld.b8"
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_b8 "ld.ca.b8"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_b8 "ld.cg.b8"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_b8 "ld.cs.b8"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_b8 "ld.cv.b8"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_b8 "ld.lu.b8"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_b8 "ld.relaxed.cluster.b8"
-    SM70_PTX60 ld_relaxed_cta_b8 "ld.relaxed.cta.b8"
-    SM70_PTX60 ld_relaxed_gpu_b8 "ld.relaxed.gpu.b8"
-    SM70_PTX60 ld_relaxed_sys_b8 "ld.relaxed.sys.b8"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_b8 "ld.volatile.b8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: B128 = unsafe { zeroed() };
-        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
-            out(reg64) value.lo, out(reg64) value.hi, in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    SM70_PTX83 ld_ca_b128 "ld.ca.b128"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    SM70_PTX83 ld_cg_b128 "ld.cg.b128"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    SM70_PTX83 ld_cs_b128 "ld.cs.b128"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    SM70_PTX83 ld_cv_b128 "ld.cv.b128"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    SM70_PTX83 ld_lu_b128 "ld.lu.b128"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX83 ld_relaxed_cluster_b128 "ld.relaxed.cluster.b128"
-    SM70_PTX83 ld_relaxed_cta_b128 "ld.relaxed.cta.b128"
-    SM70_PTX83 ld_relaxed_gpu_b128 "ld.relaxed.gpu.b128"
-    SM70_PTX84 ld_relaxed_sys_b128 "ld.relaxed.sys.b128"
-    /// Loads `*addr` as a volatile access.
-    SM70_PTX83 ld_volatile_b128 "ld.volatile.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_f32 "ld.ca.f32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_f32 "ld.cg.f32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_f32 "ld.cs.f32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_f32 "ld.cv.f32"
-    /// Loads the data at `addr`.
-    ANY ld_f32 "ld.f32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_f32 "ld.lu.f32"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_f32 "ld.relaxed.cluster.f32"
-    SM70_PTX60 ld_relaxed_cta_f32 "ld.relaxed.cta.f32"
-    SM70_PTX60 ld_relaxed_gpu_f32 "ld.relaxed.gpu.f32"
-    SM70_PTX60 ld_relaxed_sys_f32 "ld.relaxed.sys.f32"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_f32 "ld.volatile.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_f64 "ld.ca.f64"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_f64 "ld.cg.f64"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_f64 "ld.cs.f64"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_f64 "ld.cv.f64"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_f64 "ld.lu.f64"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_f64 "ld.relaxed.cluster.f64"
-    SM70_PTX60 ld_relaxed_cta_f64 "ld.relaxed.cta.f64"
-    SM70_PTX60 ld_relaxed_gpu_f64 "ld.relaxed.gpu.f64"
-    SM70_PTX60 ld_relaxed_sys_f64 "ld.relaxed.sys.f64"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_f64 "ld.volatile.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_s32 "ld.ca.s32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_s32 "ld.cg.s32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_s32 "ld.cs.s32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_s32 "ld.cv.s32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_s32 "ld.lu.s32"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_s32 "ld.relaxed.cluster.s32"
-    SM70_PTX60 ld_relaxed_cta_s32 "ld.relaxed.cta.s32"
-    SM70_PTX60 ld_relaxed_gpu_s32 "ld.relaxed.gpu.s32"
-    SM70_PTX60 ld_relaxed_sys_s32 "ld.relaxed.sys.s32"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_s32 "ld.volatile.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_s64 "ld.ca.s64"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_s64 "ld.cg.s64"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_s64 "ld.cs.s64"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_s64 "ld.cv.s64"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_s64 "ld.lu.s64"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_s64 "ld.relaxed.cluster.s64"
-    SM70_PTX60 ld_relaxed_cta_s64 "ld.relaxed.cta.s64"
-    SM70_PTX60 ld_relaxed_gpu_s64 "ld.relaxed.gpu.s64"
-    SM70_PTX60 ld_relaxed_sys_s64 "ld.relaxed.sys.s64"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_s64 "ld.volatile.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_u32 "ld.ca.u32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_u32 "ld.cg.u32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_u32 "ld.cs.u32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_u32 "ld.cv.u32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_u32 "ld.lu.u32"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_u32 "ld.relaxed.cluster.u32"
-    SM70_PTX60 ld_relaxed_cta_u32 "ld.relaxed.cta.u32"
-    SM70_PTX60 ld_relaxed_gpu_u32 "ld.relaxed.gpu.u32"
-    SM70_PTX60 ld_relaxed_sys_u32 "ld.relaxed.sys.u32"
-    /// Loads the data at `addr`.
-    ANY ld_u32 "ld.u32"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_u32 "ld.volatile.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_u64 "ld.ca.u64"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_u64 "ld.cg.u64"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_u64 "ld.cs.u64"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_u64 "ld.cv.u64"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_u64 "ld.lu.u64"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_u64 "ld.relaxed.cluster.u64"
-    SM70_PTX60 ld_relaxed_cta_u64 "ld.relaxed.cta.u64"
-    SM70_PTX60 ld_relaxed_gpu_u64 "ld.relaxed.gpu.u64"
-    SM70_PTX60 ld_relaxed_sys_u64 "ld.relaxed.sys.u64"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_u64 "ld.volatile.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) value[0], out(reg32) value[1], in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_v2_b32 "ld.ca.v2.b32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_v2_b32 "ld.cg.v2.b32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_v2_b32 "ld.cs.v2.b32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_v2_b32 "ld.cv.v2.b32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_v2_b32 "ld.lu.v2.b32"
-    /// Loads the data at `addr`.
-    ANY ld_v2_b32 "ld.v2.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> [u64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg64) value[0], out(reg64) value[1], in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_v2_b64 "ld.ca.v2.b64"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_v2_b64 "ld.cg.v2.b64"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_v2_b64 "ld.cs.v2.b64"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_v2_b64 "ld.cv.v2.b64"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_v2_b64 "ld.lu.v2.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> [f32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [f32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) value[0], out(reg32) value[1], in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_v2_f32 "ld.ca.v2.f32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_v2_f32 "ld.cg.v2.f32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_v2_f32 "ld.cs.v2.f32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_v2_f32 "ld.cv.v2.f32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_v2_f32 "ld.lu.v2.f32"
-    /// Loads the data at `addr`.
-    ANY ld_v2_f32 "ld.v2.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f64) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [f64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg64) value[0], out(reg64) value[1], in(reg64) addr, options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_v2_f64 "ld.ca.v2.f64"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_v2_f64 "ld.cg.v2.f64"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_v2_f64 "ld.cs.v2.f64"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_v2_f64 "ld.cv.v2.f64"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_v2_f64 "ld.lu.v2.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> [u32; 4]
+    pub unsafe fn $name(addr: *const u32, policy: u64) -> [u32; 4]
     where for<'a> Has<{ $needs }>: $needs {
         let mut value: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) addr, options(readonly, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), in(reg64) policy, options(readonly, nostack)) };
         value
     }
 )*)*}}
 wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_v4_b32 "ld.ca.v4.b32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_v4_b32 "ld.cg.v4.b32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_v4_b32 "ld.cs.v4.b32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_v4_b32 "ld.cv.v4.b32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_v4_b32 "ld.lu.v4.b32"
-    /// Loads the data at `addr`.
-    ANY ld_v4_b32 "ld.v4.b32"
+    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints. `policy` steers L2 eviction.
+    SM80_PTX74 ld_global_l1_evict_first_l2_cache_hint_l2_128b_v4_b32 "ld.global.L1::evict_first.L2::cache_hint.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_l1_evict_first_l2_cache_hint_l2_256b_v4_b32 "ld.global.L1::evict_first.L2::cache_hint.L2::256B.v4.b32"
+    SM80_PTX74 ld_global_l1_evict_first_l2_cache_hint_v4_b32 "ld.global.L1::evict_first.L2::cache_hint.v4.b32"
+    SM80_PTX74 ld_global_l1_evict_last_l2_cache_hint_l2_128b_v4_b32 "ld.global.L1::evict_last.L2::cache_hint.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_l1_evict_last_l2_cache_hint_l2_256b_v4_b32 "ld.global.L1::evict_last.L2::cache_hint.L2::256B.v4.b32"
+    SM80_PTX74 ld_global_l1_evict_last_l2_cache_hint_v4_b32 "ld.global.L1::evict_last.L2::cache_hint.v4.b32"
+    SM80_PTX74 ld_global_l1_no_allocate_l2_cache_hint_l2_128b_v4_b32 "ld.global.L1::no_allocate.L2::cache_hint.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_l1_no_allocate_l2_cache_hint_l2_256b_v4_b32 "ld.global.L1::no_allocate.L2::cache_hint.L2::256B.v4.b32"
+    SM80_PTX74 ld_global_l1_no_allocate_l2_cache_hint_v4_b32 "ld.global.L1::no_allocate.L2::cache_hint.v4.b32"
+    SM80_PTX74 ld_global_l2_cache_hint_l2_128b_v4_b32 "ld.global.L2::cache_hint.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_l2_cache_hint_l2_256b_v4_b32 "ld.global.L2::cache_hint.L2::256B.v4.b32"
+    SM80_PTX74 ld_global_l2_cache_hint_v4_b32 "ld.global.L2::cache_hint.v4.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    #[doc = concat!("`", $opcode, " value, [addr], policy;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads and aligned to 16 bytes.
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes.
     #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> [f32; 4]
+    pub unsafe fn $name(addr: *const u64, policy: u64) -> [u64; 4]
     where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [f32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) addr, options(readonly, nostack)) };
+        let mut value: [u64; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg64) value[0], out(reg64) value[1], out(reg64) value[2], out(reg64) value[3], in(reg64) in_global(addr), in(reg64) policy, options(readonly, nostack)) };
         value
     }
 )*)*}}
 wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_ca_v4_f32 "ld.ca.v4.f32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_cg_v4_f32 "ld.cg.v4.f32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_cs_v4_f32 "ld.cs.v4.f32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_cv_v4_f32 "ld.cv.v4.f32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_lu_v4_f32 "ld.lu.v4.f32"
-    /// Loads the data at `addr`.
-    ANY ld_v4_f32 "ld.v4.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: B128 = unsafe { zeroed() };
-        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
-            out(reg64) value.lo, out(reg64) value.hi, in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
-    SM70_PTX83 ld_global_b128 "ld.global.b128"
-    SM70_PTX83 ld_global_l1_evict_first_b128 "ld.global.L1::evict_first.b128"
-    SM75_PTX83 ld_global_l1_evict_first_l2_128b_b128 "ld.global.L1::evict_first.L2::128B.b128"
-    SM80_PTX83 ld_global_l1_evict_first_l2_256b_b128 "ld.global.L1::evict_first.L2::256B.b128"
-    SM70_PTX83 ld_global_l1_evict_last_b128 "ld.global.L1::evict_last.b128"
-    SM75_PTX83 ld_global_l1_evict_last_l2_128b_b128 "ld.global.L1::evict_last.L2::128B.b128"
-    SM80_PTX83 ld_global_l1_evict_last_l2_256b_b128 "ld.global.L1::evict_last.L2::256B.b128"
-    SM70_PTX83 ld_global_l1_no_allocate_b128 "ld.global.L1::no_allocate.b128"
-    SM75_PTX83 ld_global_l1_no_allocate_l2_128b_b128 "ld.global.L1::no_allocate.L2::128B.b128"
-    SM80_PTX83 ld_global_l1_no_allocate_l2_256b_b128 "ld.global.L1::no_allocate.L2::256B.b128"
-    SM75_PTX83 ld_global_l2_128b_b128 "ld.global.L2::128B.b128"
-    SM80_PTX83 ld_global_l2_256b_b128 "ld.global.L2::256B.b128"
-    /// Loads the data at `addr`, caching at all levels.
-    SM70_PTX83 ld_global_ca_b128 "ld.global.ca.b128"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    SM70_PTX83 ld_global_cg_b128 "ld.global.cg.b128"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    SM70_PTX83 ld_global_cs_b128 "ld.global.cs.b128"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    SM70_PTX83 ld_global_cv_b128 "ld.global.cv.b128"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    SM70_PTX83 ld_global_lu_b128 "ld.global.lu.b128"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX83 ld_relaxed_cluster_global_b128 "ld.relaxed.cluster.global.b128"
-    SM70_PTX83 ld_relaxed_cta_global_b128 "ld.relaxed.cta.global.b128"
-    SM70_PTX83 ld_relaxed_gpu_global_b128 "ld.relaxed.gpu.global.b128"
-    SM70_PTX84 ld_relaxed_sys_global_b128 "ld.relaxed.sys.global.b128"
-    /// Loads `*addr` as a volatile access.
-    SM70_PTX83 ld_volatile_global_b128 "ld.volatile.global.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
-    ANY ld_global_b16 "ld.global.b16"
-    SM70_PTX74 ld_global_l1_evict_first_b16 "ld.global.L1::evict_first.b16"
-    SM75_PTX74 ld_global_l1_evict_first_l2_128b_b16 "ld.global.L1::evict_first.L2::128B.b16"
-    SM80_PTX74 ld_global_l1_evict_first_l2_256b_b16 "ld.global.L1::evict_first.L2::256B.b16"
-    SM70_PTX74 ld_global_l1_evict_last_b16 "ld.global.L1::evict_last.b16"
-    SM75_PTX74 ld_global_l1_evict_last_l2_128b_b16 "ld.global.L1::evict_last.L2::128B.b16"
-    SM80_PTX74 ld_global_l1_evict_last_l2_256b_b16 "ld.global.L1::evict_last.L2::256B.b16"
-    SM70_PTX74 ld_global_l1_no_allocate_b16 "ld.global.L1::no_allocate.b16"
-    SM75_PTX74 ld_global_l1_no_allocate_l2_128b_b16 "ld.global.L1::no_allocate.L2::128B.b16"
-    SM80_PTX74 ld_global_l1_no_allocate_l2_256b_b16 "ld.global.L1::no_allocate.L2::256B.b16"
-    SM75_PTX74 ld_global_l2_128b_b16 "ld.global.L2::128B.b16"
-    SM80_PTX74 ld_global_l2_256b_b16 "ld.global.L2::256B.b16"
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_b16 "ld.global.ca.b16"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_b16 "ld.global.cg.b16"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_b16 "ld.global.cs.b16"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_b16 "ld.global.cv.b16"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_b16 "ld.global.lu.b16"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_global_b16 "ld.relaxed.cluster.global.b16"
-    SM70_PTX60 ld_relaxed_cta_global_b16 "ld.relaxed.cta.global.b16"
-    SM70_PTX60 ld_relaxed_gpu_global_b16 "ld.relaxed.gpu.global.b16"
-    SM70_PTX60 ld_relaxed_sys_global_b16 "ld.relaxed.sys.global.b16"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_global_b16 "ld.volatile.global.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
-    ANY ld_global_b32 "ld.global.b32"
-    SM70_PTX74 ld_global_l1_evict_first_b32 "ld.global.L1::evict_first.b32"
-    SM75_PTX74 ld_global_l1_evict_first_l2_128b_b32 "ld.global.L1::evict_first.L2::128B.b32"
-    SM80_PTX74 ld_global_l1_evict_first_l2_256b_b32 "ld.global.L1::evict_first.L2::256B.b32"
-    SM70_PTX74 ld_global_l1_evict_last_b32 "ld.global.L1::evict_last.b32"
-    SM75_PTX74 ld_global_l1_evict_last_l2_128b_b32 "ld.global.L1::evict_last.L2::128B.b32"
-    SM80_PTX74 ld_global_l1_evict_last_l2_256b_b32 "ld.global.L1::evict_last.L2::256B.b32"
-    SM70_PTX74 ld_global_l1_no_allocate_b32 "ld.global.L1::no_allocate.b32"
-    SM75_PTX74 ld_global_l1_no_allocate_l2_128b_b32 "ld.global.L1::no_allocate.L2::128B.b32"
-    SM80_PTX74 ld_global_l1_no_allocate_l2_256b_b32 "ld.global.L1::no_allocate.L2::256B.b32"
-    SM75_PTX74 ld_global_l2_128b_b32 "ld.global.L2::128B.b32"
-    SM80_PTX74 ld_global_l2_256b_b32 "ld.global.L2::256B.b32"
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_b32 "ld.global.ca.b32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_b32 "ld.global.cg.b32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_b32 "ld.global.cs.b32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_b32 "ld.global.cv.b32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_b32 "ld.global.lu.b32"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_global_b32 "ld.relaxed.cluster.global.b32"
-    SM70_PTX60 ld_relaxed_cta_global_b32 "ld.relaxed.cta.global.b32"
-    SM70_PTX60 ld_relaxed_gpu_global_b32 "ld.relaxed.gpu.global.b32"
-    SM70_PTX60 ld_relaxed_sys_global_b32 "ld.relaxed.sys.global.b32"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_global_b32 "ld.volatile.global.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
-    ANY ld_global_b64 "ld.global.b64"
-    SM70_PTX74 ld_global_l1_evict_first_b64 "ld.global.L1::evict_first.b64"
-    SM75_PTX74 ld_global_l1_evict_first_l2_128b_b64 "ld.global.L1::evict_first.L2::128B.b64"
-    SM80_PTX74 ld_global_l1_evict_first_l2_256b_b64 "ld.global.L1::evict_first.L2::256B.b64"
-    SM70_PTX74 ld_global_l1_evict_last_b64 "ld.global.L1::evict_last.b64"
-    SM75_PTX74 ld_global_l1_evict_last_l2_128b_b64 "ld.global.L1::evict_last.L2::128B.b64"
-    SM80_PTX74 ld_global_l1_evict_last_l2_256b_b64 "ld.global.L1::evict_last.L2::256B.b64"
-    SM70_PTX74 ld_global_l1_no_allocate_b64 "ld.global.L1::no_allocate.b64"
-    SM75_PTX74 ld_global_l1_no_allocate_l2_128b_b64 "ld.global.L1::no_allocate.L2::128B.b64"
-    SM80_PTX74 ld_global_l1_no_allocate_l2_256b_b64 "ld.global.L1::no_allocate.L2::256B.b64"
-    SM75_PTX74 ld_global_l2_128b_b64 "ld.global.L2::128B.b64"
-    SM80_PTX74 ld_global_l2_256b_b64 "ld.global.L2::256B.b64"
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_b64 "ld.global.ca.b64"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_b64 "ld.global.cg.b64"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_b64 "ld.global.cs.b64"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_b64 "ld.global.cv.b64"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_b64 "ld.global.lu.b64"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_global_b64 "ld.relaxed.cluster.global.b64"
-    SM70_PTX60 ld_relaxed_cta_global_b64 "ld.relaxed.cta.global.b64"
-    SM70_PTX60 ld_relaxed_gpu_global_b64 "ld.relaxed.gpu.global.b64"
-    SM70_PTX60 ld_relaxed_sys_global_b64 "ld.relaxed.sys.global.b64"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_global_b64 "ld.volatile.global.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u8) -> u8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg64) in_global(addr), options(readonly, nostack)) };
-        let value = wide_0_ as u8;
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
-    ANY ld_global_b8 "ld.global.b8"
-    SM70_PTX74 ld_global_l1_evict_first_b8 "ld.global.L1::evict_first.b8"
-    SM75_PTX74 ld_global_l1_evict_first_l2_128b_b8 "ld.global.L1::evict_first.L2::128B.b8"
-    SM80_PTX74 ld_global_l1_evict_first_l2_256b_b8 "ld.global.L1::evict_first.L2::256B.b8"
-    SM70_PTX74 ld_global_l1_evict_last_b8 "ld.global.L1::evict_last.b8"
-    SM75_PTX74 ld_global_l1_evict_last_l2_128b_b8 "ld.global.L1::evict_last.L2::128B.b8"
-    SM80_PTX74 ld_global_l1_evict_last_l2_256b_b8 "ld.global.L1::evict_last.L2::256B.b8"
-    SM70_PTX74 ld_global_l1_no_allocate_b8 "ld.global.L1::no_allocate.b8"
-    SM75_PTX74 ld_global_l1_no_allocate_l2_128b_b8 "ld.global.L1::no_allocate.L2::128B.b8"
-    SM80_PTX74 ld_global_l1_no_allocate_l2_256b_b8 "ld.global.L1::no_allocate.L2::256B.b8"
-    SM75_PTX74 ld_global_l2_128b_b8 "ld.global.L2::128B.b8"
-    SM80_PTX74 ld_global_l2_256b_b8 "ld.global.L2::256B.b8"
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_b8 "ld.global.ca.b8"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_b8 "ld.global.cg.b8"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_b8 "ld.global.cs.b8"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_b8 "ld.global.cv.b8"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_b8 "ld.global.lu.b8"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_global_b8 "ld.relaxed.cluster.global.b8"
-    SM70_PTX60 ld_relaxed_cta_global_b8 "ld.relaxed.cta.global.b8"
-    SM70_PTX60 ld_relaxed_gpu_global_b8 "ld.relaxed.gpu.global.b8"
-    SM70_PTX60 ld_relaxed_sys_global_b8 "ld.relaxed.sys.global.b8"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_global_b8 "ld.volatile.global.b8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_f32 "ld.global.ca.f32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_f32 "ld.global.cg.f32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_f32 "ld.global.cs.f32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_f32 "ld.global.cv.f32"
-    /// Loads the data at `addr`.
-    ANY ld_global_f32 "ld.global.f32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_f32 "ld.global.lu.f32"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_global_f32 "ld.relaxed.cluster.global.f32"
-    SM70_PTX60 ld_relaxed_cta_global_f32 "ld.relaxed.cta.global.f32"
-    SM70_PTX60 ld_relaxed_gpu_global_f32 "ld.relaxed.gpu.global.f32"
-    SM70_PTX60 ld_relaxed_sys_global_f32 "ld.relaxed.sys.global.f32"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_global_f32 "ld.volatile.global.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_f64 "ld.global.ca.f64"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_f64 "ld.global.cg.f64"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_f64 "ld.global.cs.f64"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_f64 "ld.global.cv.f64"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_f64 "ld.global.lu.f64"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_global_f64 "ld.relaxed.cluster.global.f64"
-    SM70_PTX60 ld_relaxed_cta_global_f64 "ld.relaxed.cta.global.f64"
-    SM70_PTX60 ld_relaxed_gpu_global_f64 "ld.relaxed.gpu.global.f64"
-    SM70_PTX60 ld_relaxed_sys_global_f64 "ld.relaxed.sys.global.f64"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_global_f64 "ld.volatile.global.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_s32 "ld.global.ca.s32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_s32 "ld.global.cg.s32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_s32 "ld.global.cs.s32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_s32 "ld.global.cv.s32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_s32 "ld.global.lu.s32"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_global_s32 "ld.relaxed.cluster.global.s32"
-    SM70_PTX60 ld_relaxed_cta_global_s32 "ld.relaxed.cta.global.s32"
-    SM70_PTX60 ld_relaxed_gpu_global_s32 "ld.relaxed.gpu.global.s32"
-    SM70_PTX60 ld_relaxed_sys_global_s32 "ld.relaxed.sys.global.s32"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_global_s32 "ld.volatile.global.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_s64 "ld.global.ca.s64"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_s64 "ld.global.cg.s64"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_s64 "ld.global.cs.s64"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_s64 "ld.global.cv.s64"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_s64 "ld.global.lu.s64"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_global_s64 "ld.relaxed.cluster.global.s64"
-    SM70_PTX60 ld_relaxed_cta_global_s64 "ld.relaxed.cta.global.s64"
-    SM70_PTX60 ld_relaxed_gpu_global_s64 "ld.relaxed.gpu.global.s64"
-    SM70_PTX60 ld_relaxed_sys_global_s64 "ld.relaxed.sys.global.s64"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_global_s64 "ld.volatile.global.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_u32 "ld.global.ca.u32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_u32 "ld.global.cg.u32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_u32 "ld.global.cs.u32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_u32 "ld.global.cv.u32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_u32 "ld.global.lu.u32"
-    /// Loads the data at `addr`.
-    ANY ld_global_u32 "ld.global.u32"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_global_u32 "ld.relaxed.cluster.global.u32"
-    SM70_PTX60 ld_relaxed_cta_global_u32 "ld.relaxed.cta.global.u32"
-    SM70_PTX60 ld_relaxed_gpu_global_u32 "ld.relaxed.gpu.global.u32"
-    SM70_PTX60 ld_relaxed_sys_global_u32 "ld.relaxed.sys.global.u32"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_global_u32 "ld.volatile.global.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_u64 "ld.global.ca.u64"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_u64 "ld.global.cg.u64"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_u64 "ld.global.cs.u64"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_u64 "ld.global.cv.u64"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_u64 "ld.global.lu.u64"
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_global_u64 "ld.relaxed.cluster.global.u64"
-    SM70_PTX60 ld_relaxed_cta_global_u64 "ld.relaxed.cta.global.u64"
-    SM70_PTX60 ld_relaxed_gpu_global_u64 "ld.relaxed.gpu.global.u64"
-    SM70_PTX60 ld_relaxed_sys_global_u64 "ld.relaxed.sys.global.u64"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_global_u64 "ld.volatile.global.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) value[0], out(reg32) value[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_v2_b32 "ld.global.ca.v2.b32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_v2_b32 "ld.global.cg.v2.b32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_v2_b32 "ld.global.cs.v2.b32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_v2_b32 "ld.global.cv.v2.b32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_v2_b32 "ld.global.lu.v2.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> [u64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg64) value[0], out(reg64) value[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_v2_b64 "ld.global.ca.v2.b64"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_v2_b64 "ld.global.cg.v2.b64"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_v2_b64 "ld.global.cs.v2.b64"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_v2_b64 "ld.global.cv.v2.b64"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_v2_b64 "ld.global.lu.v2.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> [f32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [f32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) value[0], out(reg32) value[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_v2_f32 "ld.global.ca.v2.f32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_v2_f32 "ld.global.cg.v2.f32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_v2_f32 "ld.global.cs.v2.f32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_v2_f32 "ld.global.cv.v2.f32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_v2_f32 "ld.global.lu.v2.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f64) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [f64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg64) value[0], out(reg64) value[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_v2_f64 "ld.global.ca.v2.f64"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_v2_f64 "ld.global.cg.v2.f64"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_v2_f64 "ld.global.cs.v2.f64"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_v2_f64 "ld.global.cv.v2.f64"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_v2_f64 "ld.global.lu.v2.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_v4_b32 "ld.global.ca.v4.b32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_v4_b32 "ld.global.cg.v4.b32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_v4_b32 "ld.global.cs.v4.b32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_v4_b32 "ld.global.cv.v4.b32"
-    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
-    SM75_PTX74 ld_global_l1_evict_first_l2_128b_v4_b32 "ld.global.L1::evict_first.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_l1_evict_first_l2_256b_v4_b32 "ld.global.L1::evict_first.L2::256B.v4.b32"
-    SM70_PTX74 ld_global_l1_evict_first_v4_b32 "ld.global.L1::evict_first.v4.b32"
-    SM75_PTX74 ld_global_l1_evict_last_l2_128b_v4_b32 "ld.global.L1::evict_last.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_l1_evict_last_l2_256b_v4_b32 "ld.global.L1::evict_last.L2::256B.v4.b32"
-    SM70_PTX74 ld_global_l1_evict_last_v4_b32 "ld.global.L1::evict_last.v4.b32"
-    SM75_PTX74 ld_global_l1_no_allocate_l2_128b_v4_b32 "ld.global.L1::no_allocate.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_l1_no_allocate_l2_256b_v4_b32 "ld.global.L1::no_allocate.L2::256B.v4.b32"
-    SM70_PTX74 ld_global_l1_no_allocate_v4_b32 "ld.global.L1::no_allocate.v4.b32"
-    SM75_PTX74 ld_global_l2_128b_v4_b32 "ld.global.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_l2_256b_v4_b32 "ld.global.L2::256B.v4.b32"
-    ANY ld_global_v4_b32 "ld.global.v4.b32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_v4_b32 "ld.global.lu.v4.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [f32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the data at `addr`, caching at all levels.
-    ANY ld_global_ca_v4_f32 "ld.global.ca.v4.f32"
-    /// Loads the data at `addr`, caching in L2 but not in L1.
-    ANY ld_global_cg_v4_f32 "ld.global.cg.v4.f32"
-    /// Loads the data at `addr`, as streaming data that is evicted first.
-    ANY ld_global_cs_v4_f32 "ld.global.cs.v4.f32"
-    /// Loads the data at `addr`, fetching it again even if it is cached.
-    ANY ld_global_cv_v4_f32 "ld.global.cv.v4.f32"
-    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
-    ANY ld_global_lu_v4_f32 "ld.global.lu.v4.f32"
+    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints. `policy` steers L2 eviction.
+    SM100_PTX88 ld_global_l1_evict_first_l2_cache_hint_v4_b64 "ld.global.L1::evict_first.L2::cache_hint.v4.b64"
+    SM100_PTX88 ld_global_l1_evict_last_l2_cache_hint_v4_b64 "ld.global.L1::evict_last.L2::cache_hint.v4.b64"
+    SM100_PTX88 ld_global_l1_no_allocate_l2_cache_hint_v4_b64 "ld.global.L1::no_allocate.L2::cache_hint.v4.b64"
+    SM100_PTX88 ld_global_l2_cache_hint_v4_b64 "ld.global.L2::cache_hint.v4.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -2328,57 +229,252 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " value, [addr], policy;`")]
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 16 bytes.
+    /// `addr` must be valid for reads and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(addr: *const u32, policy: u64) -> [u32; 4]
+    pub unsafe fn $name(addr: *const u32) -> [u32; 2]
     where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), in(reg64) policy, options(readonly, nostack)) };
+        let mut value: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) value[0], out(reg32) value[1], in(reg64) addr, options(readonly, nostack)) };
         value
     }
 )*)*}}
 wrap! {
-    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints. `policy` steers L2 eviction.
-    SM80_PTX74 ld_global_l1_evict_first_l2_cache_hint_l2_128b_v4_b32 "ld.global.L1::evict_first.L2::cache_hint.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_l1_evict_first_l2_cache_hint_l2_256b_v4_b32 "ld.global.L1::evict_first.L2::cache_hint.L2::256B.v4.b32"
-    SM80_PTX74 ld_global_l1_evict_first_l2_cache_hint_v4_b32 "ld.global.L1::evict_first.L2::cache_hint.v4.b32"
-    SM80_PTX74 ld_global_l1_evict_last_l2_cache_hint_l2_128b_v4_b32 "ld.global.L1::evict_last.L2::cache_hint.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_l1_evict_last_l2_cache_hint_l2_256b_v4_b32 "ld.global.L1::evict_last.L2::cache_hint.L2::256B.v4.b32"
-    SM80_PTX74 ld_global_l1_evict_last_l2_cache_hint_v4_b32 "ld.global.L1::evict_last.L2::cache_hint.v4.b32"
-    SM80_PTX74 ld_global_l1_no_allocate_l2_cache_hint_l2_128b_v4_b32 "ld.global.L1::no_allocate.L2::cache_hint.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_l1_no_allocate_l2_cache_hint_l2_256b_v4_b32 "ld.global.L1::no_allocate.L2::cache_hint.L2::256B.v4.b32"
-    SM80_PTX74 ld_global_l1_no_allocate_l2_cache_hint_v4_b32 "ld.global.L1::no_allocate.L2::cache_hint.v4.b32"
-    SM80_PTX74 ld_global_l2_cache_hint_l2_128b_v4_b32 "ld.global.L2::cache_hint.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_l2_cache_hint_l2_256b_v4_b32 "ld.global.L2::cache_hint.L2::256B.v4.b32"
-    SM80_PTX74 ld_global_l2_cache_hint_v4_b32 "ld.global.L2::cache_hint.v4.b32"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_v2_b32 "ld.cs.v2.b32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_v2_b32 "ld.ca.v2.b32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_v2_b32 "ld.cg.v2.b32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_v2_b32 "ld.cv.v2.b32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_v2_b32 "ld.lu.v2.b32"
+    /// Loads the data at `addr`.
+    ANY ld_v2_b32 "ld.v2.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " value, [addr], policy;`")]
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes.
+    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(addr: *const u64, policy: u64) -> [u64; 4]
+    pub unsafe fn $name(addr: *const u32) -> [u32; 2]
     where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u64; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg64) value[0], out(reg64) value[1], out(reg64) value[2], out(reg64) value[3], in(reg64) in_global(addr), in(reg64) policy, options(readonly, nostack)) };
+        let mut value: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) value[0], out(reg32) value[1], in(reg64) in_global(addr), options(readonly, nostack)) };
         value
     }
 )*)*}}
 wrap! {
-    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints. `policy` steers L2 eviction.
-    SM100_PTX88 ld_global_l1_evict_first_l2_cache_hint_v4_b64 "ld.global.L1::evict_first.L2::cache_hint.v4.b64"
-    SM100_PTX88 ld_global_l1_evict_last_l2_cache_hint_v4_b64 "ld.global.L1::evict_last.L2::cache_hint.v4.b64"
-    SM100_PTX88 ld_global_l1_no_allocate_l2_cache_hint_v4_b64 "ld.global.L1::no_allocate.L2::cache_hint.v4.b64"
-    SM100_PTX88 ld_global_l2_cache_hint_v4_b64 "ld.global.L2::cache_hint.v4.b64"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_v2_b32 "ld.global.cs.v2.b32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_v2_b32 "ld.global.ca.v2.b32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_v2_b32 "ld.global.cg.v2.b32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_v2_b32 "ld.global.cv.v2.b32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_v2_b32 "ld.global.lu.v2.b32"
+}
+
+/// Loads the data at `addr`.
+///
+/// `ld.shared.v2.b32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn ld_shared_v2_b32(addr: *const u32) -> [u32; 2]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [u32; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ld.shared.v2.b32 {{{0}, {1}}}, [{2}];",
+        out(reg32) value[0], out(reg32) value[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
+    value
+}
+
+/// Loads the data at `addr`.
+///
+/// `ld.shared::cluster.v2.b32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn ld_shared_cluster_v2_b32(addr: *const u32) -> [u32; 2]
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut value: [u32; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ld.shared::cluster.v2.b32 {{{0}, {1}}}, [{2}];",
+        out(reg32) value[0], out(reg32) value[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_v4_b32 "ld.cs.v4.b32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_v4_b32 "ld.ca.v4.b32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_v4_b32 "ld.cg.v4.b32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_v4_b32 "ld.cv.v4.b32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_v4_b32 "ld.lu.v4.b32"
+    /// Loads the data at `addr`.
+    ANY ld_v4_b32 "ld.v4.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
+    SM75_PTX74 ld_global_l1_evict_first_l2_128b_v4_b32 "ld.global.L1::evict_first.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_l1_evict_first_l2_256b_v4_b32 "ld.global.L1::evict_first.L2::256B.v4.b32"
+    SM70_PTX74 ld_global_l1_evict_first_v4_b32 "ld.global.L1::evict_first.v4.b32"
+    SM75_PTX74 ld_global_l1_evict_last_l2_128b_v4_b32 "ld.global.L1::evict_last.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_l1_evict_last_l2_256b_v4_b32 "ld.global.L1::evict_last.L2::256B.v4.b32"
+    SM70_PTX74 ld_global_l1_evict_last_v4_b32 "ld.global.L1::evict_last.v4.b32"
+    SM75_PTX74 ld_global_l1_no_allocate_l2_128b_v4_b32 "ld.global.L1::no_allocate.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_l1_no_allocate_l2_256b_v4_b32 "ld.global.L1::no_allocate.L2::256B.v4.b32"
+    SM70_PTX74 ld_global_l1_no_allocate_v4_b32 "ld.global.L1::no_allocate.v4.b32"
+    SM75_PTX74 ld_global_l2_128b_v4_b32 "ld.global.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_l2_256b_v4_b32 "ld.global.L2::256B.v4.b32"
+    ANY ld_global_v4_b32 "ld.global.v4.b32"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_v4_b32 "ld.global.cs.v4.b32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_v4_b32 "ld.global.ca.v4.b32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_v4_b32 "ld.global.cg.v4.b32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_v4_b32 "ld.global.cv.v4.b32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_v4_b32 "ld.global.lu.v4.b32"
+}
+
+/// Loads the data at `addr`.
+///
+/// `ld.shared.v4.b32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn ld_shared_v4_b32(addr: *const u32) -> [u32; 4]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [u32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("ld.shared.v4.b32 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
+    value
+}
+
+/// Loads the data at `addr`.
+///
+/// `ld.shared::cluster.v4.b32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn ld_shared_cluster_v4_b32(addr: *const u32) -> [u32; 4]
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut value: [u32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("ld.shared::cluster.v4.b32 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> [u64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: [u64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg64) value[0], out(reg64) value[1], in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_v2_b64 "ld.cs.v2.b64"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_v2_b64 "ld.ca.v2.b64"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_v2_b64 "ld.cg.v2.b64"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_v2_b64 "ld.cv.v2.b64"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_v2_b64 "ld.lu.v2.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> [u64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: [u64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg64) value[0], out(reg64) value[1], in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_v2_b64 "ld.global.cs.v2.b64"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_v2_b64 "ld.global.ca.v2.b64"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_v2_b64 "ld.global.cg.v2.b64"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_v2_b64 "ld.global.cv.v2.b64"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_v2_b64 "ld.global.lu.v2.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -2411,51 +507,29 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " value, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 16 bytes.
+    /// `addr` must be valid for reads and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(addr: *const B128) -> B128
+    pub unsafe fn $name(addr: *const f32) -> [f32; 2]
     where for<'a> Has<{ $needs }>: $needs {
-        let mut value: B128 = unsafe { zeroed() };
-        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
-            out(reg64) value.lo, out(reg64) value.hi, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let mut value: [f32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) value[0], out(reg32) value[1], in(reg64) addr, options(readonly, nostack)) };
         value
     }
 )*)*}}
 wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX83 ld_relaxed_cluster_shared_b128 "ld.relaxed.cluster.shared.b128"
-    SM70_PTX83 ld_relaxed_cta_shared_b128 "ld.relaxed.cta.shared.b128"
-    SM70_PTX83 ld_relaxed_gpu_shared_b128 "ld.relaxed.gpu.shared.b128"
-    SM70_PTX84 ld_relaxed_sys_shared_b128 "ld.relaxed.sys.shared.b128"
-    /// Loads `*addr` as a volatile access.
-    SM70_PTX83 ld_volatile_shared_b128 "ld.volatile.shared.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_b16 "ld.relaxed.cluster.shared.b16"
-    SM70_PTX60 ld_relaxed_cta_shared_b16 "ld.relaxed.cta.shared.b16"
-    SM70_PTX60 ld_relaxed_gpu_shared_b16 "ld.relaxed.gpu.shared.b16"
-    SM70_PTX60 ld_relaxed_sys_shared_b16 "ld.relaxed.sys.shared.b16"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_v2_f32 "ld.cs.v2.f32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_v2_f32 "ld.ca.v2.f32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_v2_f32 "ld.cg.v2.f32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_v2_f32 "ld.cv.v2.f32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_v2_f32 "ld.lu.v2.f32"
     /// Loads the data at `addr`.
-    ANY ld_shared_b16 "ld.shared.b16"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_shared_b16 "ld.volatile.shared.b16"
+    ANY ld_v2_f32 "ld.v2.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -2464,565 +538,27 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " value, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
+    pub unsafe fn $name(addr: *const f32) -> [f32; 2]
     where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let mut value: [f32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) value[0], out(reg32) value[1], in(reg64) in_global(addr), options(readonly, nostack)) };
         value
     }
 )*)*}}
 wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_b32 "ld.relaxed.cluster.shared.b32"
-    SM70_PTX60 ld_relaxed_cta_shared_b32 "ld.relaxed.cta.shared.b32"
-    SM70_PTX60 ld_relaxed_gpu_shared_b32 "ld.relaxed.gpu.shared.b32"
-    SM70_PTX60 ld_relaxed_sys_shared_b32 "ld.relaxed.sys.shared.b32"
-    /// Loads the data at `addr`.
-    ANY ld_shared_b32 "ld.shared.b32"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_shared_b32 "ld.volatile.shared.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_b64 "ld.relaxed.cluster.shared.b64"
-    SM70_PTX60 ld_relaxed_cta_shared_b64 "ld.relaxed.cta.shared.b64"
-    SM70_PTX60 ld_relaxed_gpu_shared_b64 "ld.relaxed.gpu.shared.b64"
-    SM70_PTX60 ld_relaxed_sys_shared_b64 "ld.relaxed.sys.shared.b64"
-    /// Loads the data at `addr`.
-    ANY ld_shared_b64 "ld.shared.b64"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_shared_b64 "ld.volatile.shared.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u8) -> u8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        let value = wide_0_ as u8;
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_b8 "ld.relaxed.cluster.shared.b8"
-    SM70_PTX60 ld_relaxed_cta_shared_b8 "ld.relaxed.cta.shared.b8"
-    SM70_PTX60 ld_relaxed_gpu_shared_b8 "ld.relaxed.gpu.shared.b8"
-    SM70_PTX60 ld_relaxed_sys_shared_b8 "ld.relaxed.sys.shared.b8"
-    /// Loads the data at `addr`.
-    ANY ld_shared_b8 "ld.shared.b8"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_shared_b8 "ld.volatile.shared.b8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared::cluster memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: B128 = unsafe { zeroed() };
-        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
-            out(reg64) value.lo, out(reg64) value.hi, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX83 ld_relaxed_cluster_shared_cluster_b128 "ld.relaxed.cluster.shared::cluster.b128"
-    /// Loads `*addr` as a volatile access.
-    SM90_PTX83 ld_volatile_shared_cluster_b128 "ld.volatile.shared::cluster.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared::cluster memory and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_cluster_b16 "ld.relaxed.cluster.shared::cluster.b16"
-    /// Loads the data at `addr`.
-    SM90_PTX78 ld_shared_cluster_b16 "ld.shared::cluster.b16"
-    /// Loads `*addr` as a volatile access.
-    SM90_PTX78 ld_volatile_shared_cluster_b16 "ld.volatile.shared::cluster.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_cluster_b32 "ld.relaxed.cluster.shared::cluster.b32"
-    /// Loads the data at `addr`.
-    SM90_PTX78 ld_shared_cluster_b32 "ld.shared::cluster.b32"
-    /// Loads `*addr` as a volatile access.
-    SM90_PTX78 ld_volatile_shared_cluster_b32 "ld.volatile.shared::cluster.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_cluster_b64 "ld.relaxed.cluster.shared::cluster.b64"
-    /// Loads the data at `addr`.
-    SM90_PTX78 ld_shared_cluster_b64 "ld.shared::cluster.b64"
-    /// Loads `*addr` as a volatile access.
-    SM90_PTX78 ld_volatile_shared_cluster_b64 "ld.volatile.shared::cluster.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared::cluster memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u8) -> u8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        let value = wide_0_ as u8;
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_cluster_b8 "ld.relaxed.cluster.shared::cluster.b8"
-    /// Loads the data at `addr`.
-    SM90_PTX78 ld_shared_cluster_b8 "ld.shared::cluster.b8"
-    /// Loads `*addr` as a volatile access.
-    SM90_PTX78 ld_volatile_shared_cluster_b8 "ld.volatile.shared::cluster.b8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_cluster_f32 "ld.relaxed.cluster.shared::cluster.f32"
-    /// Loads the data at `addr`.
-    SM90_PTX78 ld_shared_cluster_f32 "ld.shared::cluster.f32"
-    /// Loads `*addr` as a volatile access.
-    SM90_PTX78 ld_volatile_shared_cluster_f32 "ld.volatile.shared::cluster.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_cluster_f64 "ld.relaxed.cluster.shared::cluster.f64"
-    /// Loads `*addr` as a volatile access.
-    SM90_PTX78 ld_volatile_shared_cluster_f64 "ld.volatile.shared::cluster.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_cluster_s32 "ld.relaxed.cluster.shared::cluster.s32"
-    /// Loads `*addr` as a volatile access.
-    SM90_PTX78 ld_volatile_shared_cluster_s32 "ld.volatile.shared::cluster.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_cluster_s64 "ld.relaxed.cluster.shared::cluster.s64"
-    /// Loads `*addr` as a volatile access.
-    SM90_PTX78 ld_volatile_shared_cluster_s64 "ld.volatile.shared::cluster.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_cluster_u32 "ld.relaxed.cluster.shared::cluster.u32"
-    /// Loads the data at `addr`.
-    SM90_PTX78 ld_shared_cluster_u32 "ld.shared::cluster.u32"
-    /// Loads `*addr` as a volatile access.
-    SM90_PTX78 ld_volatile_shared_cluster_u32 "ld.volatile.shared::cluster.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_cluster_u64 "ld.relaxed.cluster.shared::cluster.u64"
-    /// Loads `*addr` as a volatile access.
-    SM90_PTX78 ld_volatile_shared_cluster_u64 "ld.volatile.shared::cluster.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_f32 "ld.relaxed.cluster.shared.f32"
-    SM70_PTX60 ld_relaxed_cta_shared_f32 "ld.relaxed.cta.shared.f32"
-    SM70_PTX60 ld_relaxed_gpu_shared_f32 "ld.relaxed.gpu.shared.f32"
-    SM70_PTX60 ld_relaxed_sys_shared_f32 "ld.relaxed.sys.shared.f32"
-    /// Loads the data at `addr`.
-    ANY ld_shared_f32 "ld.shared.f32"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_shared_f32 "ld.volatile.shared.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_f64 "ld.relaxed.cluster.shared.f64"
-    SM70_PTX60 ld_relaxed_cta_shared_f64 "ld.relaxed.cta.shared.f64"
-    SM70_PTX60 ld_relaxed_gpu_shared_f64 "ld.relaxed.gpu.shared.f64"
-    SM70_PTX60 ld_relaxed_sys_shared_f64 "ld.relaxed.sys.shared.f64"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_shared_f64 "ld.volatile.shared.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_s32 "ld.relaxed.cluster.shared.s32"
-    SM70_PTX60 ld_relaxed_cta_shared_s32 "ld.relaxed.cta.shared.s32"
-    SM70_PTX60 ld_relaxed_gpu_shared_s32 "ld.relaxed.gpu.shared.s32"
-    SM70_PTX60 ld_relaxed_sys_shared_s32 "ld.relaxed.sys.shared.s32"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_shared_s32 "ld.volatile.shared.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_s64 "ld.relaxed.cluster.shared.s64"
-    SM70_PTX60 ld_relaxed_cta_shared_s64 "ld.relaxed.cta.shared.s64"
-    SM70_PTX60 ld_relaxed_gpu_shared_s64 "ld.relaxed.gpu.shared.s64"
-    SM70_PTX60 ld_relaxed_sys_shared_s64 "ld.relaxed.sys.shared.s64"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_shared_s64 "ld.volatile.shared.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_u32 "ld.relaxed.cluster.shared.u32"
-    SM70_PTX60 ld_relaxed_cta_shared_u32 "ld.relaxed.cta.shared.u32"
-    SM70_PTX60 ld_relaxed_gpu_shared_u32 "ld.relaxed.gpu.shared.u32"
-    SM70_PTX60 ld_relaxed_sys_shared_u32 "ld.relaxed.sys.shared.u32"
-    /// Loads the data at `addr`.
-    ANY ld_shared_u32 "ld.shared.u32"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_shared_u32 "ld.volatile.shared.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads `*addr` atomically within the scope.
-    SM90_PTX78 ld_relaxed_cluster_shared_u64 "ld.relaxed.cluster.shared.u64"
-    SM70_PTX60 ld_relaxed_cta_shared_u64 "ld.relaxed.cta.shared.u64"
-    SM70_PTX60 ld_relaxed_gpu_shared_u64 "ld.relaxed.gpu.shared.u64"
-    SM70_PTX60 ld_relaxed_sys_shared_u64 "ld.relaxed.sys.shared.u64"
-    /// Loads `*addr` as a volatile access.
-    ANY ld_volatile_shared_u64 "ld.volatile.shared.u64"
-}
-
-/// Loads the data at `addr`.
-///
-/// `ld.shared::cluster.v2.b32 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn ld_shared_cluster_v2_b32(addr: *const u32) -> [u32; 2]
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut value: [u32; 2] = unsafe { zeroed() };
-    unsafe { ptx!("ld.shared::cluster.v2.b32 {{{0}, {1}}}, [{2}];",
-        out(reg32) value[0], out(reg32) value[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
-    value
-}
-
-/// Loads the data at `addr`.
-///
-/// `ld.shared::cluster.v2.f32 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn ld_shared_cluster_v2_f32(addr: *const f32) -> [f32; 2]
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut value: [f32; 2] = unsafe { zeroed() };
-    unsafe { ptx!("ld.shared::cluster.v2.f32 {{{0}, {1}}}, [{2}];",
-        out(reg32) value[0], out(reg32) value[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
-    value
-}
-
-/// Loads the data at `addr`.
-///
-/// `ld.shared::cluster.v4.b32 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 16 bytes.
-#[inline(always)]
-pub unsafe fn ld_shared_cluster_v4_b32(addr: *const u32) -> [u32; 4]
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut value: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("ld.shared::cluster.v4.b32 {{{0}, {1}, {2}, {3}}}, [{4}];",
-        out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
-    value
-}
-
-/// Loads the data at `addr`.
-///
-/// `ld.shared::cluster.v4.f32 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared::cluster memory and aligned to 16 bytes.
-#[inline(always)]
-pub unsafe fn ld_shared_cluster_v4_f32(addr: *const f32) -> [f32; 4]
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut value: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("ld.shared::cluster.v4.f32 {{{0}, {1}, {2}, {3}}}, [{4}];",
-        out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
-    value
-}
-
-/// Loads the data at `addr`.
-///
-/// `ld.shared.v2.b32 value, [addr];`
-///
-/// # Safety
-/// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn ld_shared_v2_b32(addr: *const u32) -> [u32; 2]
-where for<'a> Has<{ ANY }>: ANY {
-    let mut value: [u32; 2] = unsafe { zeroed() };
-    unsafe { ptx!("ld.shared.v2.b32 {{{0}, {1}}}, [{2}];",
-        out(reg32) value[0], out(reg32) value[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
-    value
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_v2_f32 "ld.global.cs.v2.f32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_v2_f32 "ld.global.ca.v2.f32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_v2_f32 "ld.global.cg.v2.f32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_v2_f32 "ld.global.cv.v2.f32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_v2_f32 "ld.global.lu.v2.f32"
 }
 
 /// Loads the data at `addr`.
@@ -3042,17 +578,77 @@ where for<'a> Has<{ ANY }>: ANY {
 
 /// Loads the data at `addr`.
 ///
-/// `ld.shared.v4.b32 value, [addr];`
+/// `ld.shared::cluster.v2.f32 value, [addr];`
 ///
 /// # Safety
-/// `addr` must be valid for reads in shared memory and aligned to 16 bytes.
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
 #[inline(always)]
-pub unsafe fn ld_shared_v4_b32(addr: *const u32) -> [u32; 4]
-where for<'a> Has<{ ANY }>: ANY {
-    let mut value: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("ld.shared.v4.b32 {{{0}, {1}, {2}, {3}}}, [{4}];",
-        out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
+pub unsafe fn ld_shared_cluster_v2_f32(addr: *const f32) -> [f32; 2]
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut value: [f32; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ld.shared::cluster.v2.f32 {{{0}, {1}}}, [{2}];",
+        out(reg32) value[0], out(reg32) value[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
     value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f32) -> [f32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: [f32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_v4_f32 "ld.cs.v4.f32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_v4_f32 "ld.ca.v4.f32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_v4_f32 "ld.cg.v4.f32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_v4_f32 "ld.cv.v4.f32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_v4_f32 "ld.lu.v4.f32"
+    /// Loads the data at `addr`.
+    ANY ld_v4_f32 "ld.v4.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f32) -> [f32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: [f32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_v4_f32 "ld.global.cs.v4.f32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_v4_f32 "ld.global.ca.v4.f32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_v4_f32 "ld.global.cg.v4.f32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_v4_f32 "ld.global.cv.v4.f32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_v4_f32 "ld.global.lu.v4.f32"
 }
 
 /// Loads the data at `addr`.
@@ -3068,4 +664,2408 @@ where for<'a> Has<{ ANY }>: ANY {
     unsafe { ptx!("ld.shared.v4.f32 {{{0}, {1}, {2}, {3}}}, [{4}];",
         out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
     value
+}
+
+/// Loads the data at `addr`.
+///
+/// `ld.shared::cluster.v4.f32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn ld_shared_cluster_v4_f32(addr: *const f32) -> [f32; 4]
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut value: [f32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("ld.shared::cluster.v4.f32 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f64) -> [f64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: [f64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg64) value[0], out(reg64) value[1], in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_v2_f64 "ld.cs.v2.f64"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_v2_f64 "ld.ca.v2.f64"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_v2_f64 "ld.cg.v2.f64"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_v2_f64 "ld.cv.v2.f64"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_v2_f64 "ld.lu.v2.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f64) -> [f64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: [f64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg64) value[0], out(reg64) value[1], in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_v2_f64 "ld.global.cs.v2.f64"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_v2_f64 "ld.global.ca.v2.f64"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_v2_f64 "ld.global.cg.v2.f64"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_v2_f64 "ld.global.cv.v2.f64"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_v2_f64 "ld.global.lu.v2.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const B128) -> B128
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: B128 = unsafe { zeroed() };
+        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
+            out(reg64) value.lo, out(reg64) value.hi, in(reg64) addr, options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX83 ld_acquire_cluster_b128 "ld.acquire.cluster.b128"
+    SM70_PTX83 ld_acquire_cta_b128 "ld.acquire.cta.b128"
+    SM70_PTX83 ld_acquire_gpu_b128 "ld.acquire.gpu.b128"
+    SM70_PTX84 ld_acquire_sys_b128 "ld.acquire.sys.b128"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const B128) -> B128
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: B128 = unsafe { zeroed() };
+        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
+            out(reg64) value.lo, out(reg64) value.hi, in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM70_PTX83 ld_volatile_b128 "ld.volatile.b128"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX83 ld_relaxed_cluster_b128 "ld.relaxed.cluster.b128"
+    SM70_PTX83 ld_relaxed_cta_b128 "ld.relaxed.cta.b128"
+    SM70_PTX83 ld_relaxed_gpu_b128 "ld.relaxed.gpu.b128"
+    SM70_PTX84 ld_relaxed_sys_b128 "ld.relaxed.sys.b128"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    SM70_PTX83 ld_cs_b128 "ld.cs.b128"
+    /// Loads the data at `addr`, caching at all levels.
+    SM70_PTX83 ld_ca_b128 "ld.ca.b128"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    SM70_PTX83 ld_cg_b128 "ld.cg.b128"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    SM70_PTX83 ld_cv_b128 "ld.cv.b128"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    SM70_PTX83 ld_lu_b128 "ld.lu.b128"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const B128) -> B128
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: B128 = unsafe { zeroed() };
+        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
+            out(reg64) value.lo, out(reg64) value.hi, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX83 ld_acquire_cluster_global_b128 "ld.acquire.cluster.global.b128"
+    SM70_PTX83 ld_acquire_cta_global_b128 "ld.acquire.cta.global.b128"
+    SM70_PTX83 ld_acquire_gpu_global_b128 "ld.acquire.gpu.global.b128"
+    SM70_PTX84 ld_acquire_sys_global_b128 "ld.acquire.sys.global.b128"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const B128) -> B128
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: B128 = unsafe { zeroed() };
+        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
+            out(reg64) value.lo, out(reg64) value.hi, in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM70_PTX83 ld_volatile_global_b128 "ld.volatile.global.b128"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX83 ld_relaxed_cluster_global_b128 "ld.relaxed.cluster.global.b128"
+    SM70_PTX83 ld_relaxed_cta_global_b128 "ld.relaxed.cta.global.b128"
+    SM70_PTX83 ld_relaxed_gpu_global_b128 "ld.relaxed.gpu.global.b128"
+    SM70_PTX84 ld_relaxed_sys_global_b128 "ld.relaxed.sys.global.b128"
+    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
+    SM70_PTX83 ld_global_b128 "ld.global.b128"
+    SM70_PTX83 ld_global_l1_evict_first_b128 "ld.global.L1::evict_first.b128"
+    SM75_PTX83 ld_global_l1_evict_first_l2_128b_b128 "ld.global.L1::evict_first.L2::128B.b128"
+    SM80_PTX83 ld_global_l1_evict_first_l2_256b_b128 "ld.global.L1::evict_first.L2::256B.b128"
+    SM70_PTX83 ld_global_l1_evict_last_b128 "ld.global.L1::evict_last.b128"
+    SM75_PTX83 ld_global_l1_evict_last_l2_128b_b128 "ld.global.L1::evict_last.L2::128B.b128"
+    SM80_PTX83 ld_global_l1_evict_last_l2_256b_b128 "ld.global.L1::evict_last.L2::256B.b128"
+    SM70_PTX83 ld_global_l1_no_allocate_b128 "ld.global.L1::no_allocate.b128"
+    SM75_PTX83 ld_global_l1_no_allocate_l2_128b_b128 "ld.global.L1::no_allocate.L2::128B.b128"
+    SM80_PTX83 ld_global_l1_no_allocate_l2_256b_b128 "ld.global.L1::no_allocate.L2::256B.b128"
+    SM75_PTX83 ld_global_l2_128b_b128 "ld.global.L2::128B.b128"
+    SM80_PTX83 ld_global_l2_256b_b128 "ld.global.L2::256B.b128"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    SM70_PTX83 ld_global_cs_b128 "ld.global.cs.b128"
+    /// Loads the data at `addr`, caching at all levels.
+    SM70_PTX83 ld_global_ca_b128 "ld.global.ca.b128"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    SM70_PTX83 ld_global_cg_b128 "ld.global.cg.b128"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    SM70_PTX83 ld_global_cv_b128 "ld.global.cv.b128"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    SM70_PTX83 ld_global_lu_b128 "ld.global.lu.b128"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const B128) -> B128
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: B128 = unsafe { zeroed() };
+        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
+            out(reg64) value.lo, out(reg64) value.hi, in(reg32) in_shared(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX83 ld_acquire_cluster_shared_b128 "ld.acquire.cluster.shared.b128"
+    SM70_PTX83 ld_acquire_cta_shared_b128 "ld.acquire.cta.shared.b128"
+    SM70_PTX83 ld_acquire_gpu_shared_b128 "ld.acquire.gpu.shared.b128"
+    SM70_PTX84 ld_acquire_sys_shared_b128 "ld.acquire.sys.shared.b128"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const B128) -> B128
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: B128 = unsafe { zeroed() };
+        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
+            out(reg64) value.lo, out(reg64) value.hi, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM70_PTX83 ld_volatile_shared_b128 "ld.volatile.shared.b128"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX83 ld_relaxed_cluster_shared_b128 "ld.relaxed.cluster.shared.b128"
+    SM70_PTX83 ld_relaxed_cta_shared_b128 "ld.relaxed.cta.shared.b128"
+    SM70_PTX83 ld_relaxed_gpu_shared_b128 "ld.relaxed.gpu.shared.b128"
+    SM70_PTX84 ld_relaxed_sys_shared_b128 "ld.relaxed.sys.shared.b128"
+}
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///
+/// `ld.acquire.cluster.shared::cluster.b128 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn ld_acquire_cluster_shared_cluster_b128(addr: *const B128) -> B128
+where for<'a> Has<{ SM90_PTX83 }>: SM90_PTX83 {
+    let mut value: B128 = unsafe { zeroed() };
+    unsafe { ptx!("{{ .reg .b128 value_; ld.acquire.cluster.shared::cluster.b128 value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}",
+        out(reg64) value.lo, out(reg64) value.hi, in(reg32) in_shared(addr), options(nostack)) };
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared::cluster memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const B128) -> B128
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: B128 = unsafe { zeroed() };
+        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
+            out(reg64) value.lo, out(reg64) value.hi, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM90_PTX83 ld_volatile_shared_cluster_b128 "ld.volatile.shared::cluster.b128"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX83 ld_relaxed_cluster_shared_cluster_b128 "ld.relaxed.cluster.shared::cluster.b128"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u16) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg64) addr, options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_b16 "ld.acquire.cluster.b16"
+    SM70_PTX60 ld_acquire_cta_b16 "ld.acquire.cta.b16"
+    SM70_PTX60 ld_acquire_gpu_b16 "ld.acquire.gpu.b16"
+    SM70_PTX60 ld_acquire_sys_b16 "ld.acquire.sys.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u16) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_b16 "ld.volatile.b16"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_b16 "ld.relaxed.cluster.b16"
+    SM70_PTX60 ld_relaxed_cta_b16 "ld.relaxed.cta.b16"
+    SM70_PTX60 ld_relaxed_gpu_b16 "ld.relaxed.gpu.b16"
+    SM70_PTX60 ld_relaxed_sys_b16 "ld.relaxed.sys.b16"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_b16 "ld.cs.b16"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_b16 "ld.ca.b16"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_b16 "ld.cg.b16"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_b16 "ld.cv.b16"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_b16 "ld.lu.b16"
+    /// Loads the data at `addr`.
+    ANY ld_b16 "ld.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u16) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_global_b16 "ld.acquire.cluster.global.b16"
+    SM70_PTX60 ld_acquire_cta_global_b16 "ld.acquire.cta.global.b16"
+    SM70_PTX60 ld_acquire_gpu_global_b16 "ld.acquire.gpu.global.b16"
+    SM70_PTX60 ld_acquire_sys_global_b16 "ld.acquire.sys.global.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u16) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_global_b16 "ld.volatile.global.b16"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_global_b16 "ld.relaxed.cluster.global.b16"
+    SM70_PTX60 ld_relaxed_cta_global_b16 "ld.relaxed.cta.global.b16"
+    SM70_PTX60 ld_relaxed_gpu_global_b16 "ld.relaxed.gpu.global.b16"
+    SM70_PTX60 ld_relaxed_sys_global_b16 "ld.relaxed.sys.global.b16"
+    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
+    ANY ld_global_b16 "ld.global.b16"
+    SM70_PTX74 ld_global_l1_evict_first_b16 "ld.global.L1::evict_first.b16"
+    SM75_PTX74 ld_global_l1_evict_first_l2_128b_b16 "ld.global.L1::evict_first.L2::128B.b16"
+    SM80_PTX74 ld_global_l1_evict_first_l2_256b_b16 "ld.global.L1::evict_first.L2::256B.b16"
+    SM70_PTX74 ld_global_l1_evict_last_b16 "ld.global.L1::evict_last.b16"
+    SM75_PTX74 ld_global_l1_evict_last_l2_128b_b16 "ld.global.L1::evict_last.L2::128B.b16"
+    SM80_PTX74 ld_global_l1_evict_last_l2_256b_b16 "ld.global.L1::evict_last.L2::256B.b16"
+    SM70_PTX74 ld_global_l1_no_allocate_b16 "ld.global.L1::no_allocate.b16"
+    SM75_PTX74 ld_global_l1_no_allocate_l2_128b_b16 "ld.global.L1::no_allocate.L2::128B.b16"
+    SM80_PTX74 ld_global_l1_no_allocate_l2_256b_b16 "ld.global.L1::no_allocate.L2::256B.b16"
+    SM75_PTX74 ld_global_l2_128b_b16 "ld.global.L2::128B.b16"
+    SM80_PTX74 ld_global_l2_256b_b16 "ld.global.L2::256B.b16"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_b16 "ld.global.cs.b16"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_b16 "ld.global.ca.b16"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_b16 "ld.global.cg.b16"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_b16 "ld.global.cv.b16"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_b16 "ld.global.lu.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u16) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg32) in_shared(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_shared_b16 "ld.acquire.cluster.shared.b16"
+    SM70_PTX60 ld_acquire_cta_shared_b16 "ld.acquire.cta.shared.b16"
+    SM70_PTX60 ld_acquire_gpu_shared_b16 "ld.acquire.gpu.shared.b16"
+    SM70_PTX60 ld_acquire_sys_shared_b16 "ld.acquire.sys.shared.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u16) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_shared_b16 "ld.volatile.shared.b16"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_b16 "ld.relaxed.cluster.shared.b16"
+    SM70_PTX60 ld_relaxed_cta_shared_b16 "ld.relaxed.cta.shared.b16"
+    SM70_PTX60 ld_relaxed_gpu_shared_b16 "ld.relaxed.gpu.shared.b16"
+    SM70_PTX60 ld_relaxed_sys_shared_b16 "ld.relaxed.sys.shared.b16"
+    /// Loads the data at `addr`.
+    ANY ld_shared_b16 "ld.shared.b16"
+}
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///
+/// `ld.acquire.cluster.shared::cluster.b16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 2 bytes.
+#[inline(always)]
+pub unsafe fn ld_acquire_cluster_shared_cluster_b16(addr: *const u16) -> u16
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let value;
+    unsafe { ptx!("ld.acquire.cluster.shared::cluster.b16 {0}, [{1}];",
+        out(reg16) value, in(reg32) in_shared(addr), options(nostack)) };
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared::cluster memory and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u16) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM90_PTX78 ld_volatile_shared_cluster_b16 "ld.volatile.shared::cluster.b16"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_cluster_b16 "ld.relaxed.cluster.shared::cluster.b16"
+    /// Loads the data at `addr`.
+    SM90_PTX78 ld_shared_cluster_b16 "ld.shared::cluster.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_b32 "ld.acquire.cluster.b32"
+    SM70_PTX60 ld_acquire_cta_b32 "ld.acquire.cta.b32"
+    SM70_PTX60 ld_acquire_gpu_b32 "ld.acquire.gpu.b32"
+    SM70_PTX60 ld_acquire_sys_b32 "ld.acquire.sys.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_b32 "ld.volatile.b32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_b32 "ld.relaxed.cluster.b32"
+    SM70_PTX60 ld_relaxed_cta_b32 "ld.relaxed.cta.b32"
+    SM70_PTX60 ld_relaxed_gpu_b32 "ld.relaxed.gpu.b32"
+    SM70_PTX60 ld_relaxed_sys_b32 "ld.relaxed.sys.b32"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_b32 "ld.cs.b32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_b32 "ld.ca.b32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_b32 "ld.cg.b32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_b32 "ld.cv.b32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_b32 "ld.lu.b32"
+    /// Loads the data at `addr`.
+    ANY ld_b32 "ld.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_global_b32 "ld.acquire.cluster.global.b32"
+    SM70_PTX60 ld_acquire_cta_global_b32 "ld.acquire.cta.global.b32"
+    SM70_PTX60 ld_acquire_gpu_global_b32 "ld.acquire.gpu.global.b32"
+    SM70_PTX60 ld_acquire_sys_global_b32 "ld.acquire.sys.global.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_global_b32 "ld.volatile.global.b32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_global_b32 "ld.relaxed.cluster.global.b32"
+    SM70_PTX60 ld_relaxed_cta_global_b32 "ld.relaxed.cta.global.b32"
+    SM70_PTX60 ld_relaxed_gpu_global_b32 "ld.relaxed.gpu.global.b32"
+    SM70_PTX60 ld_relaxed_sys_global_b32 "ld.relaxed.sys.global.b32"
+    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
+    ANY ld_global_b32 "ld.global.b32"
+    SM70_PTX74 ld_global_l1_evict_first_b32 "ld.global.L1::evict_first.b32"
+    SM75_PTX74 ld_global_l1_evict_first_l2_128b_b32 "ld.global.L1::evict_first.L2::128B.b32"
+    SM80_PTX74 ld_global_l1_evict_first_l2_256b_b32 "ld.global.L1::evict_first.L2::256B.b32"
+    SM70_PTX74 ld_global_l1_evict_last_b32 "ld.global.L1::evict_last.b32"
+    SM75_PTX74 ld_global_l1_evict_last_l2_128b_b32 "ld.global.L1::evict_last.L2::128B.b32"
+    SM80_PTX74 ld_global_l1_evict_last_l2_256b_b32 "ld.global.L1::evict_last.L2::256B.b32"
+    SM70_PTX74 ld_global_l1_no_allocate_b32 "ld.global.L1::no_allocate.b32"
+    SM75_PTX74 ld_global_l1_no_allocate_l2_128b_b32 "ld.global.L1::no_allocate.L2::128B.b32"
+    SM80_PTX74 ld_global_l1_no_allocate_l2_256b_b32 "ld.global.L1::no_allocate.L2::256B.b32"
+    SM75_PTX74 ld_global_l2_128b_b32 "ld.global.L2::128B.b32"
+    SM80_PTX74 ld_global_l2_256b_b32 "ld.global.L2::256B.b32"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_b32 "ld.global.cs.b32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_b32 "ld.global.ca.b32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_b32 "ld.global.cg.b32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_b32 "ld.global.cv.b32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_b32 "ld.global.lu.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_shared_b32 "ld.acquire.cluster.shared.b32"
+    SM70_PTX60 ld_acquire_cta_shared_b32 "ld.acquire.cta.shared.b32"
+    SM70_PTX60 ld_acquire_gpu_shared_b32 "ld.acquire.gpu.shared.b32"
+    SM70_PTX60 ld_acquire_sys_shared_b32 "ld.acquire.sys.shared.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_shared_b32 "ld.volatile.shared.b32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_b32 "ld.relaxed.cluster.shared.b32"
+    SM70_PTX60 ld_relaxed_cta_shared_b32 "ld.relaxed.cta.shared.b32"
+    SM70_PTX60 ld_relaxed_gpu_shared_b32 "ld.relaxed.gpu.shared.b32"
+    SM70_PTX60 ld_relaxed_sys_shared_b32 "ld.relaxed.sys.shared.b32"
+    /// Loads the data at `addr`.
+    ANY ld_shared_b32 "ld.shared.b32"
+}
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///
+/// `ld.acquire.cluster.shared::cluster.b32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn ld_acquire_cluster_shared_cluster_b32(addr: *const u32) -> u32
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let value;
+    unsafe { ptx!("ld.acquire.cluster.shared::cluster.b32 {0}, [{1}];",
+        out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM90_PTX78 ld_volatile_shared_cluster_b32 "ld.volatile.shared::cluster.b32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_cluster_b32 "ld.relaxed.cluster.shared::cluster.b32"
+    /// Loads the data at `addr`.
+    SM90_PTX78 ld_shared_cluster_b32 "ld.shared::cluster.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_b64 "ld.acquire.cluster.b64"
+    SM70_PTX60 ld_acquire_cta_b64 "ld.acquire.cta.b64"
+    SM70_PTX60 ld_acquire_gpu_b64 "ld.acquire.gpu.b64"
+    SM70_PTX60 ld_acquire_sys_b64 "ld.acquire.sys.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_b64 "ld.volatile.b64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_b64 "ld.relaxed.cluster.b64"
+    SM70_PTX60 ld_relaxed_cta_b64 "ld.relaxed.cta.b64"
+    SM70_PTX60 ld_relaxed_gpu_b64 "ld.relaxed.gpu.b64"
+    SM70_PTX60 ld_relaxed_sys_b64 "ld.relaxed.sys.b64"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_b64 "ld.cs.b64"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_b64 "ld.ca.b64"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_b64 "ld.cg.b64"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_b64 "ld.cv.b64"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_b64 "ld.lu.b64"
+    /// Loads the data at `addr`.
+    ANY ld_b64 "ld.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_global_b64 "ld.acquire.cluster.global.b64"
+    SM70_PTX60 ld_acquire_cta_global_b64 "ld.acquire.cta.global.b64"
+    SM70_PTX60 ld_acquire_gpu_global_b64 "ld.acquire.gpu.global.b64"
+    SM70_PTX60 ld_acquire_sys_global_b64 "ld.acquire.sys.global.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_global_b64 "ld.volatile.global.b64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_global_b64 "ld.relaxed.cluster.global.b64"
+    SM70_PTX60 ld_relaxed_cta_global_b64 "ld.relaxed.cta.global.b64"
+    SM70_PTX60 ld_relaxed_gpu_global_b64 "ld.relaxed.gpu.global.b64"
+    SM70_PTX60 ld_relaxed_sys_global_b64 "ld.relaxed.sys.global.b64"
+    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
+    ANY ld_global_b64 "ld.global.b64"
+    SM70_PTX74 ld_global_l1_evict_first_b64 "ld.global.L1::evict_first.b64"
+    SM75_PTX74 ld_global_l1_evict_first_l2_128b_b64 "ld.global.L1::evict_first.L2::128B.b64"
+    SM80_PTX74 ld_global_l1_evict_first_l2_256b_b64 "ld.global.L1::evict_first.L2::256B.b64"
+    SM70_PTX74 ld_global_l1_evict_last_b64 "ld.global.L1::evict_last.b64"
+    SM75_PTX74 ld_global_l1_evict_last_l2_128b_b64 "ld.global.L1::evict_last.L2::128B.b64"
+    SM80_PTX74 ld_global_l1_evict_last_l2_256b_b64 "ld.global.L1::evict_last.L2::256B.b64"
+    SM70_PTX74 ld_global_l1_no_allocate_b64 "ld.global.L1::no_allocate.b64"
+    SM75_PTX74 ld_global_l1_no_allocate_l2_128b_b64 "ld.global.L1::no_allocate.L2::128B.b64"
+    SM80_PTX74 ld_global_l1_no_allocate_l2_256b_b64 "ld.global.L1::no_allocate.L2::256B.b64"
+    SM75_PTX74 ld_global_l2_128b_b64 "ld.global.L2::128B.b64"
+    SM80_PTX74 ld_global_l2_256b_b64 "ld.global.L2::256B.b64"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_b64 "ld.global.cs.b64"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_b64 "ld.global.ca.b64"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_b64 "ld.global.cg.b64"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_b64 "ld.global.cv.b64"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_b64 "ld.global.lu.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_shared_b64 "ld.acquire.cluster.shared.b64"
+    SM70_PTX60 ld_acquire_cta_shared_b64 "ld.acquire.cta.shared.b64"
+    SM70_PTX60 ld_acquire_gpu_shared_b64 "ld.acquire.gpu.shared.b64"
+    SM70_PTX60 ld_acquire_sys_shared_b64 "ld.acquire.sys.shared.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_shared_b64 "ld.volatile.shared.b64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_b64 "ld.relaxed.cluster.shared.b64"
+    SM70_PTX60 ld_relaxed_cta_shared_b64 "ld.relaxed.cta.shared.b64"
+    SM70_PTX60 ld_relaxed_gpu_shared_b64 "ld.relaxed.gpu.shared.b64"
+    SM70_PTX60 ld_relaxed_sys_shared_b64 "ld.relaxed.sys.shared.b64"
+    /// Loads the data at `addr`.
+    ANY ld_shared_b64 "ld.shared.b64"
+}
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///
+/// `ld.acquire.cluster.shared::cluster.b64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn ld_acquire_cluster_shared_cluster_b64(addr: *const u64) -> u64
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let value;
+    unsafe { ptx!("ld.acquire.cluster.shared::cluster.b64 {0}, [{1}];",
+        out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM90_PTX78 ld_volatile_shared_cluster_b64 "ld.volatile.shared::cluster.b64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_cluster_b64 "ld.relaxed.cluster.shared::cluster.b64"
+    /// Loads the data at `addr`.
+    SM90_PTX78 ld_shared_cluster_b64 "ld.shared::cluster.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u8) -> u8
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u16;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg64) addr, options(nostack)) };
+        let value = wide_0_ as u8;
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_b8 "ld.acquire.cluster.b8"
+    SM70_PTX60 ld_acquire_cta_b8 "ld.acquire.cta.b8"
+    SM70_PTX60 ld_acquire_gpu_b8 "ld.acquire.gpu.b8"
+    SM70_PTX60 ld_acquire_sys_b8 "ld.acquire.sys.b8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u8) -> u8
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u16;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg64) addr, options(readonly, nostack)) };
+        let value = wide_0_ as u8;
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_b8 "ld.volatile.b8"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_b8 "ld.relaxed.cluster.b8"
+    SM70_PTX60 ld_relaxed_cta_b8 "ld.relaxed.cta.b8"
+    SM70_PTX60 ld_relaxed_gpu_b8 "ld.relaxed.gpu.b8"
+    SM70_PTX60 ld_relaxed_sys_b8 "ld.relaxed.sys.b8"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_b8 "ld.cs.b8"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_b8 "ld.ca.b8"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_b8 "ld.cg.b8"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_b8 "ld.cv.b8"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_b8 "ld.lu.b8"
+    /// Loads the data at `addr`.
+    ANY ld_b8 "ld.b8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u8) -> u8
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u16;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg64) in_global(addr), options(nostack)) };
+        let value = wide_0_ as u8;
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_global_b8 "ld.acquire.cluster.global.b8"
+    SM70_PTX60 ld_acquire_cta_global_b8 "ld.acquire.cta.global.b8"
+    SM70_PTX60 ld_acquire_gpu_global_b8 "ld.acquire.gpu.global.b8"
+    SM70_PTX60 ld_acquire_sys_global_b8 "ld.acquire.sys.global.b8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u8) -> u8
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u16;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg64) in_global(addr), options(readonly, nostack)) };
+        let value = wide_0_ as u8;
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_global_b8 "ld.volatile.global.b8"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_global_b8 "ld.relaxed.cluster.global.b8"
+    SM70_PTX60 ld_relaxed_cta_global_b8 "ld.relaxed.cta.global.b8"
+    SM70_PTX60 ld_relaxed_gpu_global_b8 "ld.relaxed.gpu.global.b8"
+    SM70_PTX60 ld_relaxed_sys_global_b8 "ld.relaxed.sys.global.b8"
+    /// Loads the bits at `addr`, with the opcode's eviction and prefetch hints.
+    ANY ld_global_b8 "ld.global.b8"
+    SM70_PTX74 ld_global_l1_evict_first_b8 "ld.global.L1::evict_first.b8"
+    SM75_PTX74 ld_global_l1_evict_first_l2_128b_b8 "ld.global.L1::evict_first.L2::128B.b8"
+    SM80_PTX74 ld_global_l1_evict_first_l2_256b_b8 "ld.global.L1::evict_first.L2::256B.b8"
+    SM70_PTX74 ld_global_l1_evict_last_b8 "ld.global.L1::evict_last.b8"
+    SM75_PTX74 ld_global_l1_evict_last_l2_128b_b8 "ld.global.L1::evict_last.L2::128B.b8"
+    SM80_PTX74 ld_global_l1_evict_last_l2_256b_b8 "ld.global.L1::evict_last.L2::256B.b8"
+    SM70_PTX74 ld_global_l1_no_allocate_b8 "ld.global.L1::no_allocate.b8"
+    SM75_PTX74 ld_global_l1_no_allocate_l2_128b_b8 "ld.global.L1::no_allocate.L2::128B.b8"
+    SM80_PTX74 ld_global_l1_no_allocate_l2_256b_b8 "ld.global.L1::no_allocate.L2::256B.b8"
+    SM75_PTX74 ld_global_l2_128b_b8 "ld.global.L2::128B.b8"
+    SM80_PTX74 ld_global_l2_256b_b8 "ld.global.L2::256B.b8"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_b8 "ld.global.cs.b8"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_b8 "ld.global.ca.b8"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_b8 "ld.global.cg.b8"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_b8 "ld.global.cv.b8"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_b8 "ld.global.lu.b8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u8) -> u8
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u16;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg32) in_shared(addr), options(nostack)) };
+        let value = wide_0_ as u8;
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_shared_b8 "ld.acquire.cluster.shared.b8"
+    SM70_PTX60 ld_acquire_cta_shared_b8 "ld.acquire.cta.shared.b8"
+    SM70_PTX60 ld_acquire_gpu_shared_b8 "ld.acquire.gpu.shared.b8"
+    SM70_PTX60 ld_acquire_sys_shared_b8 "ld.acquire.sys.shared.b8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u8) -> u8
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u16;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let value = wide_0_ as u8;
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_shared_b8 "ld.volatile.shared.b8"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_b8 "ld.relaxed.cluster.shared.b8"
+    SM70_PTX60 ld_relaxed_cta_shared_b8 "ld.relaxed.cta.shared.b8"
+    SM70_PTX60 ld_relaxed_gpu_shared_b8 "ld.relaxed.gpu.shared.b8"
+    SM70_PTX60 ld_relaxed_sys_shared_b8 "ld.relaxed.sys.shared.b8"
+    /// Loads the data at `addr`.
+    ANY ld_shared_b8 "ld.shared.b8"
+}
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///
+/// `ld.acquire.cluster.shared::cluster.b8 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory.
+#[inline(always)]
+pub unsafe fn ld_acquire_cluster_shared_cluster_b8(addr: *const u8) -> u8
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let wide_0_: u16;
+    unsafe { ptx!("ld.acquire.cluster.shared::cluster.b8 {0}, [{1}];",
+        out(reg16) wide_0_, in(reg32) in_shared(addr), options(nostack)) };
+    let value = wide_0_ as u8;
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared::cluster memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u8) -> u8
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u16;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        let value = wide_0_ as u8;
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM90_PTX78 ld_volatile_shared_cluster_b8 "ld.volatile.shared::cluster.b8"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_cluster_b8 "ld.relaxed.cluster.shared::cluster.b8"
+    /// Loads the data at `addr`.
+    SM90_PTX78 ld_shared_cluster_b8 "ld.shared::cluster.b8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_f32 "ld.acquire.cluster.f32"
+    SM70_PTX60 ld_acquire_cta_f32 "ld.acquire.cta.f32"
+    SM70_PTX60 ld_acquire_gpu_f32 "ld.acquire.gpu.f32"
+    SM70_PTX60 ld_acquire_sys_f32 "ld.acquire.sys.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_f32 "ld.volatile.f32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_f32 "ld.relaxed.cluster.f32"
+    SM70_PTX60 ld_relaxed_cta_f32 "ld.relaxed.cta.f32"
+    SM70_PTX60 ld_relaxed_gpu_f32 "ld.relaxed.gpu.f32"
+    SM70_PTX60 ld_relaxed_sys_f32 "ld.relaxed.sys.f32"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_f32 "ld.cs.f32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_f32 "ld.ca.f32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_f32 "ld.cg.f32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_f32 "ld.cv.f32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_f32 "ld.lu.f32"
+    /// Loads the data at `addr`.
+    ANY ld_f32 "ld.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_global_f32 "ld.acquire.cluster.global.f32"
+    SM70_PTX60 ld_acquire_cta_global_f32 "ld.acquire.cta.global.f32"
+    SM70_PTX60 ld_acquire_gpu_global_f32 "ld.acquire.gpu.global.f32"
+    SM70_PTX60 ld_acquire_sys_global_f32 "ld.acquire.sys.global.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_global_f32 "ld.volatile.global.f32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_global_f32 "ld.relaxed.cluster.global.f32"
+    SM70_PTX60 ld_relaxed_cta_global_f32 "ld.relaxed.cta.global.f32"
+    SM70_PTX60 ld_relaxed_gpu_global_f32 "ld.relaxed.gpu.global.f32"
+    SM70_PTX60 ld_relaxed_sys_global_f32 "ld.relaxed.sys.global.f32"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_f32 "ld.global.cs.f32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_f32 "ld.global.ca.f32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_f32 "ld.global.cg.f32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_f32 "ld.global.cv.f32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_f32 "ld.global.lu.f32"
+    /// Loads the data at `addr`.
+    ANY ld_global_f32 "ld.global.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_shared_f32 "ld.acquire.cluster.shared.f32"
+    SM70_PTX60 ld_acquire_cta_shared_f32 "ld.acquire.cta.shared.f32"
+    SM70_PTX60 ld_acquire_gpu_shared_f32 "ld.acquire.gpu.shared.f32"
+    SM70_PTX60 ld_acquire_sys_shared_f32 "ld.acquire.sys.shared.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_shared_f32 "ld.volatile.shared.f32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_f32 "ld.relaxed.cluster.shared.f32"
+    SM70_PTX60 ld_relaxed_cta_shared_f32 "ld.relaxed.cta.shared.f32"
+    SM70_PTX60 ld_relaxed_gpu_shared_f32 "ld.relaxed.gpu.shared.f32"
+    SM70_PTX60 ld_relaxed_sys_shared_f32 "ld.relaxed.sys.shared.f32"
+    /// Loads the data at `addr`.
+    ANY ld_shared_f32 "ld.shared.f32"
+}
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///
+/// `ld.acquire.cluster.shared::cluster.f32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn ld_acquire_cluster_shared_cluster_f32(addr: *const f32) -> f32
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let value;
+    unsafe { ptx!("ld.acquire.cluster.shared::cluster.f32 {0}, [{1}];",
+        out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM90_PTX78 ld_volatile_shared_cluster_f32 "ld.volatile.shared::cluster.f32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_cluster_f32 "ld.relaxed.cluster.shared::cluster.f32"
+    /// Loads the data at `addr`.
+    SM90_PTX78 ld_shared_cluster_f32 "ld.shared::cluster.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_f64 "ld.acquire.cluster.f64"
+    SM70_PTX60 ld_acquire_cta_f64 "ld.acquire.cta.f64"
+    SM70_PTX60 ld_acquire_gpu_f64 "ld.acquire.gpu.f64"
+    SM70_PTX60 ld_acquire_sys_f64 "ld.acquire.sys.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_f64 "ld.volatile.f64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_f64 "ld.relaxed.cluster.f64"
+    SM70_PTX60 ld_relaxed_cta_f64 "ld.relaxed.cta.f64"
+    SM70_PTX60 ld_relaxed_gpu_f64 "ld.relaxed.gpu.f64"
+    SM70_PTX60 ld_relaxed_sys_f64 "ld.relaxed.sys.f64"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_f64 "ld.cs.f64"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_f64 "ld.ca.f64"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_f64 "ld.cg.f64"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_f64 "ld.cv.f64"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_f64 "ld.lu.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_global_f64 "ld.acquire.cluster.global.f64"
+    SM70_PTX60 ld_acquire_cta_global_f64 "ld.acquire.cta.global.f64"
+    SM70_PTX60 ld_acquire_gpu_global_f64 "ld.acquire.gpu.global.f64"
+    SM70_PTX60 ld_acquire_sys_global_f64 "ld.acquire.sys.global.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_global_f64 "ld.volatile.global.f64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_global_f64 "ld.relaxed.cluster.global.f64"
+    SM70_PTX60 ld_relaxed_cta_global_f64 "ld.relaxed.cta.global.f64"
+    SM70_PTX60 ld_relaxed_gpu_global_f64 "ld.relaxed.gpu.global.f64"
+    SM70_PTX60 ld_relaxed_sys_global_f64 "ld.relaxed.sys.global.f64"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_f64 "ld.global.cs.f64"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_f64 "ld.global.ca.f64"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_f64 "ld.global.cg.f64"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_f64 "ld.global.cv.f64"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_f64 "ld.global.lu.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_shared_f64 "ld.acquire.cluster.shared.f64"
+    SM70_PTX60 ld_acquire_cta_shared_f64 "ld.acquire.cta.shared.f64"
+    SM70_PTX60 ld_acquire_gpu_shared_f64 "ld.acquire.gpu.shared.f64"
+    SM70_PTX60 ld_acquire_sys_shared_f64 "ld.acquire.sys.shared.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_shared_f64 "ld.volatile.shared.f64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_f64 "ld.relaxed.cluster.shared.f64"
+    SM70_PTX60 ld_relaxed_cta_shared_f64 "ld.relaxed.cta.shared.f64"
+    SM70_PTX60 ld_relaxed_gpu_shared_f64 "ld.relaxed.gpu.shared.f64"
+    SM70_PTX60 ld_relaxed_sys_shared_f64 "ld.relaxed.sys.shared.f64"
+}
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///
+/// `ld.acquire.cluster.shared::cluster.f64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn ld_acquire_cluster_shared_cluster_f64(addr: *const f64) -> f64
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let value;
+    unsafe { ptx!("ld.acquire.cluster.shared::cluster.f64 {0}, [{1}];",
+        out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM90_PTX78 ld_volatile_shared_cluster_f64 "ld.volatile.shared::cluster.f64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_cluster_f64 "ld.relaxed.cluster.shared::cluster.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i32) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_s32 "ld.acquire.cluster.s32"
+    SM70_PTX60 ld_acquire_cta_s32 "ld.acquire.cta.s32"
+    SM70_PTX60 ld_acquire_gpu_s32 "ld.acquire.gpu.s32"
+    SM70_PTX60 ld_acquire_sys_s32 "ld.acquire.sys.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i32) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_s32 "ld.volatile.s32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_s32 "ld.relaxed.cluster.s32"
+    SM70_PTX60 ld_relaxed_cta_s32 "ld.relaxed.cta.s32"
+    SM70_PTX60 ld_relaxed_gpu_s32 "ld.relaxed.gpu.s32"
+    SM70_PTX60 ld_relaxed_sys_s32 "ld.relaxed.sys.s32"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_s32 "ld.cs.s32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_s32 "ld.ca.s32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_s32 "ld.cg.s32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_s32 "ld.cv.s32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_s32 "ld.lu.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i32) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_global_s32 "ld.acquire.cluster.global.s32"
+    SM70_PTX60 ld_acquire_cta_global_s32 "ld.acquire.cta.global.s32"
+    SM70_PTX60 ld_acquire_gpu_global_s32 "ld.acquire.gpu.global.s32"
+    SM70_PTX60 ld_acquire_sys_global_s32 "ld.acquire.sys.global.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i32) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_global_s32 "ld.volatile.global.s32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_global_s32 "ld.relaxed.cluster.global.s32"
+    SM70_PTX60 ld_relaxed_cta_global_s32 "ld.relaxed.cta.global.s32"
+    SM70_PTX60 ld_relaxed_gpu_global_s32 "ld.relaxed.gpu.global.s32"
+    SM70_PTX60 ld_relaxed_sys_global_s32 "ld.relaxed.sys.global.s32"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_s32 "ld.global.cs.s32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_s32 "ld.global.ca.s32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_s32 "ld.global.cg.s32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_s32 "ld.global.cv.s32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_s32 "ld.global.lu.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i32) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_shared_s32 "ld.acquire.cluster.shared.s32"
+    SM70_PTX60 ld_acquire_cta_shared_s32 "ld.acquire.cta.shared.s32"
+    SM70_PTX60 ld_acquire_gpu_shared_s32 "ld.acquire.gpu.shared.s32"
+    SM70_PTX60 ld_acquire_sys_shared_s32 "ld.acquire.sys.shared.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i32) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_shared_s32 "ld.volatile.shared.s32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_s32 "ld.relaxed.cluster.shared.s32"
+    SM70_PTX60 ld_relaxed_cta_shared_s32 "ld.relaxed.cta.shared.s32"
+    SM70_PTX60 ld_relaxed_gpu_shared_s32 "ld.relaxed.gpu.shared.s32"
+    SM70_PTX60 ld_relaxed_sys_shared_s32 "ld.relaxed.sys.shared.s32"
+}
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///
+/// `ld.acquire.cluster.shared::cluster.s32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn ld_acquire_cluster_shared_cluster_s32(addr: *const i32) -> i32
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let value;
+    unsafe { ptx!("ld.acquire.cluster.shared::cluster.s32 {0}, [{1}];",
+        out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i32) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM90_PTX78 ld_volatile_shared_cluster_s32 "ld.volatile.shared::cluster.s32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_cluster_s32 "ld.relaxed.cluster.shared::cluster.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i64) -> i64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_s64 "ld.acquire.cluster.s64"
+    SM70_PTX60 ld_acquire_cta_s64 "ld.acquire.cta.s64"
+    SM70_PTX60 ld_acquire_gpu_s64 "ld.acquire.gpu.s64"
+    SM70_PTX60 ld_acquire_sys_s64 "ld.acquire.sys.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i64) -> i64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_s64 "ld.volatile.s64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_s64 "ld.relaxed.cluster.s64"
+    SM70_PTX60 ld_relaxed_cta_s64 "ld.relaxed.cta.s64"
+    SM70_PTX60 ld_relaxed_gpu_s64 "ld.relaxed.gpu.s64"
+    SM70_PTX60 ld_relaxed_sys_s64 "ld.relaxed.sys.s64"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_s64 "ld.cs.s64"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_s64 "ld.ca.s64"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_s64 "ld.cg.s64"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_s64 "ld.cv.s64"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_s64 "ld.lu.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i64) -> i64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_global_s64 "ld.acquire.cluster.global.s64"
+    SM70_PTX60 ld_acquire_cta_global_s64 "ld.acquire.cta.global.s64"
+    SM70_PTX60 ld_acquire_gpu_global_s64 "ld.acquire.gpu.global.s64"
+    SM70_PTX60 ld_acquire_sys_global_s64 "ld.acquire.sys.global.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i64) -> i64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_global_s64 "ld.volatile.global.s64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_global_s64 "ld.relaxed.cluster.global.s64"
+    SM70_PTX60 ld_relaxed_cta_global_s64 "ld.relaxed.cta.global.s64"
+    SM70_PTX60 ld_relaxed_gpu_global_s64 "ld.relaxed.gpu.global.s64"
+    SM70_PTX60 ld_relaxed_sys_global_s64 "ld.relaxed.sys.global.s64"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_s64 "ld.global.cs.s64"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_s64 "ld.global.ca.s64"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_s64 "ld.global.cg.s64"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_s64 "ld.global.cv.s64"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_s64 "ld.global.lu.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i64) -> i64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_shared_s64 "ld.acquire.cluster.shared.s64"
+    SM70_PTX60 ld_acquire_cta_shared_s64 "ld.acquire.cta.shared.s64"
+    SM70_PTX60 ld_acquire_gpu_shared_s64 "ld.acquire.gpu.shared.s64"
+    SM70_PTX60 ld_acquire_sys_shared_s64 "ld.acquire.sys.shared.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i64) -> i64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_shared_s64 "ld.volatile.shared.s64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_s64 "ld.relaxed.cluster.shared.s64"
+    SM70_PTX60 ld_relaxed_cta_shared_s64 "ld.relaxed.cta.shared.s64"
+    SM70_PTX60 ld_relaxed_gpu_shared_s64 "ld.relaxed.gpu.shared.s64"
+    SM70_PTX60 ld_relaxed_sys_shared_s64 "ld.relaxed.sys.shared.s64"
+}
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///
+/// `ld.acquire.cluster.shared::cluster.s64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn ld_acquire_cluster_shared_cluster_s64(addr: *const i64) -> i64
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let value;
+    unsafe { ptx!("ld.acquire.cluster.shared::cluster.s64 {0}, [{1}];",
+        out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i64) -> i64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM90_PTX78 ld_volatile_shared_cluster_s64 "ld.volatile.shared::cluster.s64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_cluster_s64 "ld.relaxed.cluster.shared::cluster.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_u32 "ld.acquire.cluster.u32"
+    SM70_PTX60 ld_acquire_cta_u32 "ld.acquire.cta.u32"
+    SM70_PTX60 ld_acquire_gpu_u32 "ld.acquire.gpu.u32"
+    SM70_PTX60 ld_acquire_sys_u32 "ld.acquire.sys.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_u32 "ld.volatile.u32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_u32 "ld.relaxed.cluster.u32"
+    SM70_PTX60 ld_relaxed_cta_u32 "ld.relaxed.cta.u32"
+    SM70_PTX60 ld_relaxed_gpu_u32 "ld.relaxed.gpu.u32"
+    SM70_PTX60 ld_relaxed_sys_u32 "ld.relaxed.sys.u32"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_u32 "ld.cs.u32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_u32 "ld.ca.u32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_u32 "ld.cg.u32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_u32 "ld.cv.u32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_u32 "ld.lu.u32"
+    /// Loads the data at `addr`.
+    ANY ld_u32 "ld.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_global_u32 "ld.acquire.cluster.global.u32"
+    SM70_PTX60 ld_acquire_cta_global_u32 "ld.acquire.cta.global.u32"
+    SM70_PTX60 ld_acquire_gpu_global_u32 "ld.acquire.gpu.global.u32"
+    SM70_PTX60 ld_acquire_sys_global_u32 "ld.acquire.sys.global.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_global_u32 "ld.volatile.global.u32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_global_u32 "ld.relaxed.cluster.global.u32"
+    SM70_PTX60 ld_relaxed_cta_global_u32 "ld.relaxed.cta.global.u32"
+    SM70_PTX60 ld_relaxed_gpu_global_u32 "ld.relaxed.gpu.global.u32"
+    SM70_PTX60 ld_relaxed_sys_global_u32 "ld.relaxed.sys.global.u32"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_u32 "ld.global.cs.u32"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_u32 "ld.global.ca.u32"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_u32 "ld.global.cg.u32"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_u32 "ld.global.cv.u32"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_u32 "ld.global.lu.u32"
+    /// Loads the data at `addr`.
+    ANY ld_global_u32 "ld.global.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_shared_u32 "ld.acquire.cluster.shared.u32"
+    SM70_PTX60 ld_acquire_cta_shared_u32 "ld.acquire.cta.shared.u32"
+    SM70_PTX60 ld_acquire_gpu_shared_u32 "ld.acquire.gpu.shared.u32"
+    SM70_PTX60 ld_acquire_sys_shared_u32 "ld.acquire.sys.shared.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_shared_u32 "ld.volatile.shared.u32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_u32 "ld.relaxed.cluster.shared.u32"
+    SM70_PTX60 ld_relaxed_cta_shared_u32 "ld.relaxed.cta.shared.u32"
+    SM70_PTX60 ld_relaxed_gpu_shared_u32 "ld.relaxed.gpu.shared.u32"
+    SM70_PTX60 ld_relaxed_sys_shared_u32 "ld.relaxed.sys.shared.u32"
+    /// Loads the data at `addr`.
+    ANY ld_shared_u32 "ld.shared.u32"
+}
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///
+/// `ld.acquire.cluster.shared::cluster.u32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
+#[inline(always)]
+pub unsafe fn ld_acquire_cluster_shared_cluster_u32(addr: *const u32) -> u32
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let value;
+    unsafe { ptx!("ld.acquire.cluster.shared::cluster.u32 {0}, [{1}];",
+        out(reg32) value, in(reg32) in_shared(addr), options(nostack)) };
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared::cluster memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM90_PTX78 ld_volatile_shared_cluster_u32 "ld.volatile.shared::cluster.u32"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_cluster_u32 "ld.relaxed.cluster.shared::cluster.u32"
+    /// Loads the data at `addr`.
+    SM90_PTX78 ld_shared_cluster_u32 "ld.shared::cluster.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_u64 "ld.acquire.cluster.u64"
+    SM70_PTX60 ld_acquire_cta_u64 "ld.acquire.cta.u64"
+    SM70_PTX60 ld_acquire_gpu_u64 "ld.acquire.gpu.u64"
+    SM70_PTX60 ld_acquire_sys_u64 "ld.acquire.sys.u64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) addr, options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_u64 "ld.volatile.u64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_u64 "ld.relaxed.cluster.u64"
+    SM70_PTX60 ld_relaxed_cta_u64 "ld.relaxed.cta.u64"
+    SM70_PTX60 ld_relaxed_gpu_u64 "ld.relaxed.gpu.u64"
+    SM70_PTX60 ld_relaxed_sys_u64 "ld.relaxed.sys.u64"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_cs_u64 "ld.cs.u64"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_ca_u64 "ld.ca.u64"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_cg_u64 "ld.cg.u64"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_cv_u64 "ld.cv.u64"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_lu_u64 "ld.lu.u64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_global_u64 "ld.acquire.cluster.global.u64"
+    SM70_PTX60 ld_acquire_cta_global_u64 "ld.acquire.cta.global.u64"
+    SM70_PTX60 ld_acquire_gpu_global_u64 "ld.acquire.gpu.global.u64"
+    SM70_PTX60 ld_acquire_sys_global_u64 "ld.acquire.sys.global.u64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_global_u64 "ld.volatile.global.u64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_global_u64 "ld.relaxed.cluster.global.u64"
+    SM70_PTX60 ld_relaxed_cta_global_u64 "ld.relaxed.cta.global.u64"
+    SM70_PTX60 ld_relaxed_gpu_global_u64 "ld.relaxed.gpu.global.u64"
+    SM70_PTX60 ld_relaxed_sys_global_u64 "ld.relaxed.sys.global.u64"
+    /// Loads the data at `addr`, as streaming data that is evicted first.
+    ANY ld_global_cs_u64 "ld.global.cs.u64"
+    /// Loads the data at `addr`, caching at all levels.
+    ANY ld_global_ca_u64 "ld.global.ca.u64"
+    /// Loads the data at `addr`, caching in L2 but not in L1.
+    ANY ld_global_cg_u64 "ld.global.cg.u64"
+    /// Loads the data at `addr`, fetching it again even if it is cached.
+    ANY ld_global_cv_u64 "ld.global.cv.u64"
+    /// Loads the data at `addr`, for the last time, so that its cache line need not be kept.
+    ANY ld_global_lu_u64 "ld.global.lu.u64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` atomically within the scope, before every later access.
+    SM90_PTX78 ld_acquire_cluster_shared_u64 "ld.acquire.cluster.shared.u64"
+    SM70_PTX60 ld_acquire_cta_shared_u64 "ld.acquire.cta.shared.u64"
+    SM70_PTX60 ld_acquire_gpu_shared_u64 "ld.acquire.gpu.shared.u64"
+    SM70_PTX60 ld_acquire_sys_shared_u64 "ld.acquire.sys.shared.u64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    ANY ld_volatile_shared_u64 "ld.volatile.shared.u64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_u64 "ld.relaxed.cluster.shared.u64"
+    SM70_PTX60 ld_relaxed_cta_shared_u64 "ld.relaxed.cta.shared.u64"
+    SM70_PTX60 ld_relaxed_gpu_shared_u64 "ld.relaxed.gpu.shared.u64"
+    SM70_PTX60 ld_relaxed_sys_shared_u64 "ld.relaxed.sys.shared.u64"
+}
+
+/// Loads `*addr` atomically within the scope, before every later access.
+///
+/// `ld.acquire.cluster.shared::cluster.u64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn ld_acquire_cluster_shared_cluster_u64(addr: *const u64) -> u64
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let value;
+    unsafe { ptx!("ld.acquire.cluster.shared::cluster.u64 {0}, [{1}];",
+        out(reg64) value, in(reg32) in_shared(addr), options(nostack)) };
+    value
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared::cluster memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads `*addr` as a volatile access.
+    SM90_PTX78 ld_volatile_shared_cluster_u64 "ld.volatile.shared::cluster.u64"
+    /// Loads `*addr` atomically within the scope.
+    SM90_PTX78 ld_relaxed_cluster_shared_cluster_u64 "ld.relaxed.cluster.shared::cluster.u64"
 }

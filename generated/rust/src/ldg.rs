@@ -12,337 +12,59 @@ use super::support::*;
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    #[doc = concat!("`", $opcode, " value, [addr], policy;`")]
     ///
     /// # Safety
     /// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
     /// kernel runs.
     #[inline(always)]
-    pub unsafe fn $name(addr: *const B128) -> B128
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: B128 = unsafe { zeroed() };
-        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
-            out(reg64) value.lo, out(reg64) value.hi, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
-    SM70_PTX83 ld_global_nc_b128 "ld.global.nc.b128"
-    SM70_PTX83 ld_global_nc_l1_evict_first_b128 "ld.global.nc.L1::evict_first.b128"
-    SM75_PTX83 ld_global_nc_l1_evict_first_l2_128b_b128 "ld.global.nc.L1::evict_first.L2::128B.b128"
-    SM80_PTX83 ld_global_nc_l1_evict_first_l2_256b_b128 "ld.global.nc.L1::evict_first.L2::256B.b128"
-    SM70_PTX83 ld_global_nc_l1_evict_last_b128 "ld.global.nc.L1::evict_last.b128"
-    SM75_PTX83 ld_global_nc_l1_evict_last_l2_128b_b128 "ld.global.nc.L1::evict_last.L2::128B.b128"
-    SM80_PTX83 ld_global_nc_l1_evict_last_l2_256b_b128 "ld.global.nc.L1::evict_last.L2::256B.b128"
-    SM70_PTX83 ld_global_nc_l1_no_allocate_b128 "ld.global.nc.L1::no_allocate.b128"
-    SM75_PTX83 ld_global_nc_l1_no_allocate_l2_128b_b128 "ld.global.nc.L1::no_allocate.L2::128B.b128"
-    SM80_PTX83 ld_global_nc_l1_no_allocate_l2_256b_b128 "ld.global.nc.L1::no_allocate.L2::256B.b128"
-    SM75_PTX83 ld_global_nc_l2_128b_b128 "ld.global.nc.L2::128B.b128"
-    SM80_PTX83 ld_global_nc_l2_256b_b128 "ld.global.nc.L2::256B.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u16) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
-    SM32 ld_global_nc_b16 "ld.global.nc.b16"
-    SM70_PTX74 ld_global_nc_l1_evict_first_b16 "ld.global.nc.L1::evict_first.b16"
-    SM75_PTX74 ld_global_nc_l1_evict_first_l2_128b_b16 "ld.global.nc.L1::evict_first.L2::128B.b16"
-    SM80_PTX74 ld_global_nc_l1_evict_first_l2_256b_b16 "ld.global.nc.L1::evict_first.L2::256B.b16"
-    SM70_PTX74 ld_global_nc_l1_evict_last_b16 "ld.global.nc.L1::evict_last.b16"
-    SM75_PTX74 ld_global_nc_l1_evict_last_l2_128b_b16 "ld.global.nc.L1::evict_last.L2::128B.b16"
-    SM80_PTX74 ld_global_nc_l1_evict_last_l2_256b_b16 "ld.global.nc.L1::evict_last.L2::256B.b16"
-    SM70_PTX74 ld_global_nc_l1_no_allocate_b16 "ld.global.nc.L1::no_allocate.b16"
-    SM75_PTX74 ld_global_nc_l1_no_allocate_l2_128b_b16 "ld.global.nc.L1::no_allocate.L2::128B.b16"
-    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_256b_b16 "ld.global.nc.L1::no_allocate.L2::256B.b16"
-    SM75_PTX74 ld_global_nc_l2_128b_b16 "ld.global.nc.L2::128B.b16"
-    SM80_PTX74 ld_global_nc_l2_256b_b16 "ld.global.nc.L2::256B.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const Bf16) -> Bf16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: Bf16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"),
-            out(reg16) value.bits, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_b16_bf16 "ld.global.nc.b16"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_b16_bf16 "ldu.global.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: F16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"),
-            out(reg16) value.bits, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_b16_f16 "ld.global.nc.b16"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_b16_f16 "ldu.global.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
-    SM32 ld_global_nc_b32 "ld.global.nc.b32"
-    SM70_PTX74 ld_global_nc_l1_evict_first_b32 "ld.global.nc.L1::evict_first.b32"
-    SM75_PTX74 ld_global_nc_l1_evict_first_l2_128b_b32 "ld.global.nc.L1::evict_first.L2::128B.b32"
-    SM80_PTX74 ld_global_nc_l1_evict_first_l2_256b_b32 "ld.global.nc.L1::evict_first.L2::256B.b32"
-    SM70_PTX74 ld_global_nc_l1_evict_last_b32 "ld.global.nc.L1::evict_last.b32"
-    SM75_PTX74 ld_global_nc_l1_evict_last_l2_128b_b32 "ld.global.nc.L1::evict_last.L2::128B.b32"
-    SM80_PTX74 ld_global_nc_l1_evict_last_l2_256b_b32 "ld.global.nc.L1::evict_last.L2::256B.b32"
-    SM70_PTX74 ld_global_nc_l1_no_allocate_b32 "ld.global.nc.L1::no_allocate.b32"
-    SM75_PTX74 ld_global_nc_l1_no_allocate_l2_128b_b32 "ld.global.nc.L1::no_allocate.L2::128B.b32"
-    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_256b_b32 "ld.global.nc.L1::no_allocate.L2::256B.b32"
-    SM75_PTX74 ld_global_nc_l2_128b_b32 "ld.global.nc.L2::128B.b32"
-    SM80_PTX74 ld_global_nc_l2_256b_b32 "ld.global.nc.L2::256B.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const Bf16x2) -> Bf16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: Bf16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"),
-            out(reg32) value.bits, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_b32_bf16x2 "ld.global.nc.b32"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_b32_bf16x2 "ldu.global.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: F16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"),
-            out(reg32) value.bits, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_b32_f16x2 "ld.global.nc.b32"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_b32_f16x2 "ldu.global.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
-    SM32 ld_global_nc_b64 "ld.global.nc.b64"
-    SM70_PTX74 ld_global_nc_l1_evict_first_b64 "ld.global.nc.L1::evict_first.b64"
-    SM75_PTX74 ld_global_nc_l1_evict_first_l2_128b_b64 "ld.global.nc.L1::evict_first.L2::128B.b64"
-    SM80_PTX74 ld_global_nc_l1_evict_first_l2_256b_b64 "ld.global.nc.L1::evict_first.L2::256B.b64"
-    SM70_PTX74 ld_global_nc_l1_evict_last_b64 "ld.global.nc.L1::evict_last.b64"
-    SM75_PTX74 ld_global_nc_l1_evict_last_l2_128b_b64 "ld.global.nc.L1::evict_last.L2::128B.b64"
-    SM80_PTX74 ld_global_nc_l1_evict_last_l2_256b_b64 "ld.global.nc.L1::evict_last.L2::256B.b64"
-    SM70_PTX74 ld_global_nc_l1_no_allocate_b64 "ld.global.nc.L1::no_allocate.b64"
-    SM75_PTX74 ld_global_nc_l1_no_allocate_l2_128b_b64 "ld.global.nc.L1::no_allocate.L2::128B.b64"
-    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_256b_b64 "ld.global.nc.L1::no_allocate.L2::256B.b64"
-    SM75_PTX74 ld_global_nc_l2_128b_b64 "ld.global.nc.L2::128B.b64"
-    SM80_PTX74 ld_global_nc_l2_256b_b64 "ld.global.nc.L2::256B.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory. Nothing may write there while the kernel runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u8) -> u8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg64) in_global(addr), options(nomem, nostack)) };
-        let value = wide_0_ as u8;
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
-    SM32 ld_global_nc_b8 "ld.global.nc.b8"
-    SM70_PTX74 ld_global_nc_l1_evict_first_b8 "ld.global.nc.L1::evict_first.b8"
-    SM75_PTX74 ld_global_nc_l1_evict_first_l2_128b_b8 "ld.global.nc.L1::evict_first.L2::128B.b8"
-    SM80_PTX74 ld_global_nc_l1_evict_first_l2_256b_b8 "ld.global.nc.L1::evict_first.L2::256B.b8"
-    SM70_PTX74 ld_global_nc_l1_evict_last_b8 "ld.global.nc.L1::evict_last.b8"
-    SM75_PTX74 ld_global_nc_l1_evict_last_l2_128b_b8 "ld.global.nc.L1::evict_last.L2::128B.b8"
-    SM80_PTX74 ld_global_nc_l1_evict_last_l2_256b_b8 "ld.global.nc.L1::evict_last.L2::256B.b8"
-    SM70_PTX74 ld_global_nc_l1_no_allocate_b8 "ld.global.nc.L1::no_allocate.b8"
-    SM75_PTX74 ld_global_nc_l1_no_allocate_l2_128b_b8 "ld.global.nc.L1::no_allocate.L2::128B.b8"
-    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_256b_b8 "ld.global.nc.L1::no_allocate.L2::256B.b8"
-    SM75_PTX74 ld_global_nc_l2_128b_b8 "ld.global.nc.L2::128B.b8"
-    SM80_PTX74 ld_global_nc_l2_256b_b8 "ld.global.nc.L2::256B.b8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_f32 "ld.global.nc.f32"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_f32 "ldu.global.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_f64 "ld.global.nc.f64"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_f64 "ldu.global.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
-    /// kernel runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> [u32; 4]
+    pub unsafe fn $name(addr: *const u32, policy: u64) -> [u32; 4]
     where for<'a> Has<{ $needs }>: $needs {
         let mut value: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), in(reg64) policy, options(nomem, nostack)) };
         value
     }
 )*)*}}
 wrap! {
-    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
-    SM75_PTX74 ld_global_nc_l1_evict_first_l2_128b_v4_b32 "ld.global.nc.L1::evict_first.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_nc_l1_evict_first_l2_256b_v4_b32 "ld.global.nc.L1::evict_first.L2::256B.v4.b32"
-    SM70_PTX74 ld_global_nc_l1_evict_first_v4_b32 "ld.global.nc.L1::evict_first.v4.b32"
-    SM75_PTX74 ld_global_nc_l1_evict_last_l2_128b_v4_b32 "ld.global.nc.L1::evict_last.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_nc_l1_evict_last_l2_256b_v4_b32 "ld.global.nc.L1::evict_last.L2::256B.v4.b32"
-    SM70_PTX74 ld_global_nc_l1_evict_last_v4_b32 "ld.global.nc.L1::evict_last.v4.b32"
-    SM75_PTX74 ld_global_nc_l1_no_allocate_l2_128b_v4_b32 "ld.global.nc.L1::no_allocate.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_256b_v4_b32 "ld.global.nc.L1::no_allocate.L2::256B.v4.b32"
-    SM70_PTX74 ld_global_nc_l1_no_allocate_v4_b32 "ld.global.nc.L1::no_allocate.v4.b32"
-    SM75_PTX74 ld_global_nc_l2_128b_v4_b32 "ld.global.nc.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_nc_l2_256b_v4_b32 "ld.global.nc.L2::256B.v4.b32"
-    SM32 ld_global_nc_v4_b32 "ld.global.nc.v4.b32"
+    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints. `policy` steers L2 eviction.
+    SM80_PTX74 ld_global_nc_l1_evict_first_l2_cache_hint_l2_128b_v4_b32 "ld.global.nc.L1::evict_first.L2::cache_hint.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_nc_l1_evict_first_l2_cache_hint_l2_256b_v4_b32 "ld.global.nc.L1::evict_first.L2::cache_hint.L2::256B.v4.b32"
+    SM80_PTX74 ld_global_nc_l1_evict_first_l2_cache_hint_v4_b32 "ld.global.nc.L1::evict_first.L2::cache_hint.v4.b32"
+    SM80_PTX74 ld_global_nc_l1_evict_last_l2_cache_hint_l2_128b_v4_b32 "ld.global.nc.L1::evict_last.L2::cache_hint.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_nc_l1_evict_last_l2_cache_hint_l2_256b_v4_b32 "ld.global.nc.L1::evict_last.L2::cache_hint.L2::256B.v4.b32"
+    SM80_PTX74 ld_global_nc_l1_evict_last_l2_cache_hint_v4_b32 "ld.global.nc.L1::evict_last.L2::cache_hint.v4.b32"
+    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_cache_hint_l2_128b_v4_b32 "ld.global.nc.L1::no_allocate.L2::cache_hint.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_cache_hint_l2_256b_v4_b32 "ld.global.nc.L1::no_allocate.L2::cache_hint.L2::256B.v4.b32"
+    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_cache_hint_v4_b32 "ld.global.nc.L1::no_allocate.L2::cache_hint.v4.b32"
+    SM80_PTX74 ld_global_nc_l2_cache_hint_l2_128b_v4_b32 "ld.global.nc.L2::cache_hint.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_nc_l2_cache_hint_l2_256b_v4_b32 "ld.global.nc.L2::cache_hint.L2::256B.v4.b32"
+    SM80_PTX74 ld_global_nc_l2_cache_hint_v4_b32 "ld.global.nc.L2::cache_hint.v4.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr], policy;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. Nothing may write there while the
+    /// kernel runs.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64, policy: u64) -> [u64; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut value: [u64; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg64) value[0], out(reg64) value[1], out(reg64) value[2], out(reg64) value[3], in(reg64) in_global(addr), in(reg64) policy, options(nomem, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints. `policy` steers L2 eviction.
+    SM100_PTX88 ld_global_nc_l1_evict_first_l2_cache_hint_v4_b64 "ld.global.nc.L1::evict_first.L2::cache_hint.v4.b64"
+    SM100_PTX88 ld_global_nc_l1_evict_last_l2_cache_hint_v4_b64 "ld.global.nc.L1::evict_last.L2::cache_hint.v4.b64"
+    SM100_PTX88 ld_global_nc_l1_no_allocate_l2_cache_hint_v4_b64 "ld.global.nc.L1::no_allocate.L2::cache_hint.v4.b64"
+    SM100_PTX88 ld_global_nc_l2_cache_hint_v4_b64 "ld.global.nc.L2::cache_hint.v4.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -513,59 +235,34 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " value, [addr], policy;`")]
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
     ///
     /// # Safety
     /// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
     /// kernel runs.
     #[inline(always)]
-    pub unsafe fn $name(addr: *const u32, policy: u64) -> [u32; 4]
+    pub unsafe fn $name(addr: *const u32) -> [u32; 4]
     where for<'a> Has<{ $needs }>: $needs {
         let mut value: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), in(reg64) policy, options(nomem, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
         value
     }
 )*)*}}
 wrap! {
-    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints. `policy` steers L2 eviction.
-    SM80_PTX74 ld_global_nc_l1_evict_first_l2_cache_hint_l2_128b_v4_b32 "ld.global.nc.L1::evict_first.L2::cache_hint.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_nc_l1_evict_first_l2_cache_hint_l2_256b_v4_b32 "ld.global.nc.L1::evict_first.L2::cache_hint.L2::256B.v4.b32"
-    SM80_PTX74 ld_global_nc_l1_evict_first_l2_cache_hint_v4_b32 "ld.global.nc.L1::evict_first.L2::cache_hint.v4.b32"
-    SM80_PTX74 ld_global_nc_l1_evict_last_l2_cache_hint_l2_128b_v4_b32 "ld.global.nc.L1::evict_last.L2::cache_hint.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_nc_l1_evict_last_l2_cache_hint_l2_256b_v4_b32 "ld.global.nc.L1::evict_last.L2::cache_hint.L2::256B.v4.b32"
-    SM80_PTX74 ld_global_nc_l1_evict_last_l2_cache_hint_v4_b32 "ld.global.nc.L1::evict_last.L2::cache_hint.v4.b32"
-    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_cache_hint_l2_128b_v4_b32 "ld.global.nc.L1::no_allocate.L2::cache_hint.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_cache_hint_l2_256b_v4_b32 "ld.global.nc.L1::no_allocate.L2::cache_hint.L2::256B.v4.b32"
-    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_cache_hint_v4_b32 "ld.global.nc.L1::no_allocate.L2::cache_hint.v4.b32"
-    SM80_PTX74 ld_global_nc_l2_cache_hint_l2_128b_v4_b32 "ld.global.nc.L2::cache_hint.L2::128B.v4.b32"
-    SM80_PTX74 ld_global_nc_l2_cache_hint_l2_256b_v4_b32 "ld.global.nc.L2::cache_hint.L2::256B.v4.b32"
-    SM80_PTX74 ld_global_nc_l2_cache_hint_v4_b32 "ld.global.nc.L2::cache_hint.v4.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr], policy;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. Nothing may write there while the
-    /// kernel runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64, policy: u64) -> [u64; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u64; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg64) value[0], out(reg64) value[1], out(reg64) value[2], out(reg64) value[3], in(reg64) in_global(addr), in(reg64) policy, options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints. `policy` steers L2 eviction.
-    SM100_PTX88 ld_global_nc_l1_evict_first_l2_cache_hint_v4_b64 "ld.global.nc.L1::evict_first.L2::cache_hint.v4.b64"
-    SM100_PTX88 ld_global_nc_l1_evict_last_l2_cache_hint_v4_b64 "ld.global.nc.L1::evict_last.L2::cache_hint.v4.b64"
-    SM100_PTX88 ld_global_nc_l1_no_allocate_l2_cache_hint_v4_b64 "ld.global.nc.L1::no_allocate.L2::cache_hint.v4.b64"
-    SM100_PTX88 ld_global_nc_l2_cache_hint_v4_b64 "ld.global.nc.L2::cache_hint.v4.b64"
+    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
+    SM75_PTX74 ld_global_nc_l1_evict_first_l2_128b_v4_b32 "ld.global.nc.L1::evict_first.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_nc_l1_evict_first_l2_256b_v4_b32 "ld.global.nc.L1::evict_first.L2::256B.v4.b32"
+    SM70_PTX74 ld_global_nc_l1_evict_first_v4_b32 "ld.global.nc.L1::evict_first.v4.b32"
+    SM75_PTX74 ld_global_nc_l1_evict_last_l2_128b_v4_b32 "ld.global.nc.L1::evict_last.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_nc_l1_evict_last_l2_256b_v4_b32 "ld.global.nc.L1::evict_last.L2::256B.v4.b32"
+    SM70_PTX74 ld_global_nc_l1_evict_last_v4_b32 "ld.global.nc.L1::evict_last.v4.b32"
+    SM75_PTX74 ld_global_nc_l1_no_allocate_l2_128b_v4_b32 "ld.global.nc.L1::no_allocate.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_256b_v4_b32 "ld.global.nc.L1::no_allocate.L2::256B.v4.b32"
+    SM70_PTX74 ld_global_nc_l1_no_allocate_v4_b32 "ld.global.nc.L1::no_allocate.v4.b32"
+    SM75_PTX74 ld_global_nc_l2_128b_v4_b32 "ld.global.nc.L2::128B.v4.b32"
+    SM80_PTX74 ld_global_nc_l2_256b_v4_b32 "ld.global.nc.L2::256B.v4.b32"
+    SM32 ld_global_nc_v4_b32 "ld.global.nc.v4.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -593,27 +290,300 @@ wrap! {
     SM100_PTX88 ld_global_nc_v4_b64 "ld.global.nc.v4.b64"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i16) -> i16
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) value, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_s16 "ld.global.nc.s16"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_s16 "ldu.global.s16"
+/// Loads 2 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v2.f32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v2_f32(addr: *const f32) -> [f32; 2]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [f32; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.v2.f32 {{{0}, {1}}}, [{2}];",
+        out(reg32) value[0], out(reg32) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v4.f32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
+/// kernel runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v4_f32(addr: *const f32) -> [f32; 4]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [f32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.v4.f32 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v2.f64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
+/// kernel runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v2_f64(addr: *const f64) -> [f64; 2]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [f64; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.v2.f64 {{{0}, {1}}}, [{2}];",
+        out(reg64) value[0], out(reg64) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v2.s16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v2_s16(addr: *const i16) -> [i16; 2]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [i16; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.v2.s16 {{{0}, {1}}}, [{2}];",
+        out(reg16) value[0], out(reg16) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v4.s16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v4_s16(addr: *const i16) -> [i16; 4]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [i16; 4] = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.v4.s16 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg16) value[0], out(reg16) value[1], out(reg16) value[2], out(reg16) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v2.s32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v2_s32(addr: *const i32) -> [i32; 2]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [i32; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.v2.s32 {{{0}, {1}}}, [{2}];",
+        out(reg32) value[0], out(reg32) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v4.s32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
+/// kernel runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v4_s32(addr: *const i32) -> [i32; 4]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [i32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.v4.s32 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v2.s64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
+/// kernel runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v2_s64(addr: *const i64) -> [i64; 2]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [i64; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.v2.s64 {{{0}, {1}}}, [{2}];",
+        out(reg64) value[0], out(reg64) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v2.s8 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v2_s8(addr: *const i8) -> [i8; 2]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [i8; 2] = unsafe { zeroed() };
+    let wide_0_: u16;
+    let wide_1_: u16;
+    unsafe { ptx!("ld.global.nc.v2.s8 {{{0}, {1}}}, [{2}];",
+        out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value[0] = wide_0_ as i8;
+    value[1] = wide_1_ as i8;
+    value
+}
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v4.s8 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v4_s8(addr: *const i8) -> [i8; 4]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [i8; 4] = unsafe { zeroed() };
+    let wide_0_: u16;
+    let wide_1_: u16;
+    let wide_2_: u16;
+    let wide_3_: u16;
+    unsafe { ptx!("ld.global.nc.v4.s8 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value[0] = wide_0_ as i8;
+    value[1] = wide_1_ as i8;
+    value[2] = wide_2_ as i8;
+    value[3] = wide_3_ as i8;
+    value
+}
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v2.u16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v2_u16(addr: *const u16) -> [u16; 2]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [u16; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.v2.u16 {{{0}, {1}}}, [{2}];",
+        out(reg16) value[0], out(reg16) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v4.u16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v4_u16(addr: *const u16) -> [u16; 4]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [u16; 4] = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.v4.u16 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg16) value[0], out(reg16) value[1], out(reg16) value[2], out(reg16) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v2.u32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v2_u32(addr: *const u32) -> [u32; 2]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [u32; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.v2.u32 {{{0}, {1}}}, [{2}];",
+        out(reg32) value[0], out(reg32) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v4.u32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
+/// kernel runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v4_u32(addr: *const u32) -> [u32; 4]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [u32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.v4.u32 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v2.u64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
+/// kernel runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v2_u64(addr: *const u64) -> [u64; 2]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [u64; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.v2.u64 {{{0}, {1}}}, [{2}];",
+        out(reg64) value[0], out(reg64) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v2.u8 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v2_u8(addr: *const u8) -> [u8; 2]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [u8; 2] = unsafe { zeroed() };
+    let wide_0_: u16;
+    let wide_1_: u16;
+    unsafe { ptx!("ld.global.nc.v2.u8 {{{0}, {1}}}, [{2}];",
+        out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value[0] = wide_0_ as u8;
+    value[1] = wide_1_ as u8;
+    value
+}
+
+/// Loads 4 values at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.v4.u8 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_v4_u8(addr: *const u8) -> [u8; 4]
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: [u8; 4] = unsafe { zeroed() };
+    let wide_0_: u16;
+    let wide_1_: u16;
+    let wide_2_: u16;
+    let wide_3_: u16;
+    unsafe { ptx!("ld.global.nc.v4.u8 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value[0] = wide_0_ as u8;
+    value[1] = wide_1_ as u8;
+    value[2] = wide_2_ as u8;
+    value[3] = wide_3_ as u8;
+    value
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -622,67 +592,31 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " value, [addr];`")]
     ///
     /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
-    /// runs.
+    /// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
+    /// kernel runs.
     #[inline(always)]
-    pub unsafe fn $name(addr: *const i32) -> i32
+    pub unsafe fn $name(addr: *const B128) -> B128
     where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+        let mut value: B128 = unsafe { zeroed() };
+        unsafe { ptx!(concat!("{{ .reg .b128 value_; ", $opcode, " value_, [{2}]; mov.b128 {{{0}, {1}}}, value_; }}"),
+            out(reg64) value.lo, out(reg64) value.hi, in(reg64) in_global(addr), options(nomem, nostack)) };
         value
     }
 )*)*}}
 wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_s32 "ld.global.nc.s32"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_s32 "ldu.global.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i64) -> i64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_s64 "ld.global.nc.s64"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_s64 "ldu.global.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory. Nothing may write there while the kernel runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i8) -> i8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg16) wide_0_, in(reg64) in_global(addr), options(nomem, nostack)) };
-        let value = wide_0_ as i8;
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_s8 "ld.global.nc.s8"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_s8 "ldu.global.s8"
+    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
+    SM70_PTX83 ld_global_nc_b128 "ld.global.nc.b128"
+    SM70_PTX83 ld_global_nc_l1_evict_first_b128 "ld.global.nc.L1::evict_first.b128"
+    SM75_PTX83 ld_global_nc_l1_evict_first_l2_128b_b128 "ld.global.nc.L1::evict_first.L2::128B.b128"
+    SM80_PTX83 ld_global_nc_l1_evict_first_l2_256b_b128 "ld.global.nc.L1::evict_first.L2::256B.b128"
+    SM70_PTX83 ld_global_nc_l1_evict_last_b128 "ld.global.nc.L1::evict_last.b128"
+    SM75_PTX83 ld_global_nc_l1_evict_last_l2_128b_b128 "ld.global.nc.L1::evict_last.L2::128B.b128"
+    SM80_PTX83 ld_global_nc_l1_evict_last_l2_256b_b128 "ld.global.nc.L1::evict_last.L2::256B.b128"
+    SM70_PTX83 ld_global_nc_l1_no_allocate_b128 "ld.global.nc.L1::no_allocate.b128"
+    SM75_PTX83 ld_global_nc_l1_no_allocate_l2_128b_b128 "ld.global.nc.L1::no_allocate.L2::128B.b128"
+    SM80_PTX83 ld_global_nc_l1_no_allocate_l2_256b_b128 "ld.global.nc.L1::no_allocate.L2::256B.b128"
+    SM75_PTX83 ld_global_nc_l2_128b_b128 "ld.global.nc.L2::128B.b128"
+    SM80_PTX83 ld_global_nc_l2_256b_b128 "ld.global.nc.L2::256B.b128"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -702,10 +636,19 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_u16 "ld.global.nc.u16"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_u16 "ldu.global.u16"
+    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
+    SM32 ld_global_nc_b16 "ld.global.nc.b16"
+    SM70_PTX74 ld_global_nc_l1_evict_first_b16 "ld.global.nc.L1::evict_first.b16"
+    SM75_PTX74 ld_global_nc_l1_evict_first_l2_128b_b16 "ld.global.nc.L1::evict_first.L2::128B.b16"
+    SM80_PTX74 ld_global_nc_l1_evict_first_l2_256b_b16 "ld.global.nc.L1::evict_first.L2::256B.b16"
+    SM70_PTX74 ld_global_nc_l1_evict_last_b16 "ld.global.nc.L1::evict_last.b16"
+    SM75_PTX74 ld_global_nc_l1_evict_last_l2_128b_b16 "ld.global.nc.L1::evict_last.L2::128B.b16"
+    SM80_PTX74 ld_global_nc_l1_evict_last_l2_256b_b16 "ld.global.nc.L1::evict_last.L2::256B.b16"
+    SM70_PTX74 ld_global_nc_l1_no_allocate_b16 "ld.global.nc.L1::no_allocate.b16"
+    SM75_PTX74 ld_global_nc_l1_no_allocate_l2_128b_b16 "ld.global.nc.L1::no_allocate.L2::128B.b16"
+    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_256b_b16 "ld.global.nc.L1::no_allocate.L2::256B.b16"
+    SM75_PTX74 ld_global_nc_l2_128b_b16 "ld.global.nc.L2::128B.b16"
+    SM80_PTX74 ld_global_nc_l2_256b_b16 "ld.global.nc.L2::256B.b16"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -725,10 +668,19 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_u32 "ld.global.nc.u32"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_u32 "ldu.global.u32"
+    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
+    SM32 ld_global_nc_b32 "ld.global.nc.b32"
+    SM70_PTX74 ld_global_nc_l1_evict_first_b32 "ld.global.nc.L1::evict_first.b32"
+    SM75_PTX74 ld_global_nc_l1_evict_first_l2_128b_b32 "ld.global.nc.L1::evict_first.L2::128B.b32"
+    SM80_PTX74 ld_global_nc_l1_evict_first_l2_256b_b32 "ld.global.nc.L1::evict_first.L2::256B.b32"
+    SM70_PTX74 ld_global_nc_l1_evict_last_b32 "ld.global.nc.L1::evict_last.b32"
+    SM75_PTX74 ld_global_nc_l1_evict_last_l2_128b_b32 "ld.global.nc.L1::evict_last.L2::128B.b32"
+    SM80_PTX74 ld_global_nc_l1_evict_last_l2_256b_b32 "ld.global.nc.L1::evict_last.L2::256B.b32"
+    SM70_PTX74 ld_global_nc_l1_no_allocate_b32 "ld.global.nc.L1::no_allocate.b32"
+    SM75_PTX74 ld_global_nc_l1_no_allocate_l2_128b_b32 "ld.global.nc.L1::no_allocate.L2::128B.b32"
+    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_256b_b32 "ld.global.nc.L1::no_allocate.L2::256B.b32"
+    SM75_PTX74 ld_global_nc_l2_128b_b32 "ld.global.nc.L2::128B.b32"
+    SM80_PTX74 ld_global_nc_l2_256b_b32 "ld.global.nc.L2::256B.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -748,10 +700,19 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_u64 "ld.global.nc.u64"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_u64 "ldu.global.u64"
+    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
+    SM32 ld_global_nc_b64 "ld.global.nc.b64"
+    SM70_PTX74 ld_global_nc_l1_evict_first_b64 "ld.global.nc.L1::evict_first.b64"
+    SM75_PTX74 ld_global_nc_l1_evict_first_l2_128b_b64 "ld.global.nc.L1::evict_first.L2::128B.b64"
+    SM80_PTX74 ld_global_nc_l1_evict_first_l2_256b_b64 "ld.global.nc.L1::evict_first.L2::256B.b64"
+    SM70_PTX74 ld_global_nc_l1_evict_last_b64 "ld.global.nc.L1::evict_last.b64"
+    SM75_PTX74 ld_global_nc_l1_evict_last_l2_128b_b64 "ld.global.nc.L1::evict_last.L2::128B.b64"
+    SM80_PTX74 ld_global_nc_l1_evict_last_l2_256b_b64 "ld.global.nc.L1::evict_last.L2::256B.b64"
+    SM70_PTX74 ld_global_nc_l1_no_allocate_b64 "ld.global.nc.L1::no_allocate.b64"
+    SM75_PTX74 ld_global_nc_l1_no_allocate_l2_128b_b64 "ld.global.nc.L1::no_allocate.L2::128B.b64"
+    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_256b_b64 "ld.global.nc.L1::no_allocate.L2::256B.b64"
+    SM75_PTX74 ld_global_nc_l2_128b_b64 "ld.global.nc.L2::128B.b64"
+    SM80_PTX74 ld_global_nc_l2_256b_b64 "ld.global.nc.L2::256B.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -771,442 +732,763 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Loads the value at `addr`, through the read-only cache.
-    SM32 ld_global_nc_u8 "ld.global.nc.u8"
-    /// Loads the value at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_u8 "ldu.global.u8"
+    /// Loads the bits at `addr` through the read-only cache, with the opcode's eviction and prefetch hints.
+    SM32 ld_global_nc_b8 "ld.global.nc.b8"
+    SM70_PTX74 ld_global_nc_l1_evict_first_b8 "ld.global.nc.L1::evict_first.b8"
+    SM75_PTX74 ld_global_nc_l1_evict_first_l2_128b_b8 "ld.global.nc.L1::evict_first.L2::128B.b8"
+    SM80_PTX74 ld_global_nc_l1_evict_first_l2_256b_b8 "ld.global.nc.L1::evict_first.L2::256B.b8"
+    SM70_PTX74 ld_global_nc_l1_evict_last_b8 "ld.global.nc.L1::evict_last.b8"
+    SM75_PTX74 ld_global_nc_l1_evict_last_l2_128b_b8 "ld.global.nc.L1::evict_last.L2::128B.b8"
+    SM80_PTX74 ld_global_nc_l1_evict_last_l2_256b_b8 "ld.global.nc.L1::evict_last.L2::256B.b8"
+    SM70_PTX74 ld_global_nc_l1_no_allocate_b8 "ld.global.nc.L1::no_allocate.b8"
+    SM75_PTX74 ld_global_nc_l1_no_allocate_l2_128b_b8 "ld.global.nc.L1::no_allocate.L2::128B.b8"
+    SM80_PTX74 ld_global_nc_l1_no_allocate_l2_256b_b8 "ld.global.nc.L1::no_allocate.L2::256B.b8"
+    SM75_PTX74 ld_global_nc_l2_128b_b8 "ld.global.nc.L2::128B.b8"
+    SM80_PTX74 ld_global_nc_l2_256b_b8 "ld.global.nc.L2::256B.b8"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> [f32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [f32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) value[0], out(reg32) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 2 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v2_f32 "ld.global.nc.v2.f32"
-    /// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v2_f32 "ldu.global.v2.f32"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.b16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_b16_bf16(addr: *const Bf16) -> Bf16
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: Bf16 = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.b16 {0}, [{1}];",
+        out(reg16) value.bits, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
-    /// kernel runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f64) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [f64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg64) value[0], out(reg64) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 2 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v2_f64 "ld.global.nc.v2.f64"
-    /// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v2_f64 "ldu.global.v2.f64"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.b32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_b32_bf16x2(addr: *const Bf16x2) -> Bf16x2
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: Bf16x2 = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.b32 {0}, [{1}];",
+        out(reg32) value.bits, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i16) -> [i16; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [i16; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg16) value[0], out(reg16) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 2 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v2_s16 "ld.global.nc.v2.s16"
-    /// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v2_s16 "ldu.global.v2.s16"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.b16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_b16_f16(addr: *const F16) -> F16
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: F16 = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.b16 {0}, [{1}];",
+        out(reg16) value.bits, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i32) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [i32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) value[0], out(reg32) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 2 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v2_s32 "ld.global.nc.v2.s32"
-    /// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v2_s32 "ldu.global.v2.s32"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.b32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_b32_f16x2(addr: *const F16x2) -> F16x2
+where for<'a> Has<{ SM32 }>: SM32 {
+    let mut value: F16x2 = unsafe { zeroed() };
+    unsafe { ptx!("ld.global.nc.b32 {0}, [{1}];",
+        out(reg32) value.bits, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
-    /// kernel runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i64) -> [i64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [i64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg64) value[0], out(reg64) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 2 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v2_s64 "ld.global.nc.v2.s64"
-    /// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v2_s64 "ldu.global.v2.s64"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.f32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_f32(addr: *const f32) -> f32
+where for<'a> Has<{ SM32 }>: SM32 {
+    let value;
+    unsafe { ptx!("ld.global.nc.f32 {0}, [{1}];",
+        out(reg32) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i8) -> [i8; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [i8; 2] = unsafe { zeroed() };
-        let wide_0_: u16;
-        let wide_1_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value[0] = wide_0_ as i8;
-        value[1] = wide_1_ as i8;
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 2 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v2_s8 "ld.global.nc.v2.s8"
-    /// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v2_s8 "ldu.global.v2.s8"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.f64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_f64(addr: *const f64) -> f64
+where for<'a> Has<{ SM32 }>: SM32 {
+    let value;
+    unsafe { ptx!("ld.global.nc.f64 {0}, [{1}];",
+        out(reg64) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u16) -> [u16; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u16; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg16) value[0], out(reg16) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 2 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v2_u16 "ld.global.nc.v2.u16"
-    /// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v2_u16 "ldu.global.v2.u16"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.s16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_s16(addr: *const i16) -> i16
+where for<'a> Has<{ SM32 }>: SM32 {
+    let value;
+    unsafe { ptx!("ld.global.nc.s16 {0}, [{1}];",
+        out(reg16) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) value[0], out(reg32) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 2 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v2_u32 "ld.global.nc.v2.u32"
-    /// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v2_u32 "ldu.global.v2.u32"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.s32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_s32(addr: *const i32) -> i32
+where for<'a> Has<{ SM32 }>: SM32 {
+    let value;
+    unsafe { ptx!("ld.global.nc.s32 {0}, [{1}];",
+        out(reg32) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
-    /// kernel runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> [u64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg64) value[0], out(reg64) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 2 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v2_u64 "ld.global.nc.v2.u64"
-    /// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v2_u64 "ldu.global.v2.u64"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.s64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_s64(addr: *const i64) -> i64
+where for<'a> Has<{ SM32 }>: SM32 {
+    let value;
+    unsafe { ptx!("ld.global.nc.s64 {0}, [{1}];",
+        out(reg64) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u8) -> [u8; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u8; 2] = unsafe { zeroed() };
-        let wide_0_: u16;
-        let wide_1_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value[0] = wide_0_ as u8;
-        value[1] = wide_1_ as u8;
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 2 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v2_u8 "ld.global.nc.v2.u8"
-    /// Loads 2 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v2_u8 "ldu.global.v2.u8"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.s8 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory. Nothing may write there while the kernel runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_s8(addr: *const i8) -> i8
+where for<'a> Has<{ SM32 }>: SM32 {
+    let wide_0_: u16;
+    unsafe { ptx!("ld.global.nc.s8 {0}, [{1}];",
+        out(reg16) wide_0_, in(reg64) in_global(addr), options(nomem, nostack)) };
+    let value = wide_0_ as i8;
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
-    /// kernel runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [f32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 4 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v4_f32 "ld.global.nc.v4.f32"
-    /// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v4_f32 "ldu.global.v4.f32"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.u16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_u16(addr: *const u16) -> u16
+where for<'a> Has<{ SM32 }>: SM32 {
+    let value;
+    unsafe { ptx!("ld.global.nc.u16 {0}, [{1}];",
+        out(reg16) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i16) -> [i16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [i16; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg16) value[0], out(reg16) value[1], out(reg16) value[2], out(reg16) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 4 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v4_s16 "ld.global.nc.v4.s16"
-    /// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v4_s16 "ldu.global.v4.s16"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.u32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_u32(addr: *const u32) -> u32
+where for<'a> Has<{ SM32 }>: SM32 {
+    let value;
+    unsafe { ptx!("ld.global.nc.u32 {0}, [{1}];",
+        out(reg32) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
-    /// kernel runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i32) -> [i32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [i32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 4 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v4_s32 "ld.global.nc.v4.s32"
-    /// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v4_s32 "ldu.global.v4.s32"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.u64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_u64(addr: *const u64) -> u64
+where for<'a> Has<{ SM32 }>: SM32 {
+    let value;
+    unsafe { ptx!("ld.global.nc.u64 {0}, [{1}];",
+        out(reg64) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i8) -> [i8; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [i8; 4] = unsafe { zeroed() };
-        let wide_0_: u16;
-        let wide_1_: u16;
-        let wide_2_: u16;
-        let wide_3_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value[0] = wide_0_ as i8;
-        value[1] = wide_1_ as i8;
-        value[2] = wide_2_ as i8;
-        value[3] = wide_3_ as i8;
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 4 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v4_s8 "ld.global.nc.v4.s8"
-    /// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v4_s8 "ldu.global.v4.s8"
+/// Loads the value at `addr`, through the read-only cache.
+///
+/// `ld.global.nc.u8 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory. Nothing may write there while the kernel runs.
+#[inline(always)]
+pub unsafe fn ld_global_nc_u8(addr: *const u8) -> u8
+where for<'a> Has<{ SM32 }>: SM32 {
+    let wide_0_: u16;
+    unsafe { ptx!("ld.global.nc.u8 {0}, [{1}];",
+        out(reg16) wide_0_, in(reg64) in_global(addr), options(nomem, nostack)) };
+    let value = wide_0_ as u8;
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u16) -> [u16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u16; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg16) value[0], out(reg16) value[1], out(reg16) value[2], out(reg16) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 4 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v4_u16 "ld.global.nc.v4.u16"
-    /// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v4_u16 "ldu.global.v4.u16"
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v2.f32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v2_f32(addr: *const f32) -> [f32; 2]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [f32; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.v2.f32 {{{0}, {1}}}, [{2}];",
+        out(reg32) value[0], out(reg32) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
-    /// kernel runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 4 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v4_u32 "ld.global.nc.v4.u32"
-    /// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v4_u32 "ldu.global.v4.u32"
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v4.f32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
+/// kernel runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v4_f32(addr: *const f32) -> [f32; 4]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [f32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.v4.f32 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
-    /// runs.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u8) -> [u8; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut value: [u8; 4] = unsafe { zeroed() };
-        let wide_0_: u16;
-        let wide_1_: u16;
-        let wide_2_: u16;
-        let wide_3_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) in_global(addr), options(nomem, nostack)) };
-        value[0] = wide_0_ as u8;
-        value[1] = wide_1_ as u8;
-        value[2] = wide_2_ as u8;
-        value[3] = wide_3_ as u8;
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads 4 values at `addr`, through the read-only cache.
-    SM32 ld_global_nc_v4_u8 "ld.global.nc.v4.u8"
-    /// Loads 4 values at `addr`, which all threads of the warp must pass alike.
-    ANY ldu_global_v4_u8 "ldu.global.v4.u8"
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v2.f64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
+/// kernel runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v2_f64(addr: *const f64) -> [f64; 2]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [f64; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.v2.f64 {{{0}, {1}}}, [{2}];",
+        out(reg64) value[0], out(reg64) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v2.s16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v2_s16(addr: *const i16) -> [i16; 2]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [i16; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.v2.s16 {{{0}, {1}}}, [{2}];",
+        out(reg16) value[0], out(reg16) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v4.s16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v4_s16(addr: *const i16) -> [i16; 4]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [i16; 4] = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.v4.s16 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg16) value[0], out(reg16) value[1], out(reg16) value[2], out(reg16) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v2.s32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v2_s32(addr: *const i32) -> [i32; 2]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [i32; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.v2.s32 {{{0}, {1}}}, [{2}];",
+        out(reg32) value[0], out(reg32) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v4.s32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
+/// kernel runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v4_s32(addr: *const i32) -> [i32; 4]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [i32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.v4.s32 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v2.s64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
+/// kernel runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v2_s64(addr: *const i64) -> [i64; 2]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [i64; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.v2.s64 {{{0}, {1}}}, [{2}];",
+        out(reg64) value[0], out(reg64) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v2.s8 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v2_s8(addr: *const i8) -> [i8; 2]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [i8; 2] = unsafe { zeroed() };
+    let wide_0_: u16;
+    let wide_1_: u16;
+    unsafe { ptx!("ldu.global.v2.s8 {{{0}, {1}}}, [{2}];",
+        out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value[0] = wide_0_ as i8;
+    value[1] = wide_1_ as i8;
+    value
+}
+
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v4.s8 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v4_s8(addr: *const i8) -> [i8; 4]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [i8; 4] = unsafe { zeroed() };
+    let wide_0_: u16;
+    let wide_1_: u16;
+    let wide_2_: u16;
+    let wide_3_: u16;
+    unsafe { ptx!("ldu.global.v4.s8 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value[0] = wide_0_ as i8;
+    value[1] = wide_1_ as i8;
+    value[2] = wide_2_ as i8;
+    value[3] = wide_3_ as i8;
+    value
+}
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v2.u16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v2_u16(addr: *const u16) -> [u16; 2]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [u16; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.v2.u16 {{{0}, {1}}}, [{2}];",
+        out(reg16) value[0], out(reg16) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v4.u16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v4_u16(addr: *const u16) -> [u16; 4]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [u16; 4] = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.v4.u16 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg16) value[0], out(reg16) value[1], out(reg16) value[2], out(reg16) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v2.u32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v2_u32(addr: *const u32) -> [u32; 2]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [u32; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.v2.u32 {{{0}, {1}}}, [{2}];",
+        out(reg32) value[0], out(reg32) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v4.u32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
+/// kernel runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v4_u32(addr: *const u32) -> [u32; 4]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [u32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.v4.u32 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg32) value[0], out(reg32) value[1], out(reg32) value[2], out(reg32) value[3], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v2.u64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 16 bytes. Nothing may write there while the
+/// kernel runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v2_u64(addr: *const u64) -> [u64; 2]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [u64; 2] = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.v2.u64 {{{0}, {1}}}, [{2}];",
+        out(reg64) value[0], out(reg64) value[1], in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads 2 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v2.u8 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v2_u8(addr: *const u8) -> [u8; 2]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [u8; 2] = unsafe { zeroed() };
+    let wide_0_: u16;
+    let wide_1_: u16;
+    unsafe { ptx!("ldu.global.v2.u8 {{{0}, {1}}}, [{2}];",
+        out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value[0] = wide_0_ as u8;
+    value[1] = wide_1_ as u8;
+    value
+}
+
+/// Loads 4 values at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.v4.u8 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_v4_u8(addr: *const u8) -> [u8; 4]
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: [u8; 4] = unsafe { zeroed() };
+    let wide_0_: u16;
+    let wide_1_: u16;
+    let wide_2_: u16;
+    let wide_3_: u16;
+    unsafe { ptx!("ldu.global.v4.u8 {{{0}, {1}, {2}, {3}}}, [{4}];",
+        out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value[0] = wide_0_ as u8;
+    value[1] = wide_1_ as u8;
+    value[2] = wide_2_ as u8;
+    value[3] = wide_3_ as u8;
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.b16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_b16_bf16(addr: *const Bf16) -> Bf16
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: Bf16 = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.b16 {0}, [{1}];",
+        out(reg16) value.bits, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.b32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_b32_bf16x2(addr: *const Bf16x2) -> Bf16x2
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: Bf16x2 = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.b32 {0}, [{1}];",
+        out(reg32) value.bits, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.b16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_b16_f16(addr: *const F16) -> F16
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: F16 = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.b16 {0}, [{1}];",
+        out(reg16) value.bits, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.b32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_b32_f16x2(addr: *const F16x2) -> F16x2
+where for<'a> Has<{ ANY }>: ANY {
+    let mut value: F16x2 = unsafe { zeroed() };
+    unsafe { ptx!("ldu.global.b32 {0}, [{1}];",
+        out(reg32) value.bits, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.f32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_f32(addr: *const f32) -> f32
+where for<'a> Has<{ ANY }>: ANY {
+    let value;
+    unsafe { ptx!("ldu.global.f32 {0}, [{1}];",
+        out(reg32) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.f64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_f64(addr: *const f64) -> f64
+where for<'a> Has<{ ANY }>: ANY {
+    let value;
+    unsafe { ptx!("ldu.global.f64 {0}, [{1}];",
+        out(reg64) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.s16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_s16(addr: *const i16) -> i16
+where for<'a> Has<{ ANY }>: ANY {
+    let value;
+    unsafe { ptx!("ldu.global.s16 {0}, [{1}];",
+        out(reg16) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.s32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_s32(addr: *const i32) -> i32
+where for<'a> Has<{ ANY }>: ANY {
+    let value;
+    unsafe { ptx!("ldu.global.s32 {0}, [{1}];",
+        out(reg32) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.s64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_s64(addr: *const i64) -> i64
+where for<'a> Has<{ ANY }>: ANY {
+    let value;
+    unsafe { ptx!("ldu.global.s64 {0}, [{1}];",
+        out(reg64) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.s8 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory. Nothing may write there while the kernel runs.
+#[inline(always)]
+pub unsafe fn ldu_global_s8(addr: *const i8) -> i8
+where for<'a> Has<{ ANY }>: ANY {
+    let wide_0_: u16;
+    unsafe { ptx!("ldu.global.s8 {0}, [{1}];",
+        out(reg16) wide_0_, in(reg64) in_global(addr), options(nomem, nostack)) };
+    let value = wide_0_ as i8;
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.u16 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 2 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_u16(addr: *const u16) -> u16
+where for<'a> Has<{ ANY }>: ANY {
+    let value;
+    unsafe { ptx!("ldu.global.u16 {0}, [{1}];",
+        out(reg16) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.u32 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 4 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_u32(addr: *const u32) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let value;
+    unsafe { ptx!("ldu.global.u32 {0}, [{1}];",
+        out(reg32) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.u64 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory and aligned to 8 bytes. Nothing may write there while the kernel
+/// runs.
+#[inline(always)]
+pub unsafe fn ldu_global_u64(addr: *const u64) -> u64
+where for<'a> Has<{ ANY }>: ANY {
+    let value;
+    unsafe { ptx!("ldu.global.u64 {0}, [{1}];",
+        out(reg64) value, in(reg64) in_global(addr), options(nomem, nostack)) };
+    value
+}
+
+/// Loads the value at `addr`, which all threads of the warp must pass alike.
+///
+/// `ldu.global.u8 value, [addr];`
+///
+/// # Safety
+/// `addr` must be valid for reads in global memory. Nothing may write there while the kernel runs.
+#[inline(always)]
+pub unsafe fn ldu_global_u8(addr: *const u8) -> u8
+where for<'a> Has<{ ANY }>: ANY {
+    let wide_0_: u16;
+    unsafe { ptx!("ldu.global.u8 {0}, [{1}];",
+        out(reg16) wide_0_, in(reg64) in_global(addr), options(nomem, nostack)) };
+    let value = wide_0_ as u8;
+    value
 }
 
 /// Reads `*pointer` in words of type `Word`, whose size must divide its own.

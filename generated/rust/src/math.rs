@@ -9,50 +9,26 @@
 
 use super::support::*;
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, a;`")]
-    #[inline(always)]
-    pub fn $name(a: Bf16) -> Bf16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: Bf16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns the magnitude of `a`.
-    SM80_PTX70 abs_bf16 "abs.bf16"
-    /// Approximates 2 to the power of `a`. Subnormal numbers count as zero.
-    SM90_PTX78 ex2_approx_ftz_bf16 "ex2.approx.ftz.bf16"
-    /// Returns −`a`.
-    SM80_PTX70 neg_bf16 "neg.bf16"
-    /// Approximates the hyperbolic tangent of `a`.
-    SM90_PTX78 tanh_approx_bf16 "tanh.approx.bf16"
+/// Returns the magnitude of `a`.
+///
+/// `abs.bf16 result, a;`
+#[inline(always)]
+pub fn abs_bf16(a: Bf16) -> Bf16
+where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
+    let mut result: Bf16 = unsafe { zeroed() };
+    unsafe { ptx!("abs.bf16 {0}, {1};", out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    result
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, a;`")]
-    #[inline(always)]
-    pub fn $name(a: Bf16x2) -> Bf16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: Bf16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns the magnitude of `a`. It works on both halves.
-    SM80_PTX70 abs_bf16x2 "abs.bf16x2"
-    /// Approximates 2 to the power of `a`. Subnormal numbers count as zero. It works on both halves.
-    SM90_PTX78 ex2_approx_ftz_bf16x2 "ex2.approx.ftz.bf16x2"
-    /// Returns −`a`. It works on both halves.
-    SM80_PTX70 neg_bf16x2 "neg.bf16x2"
-    /// Approximates the hyperbolic tangent of `a`. It works on both halves.
-    SM90_PTX78 tanh_approx_bf16x2 "tanh.approx.bf16x2"
+/// Returns the magnitude of `a`. It works on both halves.
+///
+/// `abs.bf16x2 result, a;`
+#[inline(always)]
+pub fn abs_bf16x2(a: Bf16x2) -> Bf16x2
+where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
+    let mut result: Bf16x2 = unsafe { zeroed() };
+    unsafe { ptx!("abs.bf16x2 {0}, {1};", out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    result
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -72,12 +48,6 @@ wrap! {
     SM53_PTX65 abs_f16 "abs.f16"
     /// Returns the magnitude of `a`. Subnormal numbers count as zero.
     SM53_PTX65 abs_ftz_f16 "abs.ftz.f16"
-    /// Approximates 2 to the power of `a`.
-    SM75_PTX70 ex2_approx_f16 "ex2.approx.f16"
-    /// Returns −`a`.
-    SM53_PTX60 neg_f16 "neg.f16"
-    /// Approximates the hyperbolic tangent of `a`.
-    SM75_PTX70 tanh_approx_f16 "tanh.approx.f16"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -97,12 +67,6 @@ wrap! {
     SM53_PTX65 abs_f16x2 "abs.f16x2"
     /// Returns the magnitude of `a`. Subnormal numbers count as zero. It works on both halves.
     SM53_PTX65 abs_ftz_f16x2 "abs.ftz.f16x2"
-    /// Approximates 2 to the power of `a`. It works on both halves.
-    SM75_PTX70 ex2_approx_f16x2 "ex2.approx.f16x2"
-    /// Returns −`a`. It works on both halves.
-    SM53_PTX60 neg_f16x2 "neg.f16x2"
-    /// Approximates the hyperbolic tangent of `a`. It works on both halves.
-    SM75_PTX70 tanh_approx_f16x2 "tanh.approx.f16x2"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -122,107 +86,89 @@ wrap! {
     ANY abs_f32 "abs.f32"
     /// Returns the magnitude of `a`. Subnormal numbers count as zero.
     ANY abs_ftz_f32 "abs.ftz.f32"
-    /// Approximates the cosine of `a`.
-    ANY cos_approx_f32 "cos.approx.f32"
-    /// Approximates the cosine of `a`. Subnormal numbers count as zero.
-    ANY cos_approx_ftz_f32 "cos.approx.ftz.f32"
-    /// Approximates 2 to the power of `a`.
-    ANY ex2_approx_f32 "ex2.approx.f32"
-    /// Approximates 2 to the power of `a`. Subnormal numbers count as zero.
-    ANY ex2_approx_ftz_f32 "ex2.approx.ftz.f32"
-    /// Approximates the binary logarithm of `a`.
-    ANY lg2_approx_f32 "lg2.approx.f32"
-    /// Approximates the binary logarithm of `a`. Subnormal numbers count as zero.
-    ANY lg2_approx_ftz_f32 "lg2.approx.ftz.f32"
-    /// Approximates 1 / `a`.
-    ANY rcp_approx_f32 "rcp.approx.f32"
-    /// Approximates 1 / `a`. Subnormal numbers count as zero.
-    ANY rcp_approx_ftz_f32 "rcp.approx.ftz.f32"
-    /// Returns 1 / `a`, rounded down.
-    ANY rcp_rm_f32 "rcp.rm.f32"
-    /// Returns 1 / `a`, rounded down. Subnormal numbers count as zero.
-    ANY rcp_rm_ftz_f32 "rcp.rm.ftz.f32"
-    /// Returns 1 / `a`, rounded to nearest even.
-    ANY rcp_rn_f32 "rcp.rn.f32"
-    /// Returns 1 / `a`, rounded to nearest even. Subnormal numbers count as zero.
-    ANY rcp_rn_ftz_f32 "rcp.rn.ftz.f32"
-    /// Returns 1 / `a`, rounded up.
-    ANY rcp_rp_f32 "rcp.rp.f32"
-    /// Returns 1 / `a`, rounded up. Subnormal numbers count as zero.
-    ANY rcp_rp_ftz_f32 "rcp.rp.ftz.f32"
-    /// Returns 1 / `a`, rounded toward zero.
-    ANY rcp_rz_f32 "rcp.rz.f32"
-    /// Returns 1 / `a`, rounded toward zero. Subnormal numbers count as zero.
-    ANY rcp_rz_ftz_f32 "rcp.rz.ftz.f32"
-    /// Approximates 1 over the square root of `a`.
-    ANY rsqrt_approx_f32 "rsqrt.approx.f32"
-    /// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
-    ANY rsqrt_approx_ftz_f32 "rsqrt.approx.ftz.f32"
-    /// Approximates the sine of `a`.
-    ANY sin_approx_f32 "sin.approx.f32"
-    /// Approximates the sine of `a`. Subnormal numbers count as zero.
-    ANY sin_approx_ftz_f32 "sin.approx.ftz.f32"
-    /// Approximates the square root of `a`.
-    ANY sqrt_approx_f32 "sqrt.approx.f32"
-    /// Approximates the square root of `a`. Subnormal numbers count as zero.
-    ANY sqrt_approx_ftz_f32 "sqrt.approx.ftz.f32"
-    /// Returns the square root of `a`, rounded down.
-    ANY sqrt_rm_f32 "sqrt.rm.f32"
-    /// Returns the square root of `a`, rounded down. Subnormal numbers count as zero.
-    ANY sqrt_rm_ftz_f32 "sqrt.rm.ftz.f32"
-    /// Returns the square root of `a`, rounded to nearest even.
-    ANY sqrt_rn_f32 "sqrt.rn.f32"
-    /// Returns the square root of `a`, rounded to nearest even. Subnormal numbers count as zero.
-    ANY sqrt_rn_ftz_f32 "sqrt.rn.ftz.f32"
-    /// Returns the square root of `a`, rounded up.
-    ANY sqrt_rp_f32 "sqrt.rp.f32"
-    /// Returns the square root of `a`, rounded up. Subnormal numbers count as zero.
-    ANY sqrt_rp_ftz_f32 "sqrt.rp.ftz.f32"
-    /// Returns the square root of `a`, rounded toward zero.
-    ANY sqrt_rz_f32 "sqrt.rz.f32"
-    /// Returns the square root of `a`, rounded toward zero. Subnormal numbers count as zero.
-    ANY sqrt_rz_ftz_f32 "sqrt.rz.ftz.f32"
-    /// Approximates the hyperbolic tangent of `a`.
-    SM75_PTX70 tanh_approx_f32 "tanh.approx.f32"
+}
+
+/// Returns the magnitude of `a`.
+///
+/// `abs.f64 result, a;`
+#[inline(always)]
+pub fn abs_f64(a: f64) -> f64
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("abs.f64 {0}, {1};", out(reg64) result, in(reg64) a, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns `a` + `b`, rounded to nearest even.
+///
+/// `add.rn.bf16 result, a, b;`
+#[inline(always)]
+pub fn add_rn_bf16(a: Bf16, b: Bf16) -> Bf16
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut result: Bf16 = unsafe { zeroed() };
+    unsafe { ptx!("add.rn.bf16 {0}, {1}, {2};",
+        out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns `a` + `b`, rounded to nearest even. It works on both halves.
+///
+/// `add.rn.bf16x2 result, a, b;`
+#[inline(always)]
+pub fn add_rn_bf16x2(a: Bf16x2, b: Bf16x2) -> Bf16x2
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut result: Bf16x2 = unsafe { zeroed() };
+    unsafe { ptx!("add.rn.bf16x2 {0}, {1}, {2};",
+        out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+    result
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " result, a;`")]
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
     #[inline(always)]
-    pub fn $name(a: f64) -> f64
+    pub fn $name(a: F16, b: F16) -> F16
     where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) a, options(pure, nomem, nostack)) };
+        let mut result: F16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
 wrap! {
-    /// Returns the magnitude of `a`.
-    ANY abs_f64 "abs.f64"
-    /// Approximates 1 / `a`. Subnormal numbers count as zero.
-    ANY rcp_approx_ftz_f64 "rcp.approx.ftz.f64"
-    /// Returns 1 / `a`, rounded down.
-    ANY rcp_rm_f64 "rcp.rm.f64"
-    /// Returns 1 / `a`, rounded to nearest even.
-    ANY rcp_rn_f64 "rcp.rn.f64"
-    /// Returns 1 / `a`, rounded up.
-    ANY rcp_rp_f64 "rcp.rp.f64"
-    /// Returns 1 / `a`, rounded toward zero.
-    ANY rcp_rz_f64 "rcp.rz.f64"
-    /// Approximates 1 over the square root of `a`.
-    ANY rsqrt_approx_f64 "rsqrt.approx.f64"
-    /// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
-    PTX40 rsqrt_approx_ftz_f64 "rsqrt.approx.ftz.f64"
-    /// Returns the square root of `a`, rounded down.
-    ANY sqrt_rm_f64 "sqrt.rm.f64"
-    /// Returns the square root of `a`, rounded to nearest even.
-    ANY sqrt_rn_f64 "sqrt.rn.f64"
-    /// Returns the square root of `a`, rounded up.
-    ANY sqrt_rp_f64 "sqrt.rp.f64"
-    /// Returns the square root of `a`, rounded toward zero.
-    ANY sqrt_rz_f64 "sqrt.rz.f64"
+    /// Returns `a` + `b`, rounded to nearest even.
+    SM53_PTX42 add_rn_f16 "add.rn.f16"
+    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero.
+    SM53_PTX42 add_rn_ftz_f16 "add.rn.ftz.f16"
+    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    SM53_PTX42 add_rn_ftz_sat_f16 "add.rn.ftz.sat.f16"
+    /// Returns `a` + `b`, rounded to nearest even. The result is clamped to \[0, 1\].
+    SM53_PTX42 add_rn_sat_f16 "add.rn.sat.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: F16x2, b: F16x2) -> F16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: F16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns `a` + `b`, rounded to nearest even. It works on both halves.
+    SM53_PTX42 add_rn_f16x2 "add.rn.f16x2"
+    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
+    SM53_PTX42 add_rn_ftz_f16x2 "add.rn.ftz.f16x2"
+    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\]. It works on both halves.
+    SM53_PTX42 add_rn_ftz_sat_f16x2 "add.rn.ftz.sat.f16x2"
+    /// Returns `a` + `b`, rounded to nearest even. The result is clamped to \[0, 1\]. It works on both halves.
+    SM53_PTX42 add_rn_sat_f16x2 "add.rn.sat.f16x2"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -254,14 +200,6 @@ wrap! {
     ANY add_rn_ftz_sat_f32 "add.rn.ftz.sat.f32"
     /// Returns `a` + `b`, rounded to nearest even. The result is clamped to \[0, 1\].
     ANY add_rn_sat_f32 "add.rn.sat.f32"
-    /// Returns `a` + `b`, rounded up.
-    ANY add_rp_f32 "add.rp.f32"
-    /// Returns `a` + `b`, rounded up. Subnormal numbers count as zero.
-    ANY add_rp_ftz_f32 "add.rp.ftz.f32"
-    /// Returns `a` + `b`, rounded up. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
-    ANY add_rp_ftz_sat_f32 "add.rp.ftz.sat.f32"
-    /// Returns `a` + `b`, rounded up. The result is clamped to \[0, 1\].
-    ANY add_rp_sat_f32 "add.rp.sat.f32"
     /// Returns `a` + `b`, rounded toward zero.
     ANY add_rz_f32 "add.rz.f32"
     /// Returns `a` + `b`, rounded toward zero. Subnormal numbers count as zero.
@@ -270,94 +208,14 @@ wrap! {
     ANY add_rz_ftz_sat_f32 "add.rz.ftz.sat.f32"
     /// Returns `a` + `b`, rounded toward zero. The result is clamped to \[0, 1\].
     ANY add_rz_sat_f32 "add.rz.sat.f32"
-    /// Approximates `a` / `b`, for `b` up to 2^126.
-    ANY div_approx_f32 "div.approx.f32"
-    /// Approximates `a` / `b`, for `b` up to 2^126. Subnormal numbers count as zero.
-    ANY div_approx_ftz_f32 "div.approx.ftz.f32"
-    /// Approximates `a` / `b` over the full range.
-    ANY div_full_f32 "div.full.f32"
-    /// Approximates `a` / `b` over the full range. Subnormal numbers count as zero.
-    ANY div_full_ftz_f32 "div.full.ftz.f32"
-    /// Returns `a` / `b`, rounded down.
-    ANY div_rm_f32 "div.rm.f32"
-    /// Returns `a` / `b`, rounded down. Subnormal numbers count as zero.
-    ANY div_rm_ftz_f32 "div.rm.ftz.f32"
-    /// Returns `a` / `b`, rounded to nearest even.
-    ANY div_rn_f32 "div.rn.f32"
-    /// Returns `a` / `b`, rounded to nearest even. Subnormal numbers count as zero.
-    ANY div_rn_ftz_f32 "div.rn.ftz.f32"
-    /// Returns `a` / `b`, rounded up.
-    ANY div_rp_f32 "div.rp.f32"
-    /// Returns `a` / `b`, rounded up. Subnormal numbers count as zero.
-    ANY div_rp_ftz_f32 "div.rp.ftz.f32"
-    /// Returns `a` / `b`, rounded toward zero.
-    ANY div_rz_f32 "div.rz.f32"
-    /// Returns `a` / `b`, rounded toward zero. Subnormal numbers count as zero.
-    ANY div_rz_ftz_f32 "div.rz.ftz.f32"
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are.
-    ANY max_f32 "max.f32"
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
-    ANY max_ftz_f32 "max.ftz.f32"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
-    SM80_PTX70 max_ftz_nan_f32 "max.ftz.NaN.f32"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero.
-    SM86_PTX72 max_ftz_nan_xorsign_abs_f32 "max.ftz.NaN.xorsign.abs.f32"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero.
-    SM86_PTX72 max_ftz_xorsign_abs_f32 "max.ftz.xorsign.abs.f32"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is.
-    SM80_PTX70 max_nan_f32 "max.NaN.f32"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-    SM86_PTX72 max_nan_xorsign_abs_f32 "max.NaN.xorsign.abs.f32"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
-    SM86_PTX72 max_xorsign_abs_f32 "max.xorsign.abs.f32"
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are.
-    ANY min_f32 "min.f32"
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
-    ANY min_ftz_f32 "min.ftz.f32"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
-    SM80_PTX70 min_ftz_nan_f32 "min.ftz.NaN.f32"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero.
-    SM86_PTX72 min_ftz_nan_xorsign_abs_f32 "min.ftz.NaN.xorsign.abs.f32"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero.
-    SM86_PTX72 min_ftz_xorsign_abs_f32 "min.ftz.xorsign.abs.f32"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is.
-    SM80_PTX70 min_nan_f32 "min.NaN.f32"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-    SM86_PTX72 min_nan_xorsign_abs_f32 "min.NaN.xorsign.abs.f32"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
-    SM86_PTX72 min_xorsign_abs_f32 "min.xorsign.abs.f32"
-    /// Returns `a` × `b`, rounded down.
-    ANY mul_rm_f32 "mul.rm.f32"
-    /// Returns `a` × `b`, rounded down. Subnormal numbers count as zero.
-    ANY mul_rm_ftz_f32 "mul.rm.ftz.f32"
-    /// Returns `a` × `b`, rounded to nearest even.
-    ANY mul_rn_f32 "mul.rn.f32"
-    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.
-    ANY mul_rn_ftz_f32 "mul.rn.ftz.f32"
-    /// Returns `a` × `b`, rounded up.
-    ANY mul_rp_f32 "mul.rp.f32"
-    /// Returns `a` × `b`, rounded up. Subnormal numbers count as zero.
-    ANY mul_rp_ftz_f32 "mul.rp.ftz.f32"
-    /// Returns `a` × `b`, rounded toward zero.
-    ANY mul_rz_f32 "mul.rz.f32"
-    /// Returns `a` × `b`, rounded toward zero. Subnormal numbers count as zero.
-    ANY mul_rz_ftz_f32 "mul.rz.ftz.f32"
-    /// Returns `a` − `b`, rounded down.
-    ANY sub_rm_f32 "sub.rm.f32"
-    /// Returns `a` − `b`, rounded down. Subnormal numbers count as zero.
-    ANY sub_rm_ftz_f32 "sub.rm.ftz.f32"
-    /// Returns `a` − `b`, rounded to nearest even.
-    ANY sub_rn_f32 "sub.rn.f32"
-    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.
-    ANY sub_rn_ftz_f32 "sub.rn.ftz.f32"
-    /// Returns `a` − `b`, rounded up.
-    ANY sub_rp_f32 "sub.rp.f32"
-    /// Returns `a` − `b`, rounded up. Subnormal numbers count as zero.
-    ANY sub_rp_ftz_f32 "sub.rp.ftz.f32"
-    /// Returns `a` − `b`, rounded toward zero.
-    ANY sub_rz_f32 "sub.rz.f32"
-    /// Returns `a` − `b`, rounded toward zero. Subnormal numbers count as zero.
-    ANY sub_rz_ftz_f32 "sub.rz.ftz.f32"
+    /// Returns `a` + `b`, rounded up.
+    ANY add_rp_f32 "add.rp.f32"
+    /// Returns `a` + `b`, rounded up. Subnormal numbers count as zero.
+    ANY add_rp_ftz_f32 "add.rp.ftz.f32"
+    /// Returns `a` + `b`, rounded up. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    ANY add_rp_ftz_sat_f32 "add.rp.ftz.sat.f32"
+    /// Returns `a` + `b`, rounded up. The result is clamped to \[0, 1\].
+    ANY add_rp_sat_f32 "add.rp.sat.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -377,330 +235,156 @@ wrap! {
     ANY add_rm_f64 "add.rm.f64"
     /// Returns `a` + `b`, rounded to nearest even.
     ANY add_rn_f64 "add.rn.f64"
-    /// Returns `a` + `b`, rounded up.
-    ANY add_rp_f64 "add.rp.f64"
     /// Returns `a` + `b`, rounded toward zero.
     ANY add_rz_f64 "add.rz.f64"
+    /// Returns `a` + `b`, rounded up.
+    ANY add_rp_f64 "add.rp.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a;`")]
+    #[inline(always)]
+    pub fn $name(a: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Approximates the cosine of `a`.
+    ANY cos_approx_f32 "cos.approx.f32"
+    /// Approximates the cosine of `a`. Subnormal numbers count as zero.
+    ANY cos_approx_ftz_f32 "cos.approx.ftz.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: f32, b: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Approximates `a` / `b` over the full range.
+    ANY div_full_f32 "div.full.f32"
+    /// Approximates `a` / `b` over the full range. Subnormal numbers count as zero.
+    ANY div_full_ftz_f32 "div.full.ftz.f32"
+    /// Approximates `a` / `b`, for `b` up to 2^126.
+    ANY div_approx_f32 "div.approx.f32"
+    /// Approximates `a` / `b`, for `b` up to 2^126. Subnormal numbers count as zero.
+    ANY div_approx_ftz_f32 "div.approx.ftz.f32"
+    /// Returns `a` / `b`, rounded down.
+    ANY div_rm_f32 "div.rm.f32"
+    /// Returns `a` / `b`, rounded down. Subnormal numbers count as zero.
+    ANY div_rm_ftz_f32 "div.rm.ftz.f32"
+    /// Returns `a` / `b`, rounded to nearest even.
+    ANY div_rn_f32 "div.rn.f32"
+    /// Returns `a` / `b`, rounded to nearest even. Subnormal numbers count as zero.
+    ANY div_rn_ftz_f32 "div.rn.ftz.f32"
+    /// Returns `a` / `b`, rounded toward zero.
+    ANY div_rz_f32 "div.rz.f32"
+    /// Returns `a` / `b`, rounded toward zero. Subnormal numbers count as zero.
+    ANY div_rz_ftz_f32 "div.rz.ftz.f32"
+    /// Returns `a` / `b`, rounded up.
+    ANY div_rp_f32 "div.rp.f32"
+    /// Returns `a` / `b`, rounded up. Subnormal numbers count as zero.
+    ANY div_rp_ftz_f32 "div.rp.ftz.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: f64, b: f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
     /// Returns `a` / `b`, rounded down.
     ANY div_rm_f64 "div.rm.f64"
     /// Returns `a` / `b`, rounded to nearest even.
     ANY div_rn_f64 "div.rn.f64"
-    /// Returns `a` / `b`, rounded up.
-    ANY div_rp_f64 "div.rp.f64"
     /// Returns `a` / `b`, rounded toward zero.
     ANY div_rz_f64 "div.rz.f64"
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are.
-    ANY max_f64 "max.f64"
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are.
-    ANY min_f64 "min.f64"
-    /// Returns `a` × `b`, rounded down.
-    ANY mul_rm_f64 "mul.rm.f64"
-    /// Returns `a` × `b`, rounded to nearest even.
-    ANY mul_rn_f64 "mul.rn.f64"
-    /// Returns `a` × `b`, rounded up.
-    ANY mul_rp_f64 "mul.rp.f64"
-    /// Returns `a` × `b`, rounded toward zero.
-    ANY mul_rz_f64 "mul.rz.f64"
-    /// Returns `a` − `b`, rounded down.
-    ANY sub_rm_f64 "sub.rm.f64"
-    /// Returns `a` − `b`, rounded to nearest even.
-    ANY sub_rn_f64 "sub.rn.f64"
-    /// Returns `a` − `b`, rounded up.
-    ANY sub_rp_f64 "sub.rp.f64"
-    /// Returns `a` − `b`, rounded toward zero.
-    ANY sub_rz_f64 "sub.rz.f64"
+    /// Returns `a` / `b`, rounded up.
+    ANY div_rp_f64 "div.rp.f64"
+}
+
+/// Approximates 2 to the power of `a`. Subnormal numbers count as zero.
+///
+/// `ex2.approx.ftz.bf16 result, a;`
+#[inline(always)]
+pub fn ex2_approx_ftz_bf16(a: Bf16) -> Bf16
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut result: Bf16 = unsafe { zeroed() };
+    unsafe { ptx!("ex2.approx.ftz.bf16 {0}, {1};",
+        out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Approximates 2 to the power of `a`. Subnormal numbers count as zero. It works on both halves.
+///
+/// `ex2.approx.ftz.bf16x2 result, a;`
+#[inline(always)]
+pub fn ex2_approx_ftz_bf16x2(a: Bf16x2) -> Bf16x2
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut result: Bf16x2 = unsafe { zeroed() };
+    unsafe { ptx!("ex2.approx.ftz.bf16x2 {0}, {1};",
+        out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Approximates 2 to the power of `a`.
+///
+/// `ex2.approx.f16 result, a;`
+#[inline(always)]
+pub fn ex2_approx_f16(a: F16) -> F16
+where for<'a> Has<{ SM75_PTX70 }>: SM75_PTX70 {
+    let mut result: F16 = unsafe { zeroed() };
+    unsafe { ptx!("ex2.approx.f16 {0}, {1};", out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Approximates 2 to the power of `a`. It works on both halves.
+///
+/// `ex2.approx.f16x2 result, a;`
+#[inline(always)]
+pub fn ex2_approx_f16x2(a: F16x2) -> F16x2
+where for<'a> Has<{ SM75_PTX70 }>: SM75_PTX70 {
+    let mut result: F16x2 = unsafe { zeroed() };
+    unsafe { ptx!("ex2.approx.f16x2 {0}, {1};", out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    result
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[doc = concat!("`", $opcode, " result, a;`")]
     #[inline(always)]
-    pub fn $name(a: Bf16, b: Bf16) -> Bf16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: Bf16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns `a` + `b`, rounded to nearest even.
-    SM90_PTX78 add_rn_bf16 "add.rn.bf16"
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are.
-    SM80_PTX70 max_bf16 "max.bf16"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is.
-    SM80_PTX70 max_nan_bf16 "max.NaN.bf16"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-    SM86_PTX72 max_nan_xorsign_abs_bf16 "max.NaN.xorsign.abs.bf16"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
-    SM86_PTX72 max_xorsign_abs_bf16 "max.xorsign.abs.bf16"
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are.
-    SM80_PTX70 min_bf16 "min.bf16"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is.
-    SM80_PTX70 min_nan_bf16 "min.NaN.bf16"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-    SM86_PTX72 min_nan_xorsign_abs_bf16 "min.NaN.xorsign.abs.bf16"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
-    SM86_PTX72 min_xorsign_abs_bf16 "min.xorsign.abs.bf16"
-    /// Returns `a` × `b`, rounded to nearest even.
-    SM90_PTX78 mul_rn_bf16 "mul.rn.bf16"
-    /// Returns `a` − `b`, rounded to nearest even.
-    SM90_PTX78 sub_rn_bf16 "sub.rn.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, a, b;`")]
-    #[inline(always)]
-    pub fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: Bf16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns `a` + `b`, rounded to nearest even. It works on both halves.
-    SM90_PTX78 add_rn_bf16x2 "add.rn.bf16x2"
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. It works on both halves.
-    SM80_PTX70 max_bf16x2 "max.bf16x2"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is. It works on both halves.
-    SM80_PTX70 max_nan_bf16x2 "max.NaN.bf16x2"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It works on both halves.
-    SM86_PTX72 max_nan_xorsign_abs_bf16x2 "max.NaN.xorsign.abs.bf16x2"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. It works on both halves.
-    SM86_PTX72 max_xorsign_abs_bf16x2 "max.xorsign.abs.bf16x2"
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. It works on both halves.
-    SM80_PTX70 min_bf16x2 "min.bf16x2"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is. It works on both halves.
-    SM80_PTX70 min_nan_bf16x2 "min.NaN.bf16x2"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It works on both halves.
-    SM86_PTX72 min_nan_xorsign_abs_bf16x2 "min.NaN.xorsign.abs.bf16x2"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. It works on both halves.
-    SM86_PTX72 min_xorsign_abs_bf16x2 "min.xorsign.abs.bf16x2"
-    /// Returns `a` × `b`, rounded to nearest even. It works on both halves.
-    SM90_PTX78 mul_rn_bf16x2 "mul.rn.bf16x2"
-    /// Returns `a` − `b`, rounded to nearest even. It works on both halves.
-    SM90_PTX78 sub_rn_bf16x2 "sub.rn.bf16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, a, b;`")]
-    #[inline(always)]
-    pub fn $name(a: F16, b: F16) -> F16
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns `a` + `b`, rounded to nearest even.
-    SM53_PTX42 add_rn_f16 "add.rn.f16"
-    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero.
-    SM53_PTX42 add_rn_ftz_f16 "add.rn.ftz.f16"
-    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
-    SM53_PTX42 add_rn_ftz_sat_f16 "add.rn.ftz.sat.f16"
-    /// Returns `a` + `b`, rounded to nearest even. The result is clamped to \[0, 1\].
-    SM53_PTX42 add_rn_sat_f16 "add.rn.sat.f16"
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are.
-    SM80_PTX70 max_f16 "max.f16"
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
-    SM80_PTX70 max_ftz_f16 "max.ftz.f16"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
-    SM80_PTX70 max_ftz_nan_f16 "max.ftz.NaN.f16"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero.
-    SM86_PTX72 max_ftz_nan_xorsign_abs_f16 "max.ftz.NaN.xorsign.abs.f16"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero.
-    SM86_PTX72 max_ftz_xorsign_abs_f16 "max.ftz.xorsign.abs.f16"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is.
-    SM80_PTX70 max_nan_f16 "max.NaN.f16"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-    SM86_PTX72 max_nan_xorsign_abs_f16 "max.NaN.xorsign.abs.f16"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
-    SM86_PTX72 max_xorsign_abs_f16 "max.xorsign.abs.f16"
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are.
-    SM80_PTX70 min_f16 "min.f16"
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
-    SM80_PTX70 min_ftz_f16 "min.ftz.f16"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
-    SM80_PTX70 min_ftz_nan_f16 "min.ftz.NaN.f16"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero.
-    SM86_PTX72 min_ftz_nan_xorsign_abs_f16 "min.ftz.NaN.xorsign.abs.f16"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero.
-    SM86_PTX72 min_ftz_xorsign_abs_f16 "min.ftz.xorsign.abs.f16"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is.
-    SM80_PTX70 min_nan_f16 "min.NaN.f16"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
-    SM86_PTX72 min_nan_xorsign_abs_f16 "min.NaN.xorsign.abs.f16"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
-    SM86_PTX72 min_xorsign_abs_f16 "min.xorsign.abs.f16"
-    /// Returns `a` × `b`, rounded to nearest even.
-    SM53_PTX42 mul_rn_f16 "mul.rn.f16"
-    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.
-    SM53_PTX42 mul_rn_ftz_f16 "mul.rn.ftz.f16"
-    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
-    SM53_PTX42 mul_rn_ftz_sat_f16 "mul.rn.ftz.sat.f16"
-    /// Returns `a` × `b`, rounded to nearest even. The result is clamped to \[0, 1\].
-    SM53_PTX42 mul_rn_sat_f16 "mul.rn.sat.f16"
-    /// Returns `a` − `b`, rounded to nearest even.
-    SM53_PTX42 sub_rn_f16 "sub.rn.f16"
-    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.
-    SM53_PTX42 sub_rn_ftz_f16 "sub.rn.ftz.f16"
-    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
-    SM53_PTX42 sub_rn_ftz_sat_f16 "sub.rn.ftz.sat.f16"
-    /// Returns `a` − `b`, rounded to nearest even. The result is clamped to \[0, 1\].
-    SM53_PTX42 sub_rn_sat_f16 "sub.rn.sat.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, a, b;`")]
-    #[inline(always)]
-    pub fn $name(a: F16x2, b: F16x2) -> F16x2
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut result: F16x2 = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns `a` + `b`, rounded to nearest even. It works on both halves.
-    SM53_PTX42 add_rn_f16x2 "add.rn.f16x2"
-    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
-    SM53_PTX42 add_rn_ftz_f16x2 "add.rn.ftz.f16x2"
-    /// Returns `a` + `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\]. It works on both halves.
-    SM53_PTX42 add_rn_ftz_sat_f16x2 "add.rn.ftz.sat.f16x2"
-    /// Returns `a` + `b`, rounded to nearest even. The result is clamped to \[0, 1\]. It works on both halves.
-    SM53_PTX42 add_rn_sat_f16x2 "add.rn.sat.f16x2"
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. It works on both halves.
-    SM80_PTX70 max_f16x2 "max.f16x2"
-    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero. It works on both halves.
-    SM80_PTX70 max_ftz_f16x2 "max.ftz.f16x2"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero. It works on both halves.
-    SM80_PTX70 max_ftz_nan_f16x2 "max.ftz.NaN.f16x2"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero. It works on both halves.
-    SM86_PTX72 max_ftz_nan_xorsign_abs_f16x2 "max.ftz.NaN.xorsign.abs.f16x2"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero. It works on both halves.
-    SM86_PTX72 max_ftz_xorsign_abs_f16x2 "max.ftz.xorsign.abs.f16x2"
-    /// Returns the maximum of `a` and `b`. It is NaN if either is. It works on both halves.
-    SM80_PTX70 max_nan_f16x2 "max.NaN.f16x2"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It works on both halves.
-    SM86_PTX72 max_nan_xorsign_abs_f16x2 "max.NaN.xorsign.abs.f16x2"
-    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. It works on both halves.
-    SM86_PTX72 max_xorsign_abs_f16x2 "max.xorsign.abs.f16x2"
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. It works on both halves.
-    SM80_PTX70 min_f16x2 "min.f16x2"
-    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero. It works on both halves.
-    SM80_PTX70 min_ftz_f16x2 "min.ftz.f16x2"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero. It works on both halves.
-    SM80_PTX70 min_ftz_nan_f16x2 "min.ftz.NaN.f16x2"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero. It works on both halves.
-    SM86_PTX72 min_ftz_nan_xorsign_abs_f16x2 "min.ftz.NaN.xorsign.abs.f16x2"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero. It works on both halves.
-    SM86_PTX72 min_ftz_xorsign_abs_f16x2 "min.ftz.xorsign.abs.f16x2"
-    /// Returns the minimum of `a` and `b`. It is NaN if either is. It works on both halves.
-    SM80_PTX70 min_nan_f16x2 "min.NaN.f16x2"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It works on both halves.
-    SM86_PTX72 min_nan_xorsign_abs_f16x2 "min.NaN.xorsign.abs.f16x2"
-    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. It works on both halves.
-    SM86_PTX72 min_xorsign_abs_f16x2 "min.xorsign.abs.f16x2"
-    /// Returns `a` × `b`, rounded to nearest even. It works on both halves.
-    SM53_PTX42 mul_rn_f16x2 "mul.rn.f16x2"
-    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
-    SM53_PTX42 mul_rn_ftz_f16x2 "mul.rn.ftz.f16x2"
-    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\]. It works on both halves.
-    SM53_PTX42 mul_rn_ftz_sat_f16x2 "mul.rn.ftz.sat.f16x2"
-    /// Returns `a` × `b`, rounded to nearest even. The result is clamped to \[0, 1\]. It works on both halves.
-    SM53_PTX42 mul_rn_sat_f16x2 "mul.rn.sat.f16x2"
-    /// Returns `a` − `b`, rounded to nearest even. It works on both halves.
-    SM53_PTX42 sub_rn_f16x2 "sub.rn.f16x2"
-    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
-    SM53_PTX42 sub_rn_ftz_f16x2 "sub.rn.ftz.f16x2"
-    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\]. It works on both halves.
-    SM53_PTX42 sub_rn_ftz_sat_f16x2 "sub.rn.ftz.sat.f16x2"
-    /// Returns `a` − `b`, rounded to nearest even. The result is clamped to \[0, 1\]. It works on both halves.
-    SM53_PTX42 sub_rn_sat_f16x2 "sub.rn.sat.f16x2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, a, b, c;`")]
-    #[inline(always)]
-    pub fn $name(a: f32, b: f32, c: f32) -> f32
+    pub fn $name(a: f32) -> f32
     where for<'a> Has<{ $needs }>: $needs {
         let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
-            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c, options(pure, nomem, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
         result
     }
 )*)*}}
 wrap! {
-    /// Returns `a` × `b` + `c`, rounded once, down.
-    ANY fma_rm_f32 "fma.rm.f32"
-    /// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero.
-    ANY fma_rm_ftz_f32 "fma.rm.ftz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
-    ANY fma_rm_ftz_sat_f32 "fma.rm.ftz.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, down. The result is clamped to \[0, 1\].
-    ANY fma_rm_sat_f32 "fma.rm.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even.
-    ANY fma_rn_f32 "fma.rn.f32"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
-    ANY fma_rn_ftz_f32 "fma.rn.ftz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
-    ANY fma_rn_ftz_sat_f32 "fma.rn.ftz.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\].
-    ANY fma_rn_sat_f32 "fma.rn.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, up.
-    ANY fma_rp_f32 "fma.rp.f32"
-    /// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero.
-    ANY fma_rp_ftz_f32 "fma.rp.ftz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
-    ANY fma_rp_ftz_sat_f32 "fma.rp.ftz.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, up. The result is clamped to \[0, 1\].
-    ANY fma_rp_sat_f32 "fma.rp.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, toward zero.
-    ANY fma_rz_f32 "fma.rz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero.
-    ANY fma_rz_ftz_f32 "fma.rz.ftz.f32"
-    /// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
-    ANY fma_rz_ftz_sat_f32 "fma.rz.ftz.sat.f32"
-    /// Returns `a` × `b` + `c`, rounded once, toward zero. The result is clamped to \[0, 1\].
-    ANY fma_rz_sat_f32 "fma.rz.sat.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, a, b, c;`")]
-    #[inline(always)]
-    pub fn $name(a: f64, b: f64, c: f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
-            out(reg64) result, in(reg64) a, in(reg64) b, in(reg64) c, options(pure, nomem, nostack)) };
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns `a` × `b` + `c`, rounded once, down.
-    ANY fma_rm_f64 "fma.rm.f64"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even.
-    ANY fma_rn_f64 "fma.rn.f64"
-    /// Returns `a` × `b` + `c`, rounded once, up.
-    ANY fma_rp_f64 "fma.rp.f64"
-    /// Returns `a` × `b` + `c`, rounded once, toward zero.
-    ANY fma_rz_f64 "fma.rz.f64"
+    /// Approximates 2 to the power of `a`.
+    ANY ex2_approx_f32 "ex2.approx.f32"
+    /// Approximates 2 to the power of `a`. Subnormal numbers count as zero.
+    ANY ex2_approx_ftz_f32 "ex2.approx.ftz.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -737,10 +421,10 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
-    SM80_PTX70 fma_rn_bf16x2 "fma.rn.bf16x2"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both halves.
     SM80_PTX70 fma_rn_relu_bf16x2 "fma.rn.relu.bf16x2"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
+    SM80_PTX70 fma_rn_bf16x2 "fma.rn.bf16x2"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -759,14 +443,14 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 wrap! {
     /// Returns `a` × `b` + `c`, rounded once, to nearest even.
     SM53_PTX42 fma_rn_f16 "fma.rn.f16"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
+    SM80_PTX70 fma_rn_relu_f16 "fma.rn.relu.f16"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
     SM53_PTX42 fma_rn_ftz_f16 "fma.rn.ftz.f16"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero.
     SM80_PTX70 fma_rn_ftz_relu_f16 "fma.rn.ftz.relu.f16"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
     SM53_PTX42 fma_rn_ftz_sat_f16 "fma.rn.ftz.sat.f16"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero.
-    SM80_PTX70 fma_rn_relu_f16 "fma.rn.relu.f16"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\].
     SM53_PTX42 fma_rn_sat_f16 "fma.rn.sat.f16"
 }
@@ -785,16 +469,941 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
-    SM53_PTX42 fma_rn_f16x2 "fma.rn.f16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. It works on both halves.
-    SM53_PTX42 fma_rn_ftz_f16x2 "fma.rn.ftz.f16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero. It works on both halves.
-    SM80_PTX70 fma_rn_ftz_relu_f16x2 "fma.rn.ftz.relu.f16x2"
-    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\]. It works on both halves.
-    SM53_PTX42 fma_rn_ftz_sat_f16x2 "fma.rn.ftz.sat.f16x2"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. A negative result becomes zero. It works on both halves.
     SM80_PTX70 fma_rn_relu_f16x2 "fma.rn.relu.f16x2"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. It works on both halves.
+    SM53_PTX42 fma_rn_f16x2 "fma.rn.f16x2"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. A negative result becomes zero. It works on both halves.
+    SM80_PTX70 fma_rn_ftz_relu_f16x2 "fma.rn.ftz.relu.f16x2"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. It works on both halves.
+    SM53_PTX42 fma_rn_ftz_f16x2 "fma.rn.ftz.f16x2"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\]. It works on both halves.
+    SM53_PTX42 fma_rn_ftz_sat_f16x2 "fma.rn.ftz.sat.f16x2"
     /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\]. It works on both halves.
     SM53_PTX42 fma_rn_sat_f16x2 "fma.rn.sat.f16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b, c;`")]
+    #[inline(always)]
+    pub fn $name(a: f32, b: f32, c: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns `a` × `b` + `c`, rounded once, down.
+    ANY fma_rm_f32 "fma.rm.f32"
+    /// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero.
+    ANY fma_rm_ftz_f32 "fma.rm.ftz.f32"
+    /// Returns `a` × `b` + `c`, rounded once, down. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    ANY fma_rm_ftz_sat_f32 "fma.rm.ftz.sat.f32"
+    /// Returns `a` × `b` + `c`, rounded once, down. The result is clamped to \[0, 1\].
+    ANY fma_rm_sat_f32 "fma.rm.sat.f32"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even.
+    ANY fma_rn_f32 "fma.rn.f32"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero.
+    ANY fma_rn_ftz_f32 "fma.rn.ftz.f32"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    ANY fma_rn_ftz_sat_f32 "fma.rn.ftz.sat.f32"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even. The result is clamped to \[0, 1\].
+    ANY fma_rn_sat_f32 "fma.rn.sat.f32"
+    /// Returns `a` × `b` + `c`, rounded once, toward zero.
+    ANY fma_rz_f32 "fma.rz.f32"
+    /// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero.
+    ANY fma_rz_ftz_f32 "fma.rz.ftz.f32"
+    /// Returns `a` × `b` + `c`, rounded once, toward zero. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    ANY fma_rz_ftz_sat_f32 "fma.rz.ftz.sat.f32"
+    /// Returns `a` × `b` + `c`, rounded once, toward zero. The result is clamped to \[0, 1\].
+    ANY fma_rz_sat_f32 "fma.rz.sat.f32"
+    /// Returns `a` × `b` + `c`, rounded once, up.
+    ANY fma_rp_f32 "fma.rp.f32"
+    /// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero.
+    ANY fma_rp_ftz_f32 "fma.rp.ftz.f32"
+    /// Returns `a` × `b` + `c`, rounded once, up. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    ANY fma_rp_ftz_sat_f32 "fma.rp.ftz.sat.f32"
+    /// Returns `a` × `b` + `c`, rounded once, up. The result is clamped to \[0, 1\].
+    ANY fma_rp_sat_f32 "fma.rp.sat.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b, c;`")]
+    #[inline(always)]
+    pub fn $name(a: f64, b: f64, c: f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
+            out(reg64) result, in(reg64) a, in(reg64) b, in(reg64) c, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns `a` × `b` + `c`, rounded once, down.
+    ANY fma_rm_f64 "fma.rm.f64"
+    /// Returns `a` × `b` + `c`, rounded once, to nearest even.
+    ANY fma_rn_f64 "fma.rn.f64"
+    /// Returns `a` × `b` + `c`, rounded once, toward zero.
+    ANY fma_rz_f64 "fma.rz.f64"
+    /// Returns `a` × `b` + `c`, rounded once, up.
+    ANY fma_rp_f64 "fma.rp.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a;`")]
+    #[inline(always)]
+    pub fn $name(a: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Approximates the binary logarithm of `a`.
+    ANY lg2_approx_f32 "lg2.approx.f32"
+    /// Approximates the binary logarithm of `a`. Subnormal numbers count as zero.
+    ANY lg2_approx_ftz_f32 "lg2.approx.ftz.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: Bf16, b: Bf16) -> Bf16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: Bf16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+    SM80_PTX70 max_bf16 "max.bf16"
+    /// Returns the maximum of `a` and `b`. It is NaN if either is.
+    SM80_PTX70 max_nan_bf16 "max.NaN.bf16"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
+    SM86_PTX72 max_xorsign_abs_bf16 "max.xorsign.abs.bf16"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+    SM86_PTX72 max_nan_xorsign_abs_bf16 "max.NaN.xorsign.abs.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: Bf16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+    SM80_PTX70 max_bf16x2 "max.bf16x2"
+    /// Returns the maximum of `a` and `b`. It is NaN if either is. It works on both halves.
+    SM80_PTX70 max_nan_bf16x2 "max.NaN.bf16x2"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. It works on both halves.
+    SM86_PTX72 max_xorsign_abs_bf16x2 "max.xorsign.abs.bf16x2"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It works on both halves.
+    SM86_PTX72 max_nan_xorsign_abs_bf16x2 "max.NaN.xorsign.abs.bf16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: F16, b: F16) -> F16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: F16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+    SM80_PTX70 max_f16 "max.f16"
+    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+    SM80_PTX70 max_ftz_f16 "max.ftz.f16"
+    /// Returns the maximum of `a` and `b`. It is NaN if either is.
+    SM80_PTX70 max_nan_f16 "max.NaN.f16"
+    /// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+    SM80_PTX70 max_ftz_nan_f16 "max.ftz.NaN.f16"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
+    SM86_PTX72 max_xorsign_abs_f16 "max.xorsign.abs.f16"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero.
+    SM86_PTX72 max_ftz_xorsign_abs_f16 "max.ftz.xorsign.abs.f16"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+    SM86_PTX72 max_nan_xorsign_abs_f16 "max.NaN.xorsign.abs.f16"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero.
+    SM86_PTX72 max_ftz_nan_xorsign_abs_f16 "max.ftz.NaN.xorsign.abs.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: F16x2, b: F16x2) -> F16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: F16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+    SM80_PTX70 max_f16x2 "max.f16x2"
+    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero. It works on both halves.
+    SM80_PTX70 max_ftz_f16x2 "max.ftz.f16x2"
+    /// Returns the maximum of `a` and `b`. It is NaN if either is. It works on both halves.
+    SM80_PTX70 max_nan_f16x2 "max.NaN.f16x2"
+    /// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero. It works on both halves.
+    SM80_PTX70 max_ftz_nan_f16x2 "max.ftz.NaN.f16x2"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. It works on both halves.
+    SM86_PTX72 max_xorsign_abs_f16x2 "max.xorsign.abs.f16x2"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero. It works on both halves.
+    SM86_PTX72 max_ftz_xorsign_abs_f16x2 "max.ftz.xorsign.abs.f16x2"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It works on both halves.
+    SM86_PTX72 max_nan_xorsign_abs_f16x2 "max.NaN.xorsign.abs.f16x2"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero. It works on both halves.
+    SM86_PTX72 max_ftz_nan_xorsign_abs_f16x2 "max.ftz.NaN.xorsign.abs.f16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: f32, b: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+    ANY max_f32 "max.f32"
+    /// Returns the maximum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+    ANY max_ftz_f32 "max.ftz.f32"
+    /// Returns the maximum of `a` and `b`. It is NaN if either is.
+    SM80_PTX70 max_nan_f32 "max.NaN.f32"
+    /// Returns the maximum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+    SM80_PTX70 max_ftz_nan_f32 "max.ftz.NaN.f32"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
+    SM86_PTX72 max_xorsign_abs_f32 "max.xorsign.abs.f32"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero.
+    SM86_PTX72 max_ftz_xorsign_abs_f32 "max.ftz.xorsign.abs.f32"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+    SM86_PTX72 max_nan_xorsign_abs_f32 "max.NaN.xorsign.abs.f32"
+    /// Returns the maximum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero.
+    SM86_PTX72 max_ftz_nan_xorsign_abs_f32 "max.ftz.NaN.xorsign.abs.f32"
+}
+
+/// Returns the maximum of `a` and `b`. A NaN counts only if both are.
+///
+/// `max.f64 result, a, b;`
+#[inline(always)]
+pub fn max_f64(a: f64, b: f64) -> f64
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("max.f64 {0}, {1}, {2};", out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
+    result
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: Bf16, b: Bf16) -> Bf16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: Bf16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+    SM80_PTX70 min_bf16 "min.bf16"
+    /// Returns the minimum of `a` and `b`. It is NaN if either is.
+    SM80_PTX70 min_nan_bf16 "min.NaN.bf16"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
+    SM86_PTX72 min_xorsign_abs_bf16 "min.xorsign.abs.bf16"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+    SM86_PTX72 min_nan_xorsign_abs_bf16 "min.NaN.xorsign.abs.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: Bf16x2, b: Bf16x2) -> Bf16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: Bf16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+    SM80_PTX70 min_bf16x2 "min.bf16x2"
+    /// Returns the minimum of `a` and `b`. It is NaN if either is. It works on both halves.
+    SM80_PTX70 min_nan_bf16x2 "min.NaN.bf16x2"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. It works on both halves.
+    SM86_PTX72 min_xorsign_abs_bf16x2 "min.xorsign.abs.bf16x2"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It works on both halves.
+    SM86_PTX72 min_nan_xorsign_abs_bf16x2 "min.NaN.xorsign.abs.bf16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: F16, b: F16) -> F16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: F16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+    SM80_PTX70 min_f16 "min.f16"
+    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+    SM80_PTX70 min_ftz_f16 "min.ftz.f16"
+    /// Returns the minimum of `a` and `b`. It is NaN if either is.
+    SM80_PTX70 min_nan_f16 "min.NaN.f16"
+    /// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+    SM80_PTX70 min_ftz_nan_f16 "min.ftz.NaN.f16"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
+    SM86_PTX72 min_xorsign_abs_f16 "min.xorsign.abs.f16"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero.
+    SM86_PTX72 min_ftz_xorsign_abs_f16 "min.ftz.xorsign.abs.f16"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+    SM86_PTX72 min_nan_xorsign_abs_f16 "min.NaN.xorsign.abs.f16"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero.
+    SM86_PTX72 min_ftz_nan_xorsign_abs_f16 "min.ftz.NaN.xorsign.abs.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: F16x2, b: F16x2) -> F16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: F16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. It works on both halves.
+    SM80_PTX70 min_f16x2 "min.f16x2"
+    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero. It works on both halves.
+    SM80_PTX70 min_ftz_f16x2 "min.ftz.f16x2"
+    /// Returns the minimum of `a` and `b`. It is NaN if either is. It works on both halves.
+    SM80_PTX70 min_nan_f16x2 "min.NaN.f16x2"
+    /// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero. It works on both halves.
+    SM80_PTX70 min_ftz_nan_f16x2 "min.ftz.NaN.f16x2"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. It works on both halves.
+    SM86_PTX72 min_xorsign_abs_f16x2 "min.xorsign.abs.f16x2"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero. It works on both halves.
+    SM86_PTX72 min_ftz_xorsign_abs_f16x2 "min.ftz.xorsign.abs.f16x2"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. It works on both halves.
+    SM86_PTX72 min_nan_xorsign_abs_f16x2 "min.NaN.xorsign.abs.f16x2"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero. It works on both halves.
+    SM86_PTX72 min_ftz_nan_xorsign_abs_f16x2 "min.ftz.NaN.xorsign.abs.f16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: f32, b: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+    ANY min_f32 "min.f32"
+    /// Returns the minimum of `a` and `b`. A NaN counts only if both are. Subnormal numbers count as zero.
+    ANY min_ftz_f32 "min.ftz.f32"
+    /// Returns the minimum of `a` and `b`. It is NaN if either is.
+    SM80_PTX70 min_nan_f32 "min.NaN.f32"
+    /// Returns the minimum of `a` and `b`. It is NaN if either is. Subnormal numbers count as zero.
+    SM80_PTX70 min_ftz_nan_f32 "min.ftz.NaN.f32"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are.
+    SM86_PTX72 min_xorsign_abs_f32 "min.xorsign.abs.f32"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. A NaN counts only if both are. Subnormal numbers count as zero.
+    SM86_PTX72 min_ftz_xorsign_abs_f32 "min.ftz.xorsign.abs.f32"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is.
+    SM86_PTX72 min_nan_xorsign_abs_f32 "min.NaN.xorsign.abs.f32"
+    /// Returns the minimum of the magnitudes of `a` and `b`, with the sign of their product. It is NaN if either is. Subnormal numbers count as zero.
+    SM86_PTX72 min_ftz_nan_xorsign_abs_f32 "min.ftz.NaN.xorsign.abs.f32"
+}
+
+/// Returns the minimum of `a` and `b`. A NaN counts only if both are.
+///
+/// `min.f64 result, a, b;`
+#[inline(always)]
+pub fn min_f64(a: f64, b: f64) -> f64
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("min.f64 {0}, {1}, {2};", out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns `a` × `b`, rounded to nearest even.
+///
+/// `mul.rn.bf16 result, a, b;`
+#[inline(always)]
+pub fn mul_rn_bf16(a: Bf16, b: Bf16) -> Bf16
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut result: Bf16 = unsafe { zeroed() };
+    unsafe { ptx!("mul.rn.bf16 {0}, {1}, {2};",
+        out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns `a` × `b`, rounded to nearest even. It works on both halves.
+///
+/// `mul.rn.bf16x2 result, a, b;`
+#[inline(always)]
+pub fn mul_rn_bf16x2(a: Bf16x2, b: Bf16x2) -> Bf16x2
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut result: Bf16x2 = unsafe { zeroed() };
+    unsafe { ptx!("mul.rn.bf16x2 {0}, {1}, {2};",
+        out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: F16, b: F16) -> F16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: F16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns `a` × `b`, rounded to nearest even.
+    SM53_PTX42 mul_rn_f16 "mul.rn.f16"
+    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.
+    SM53_PTX42 mul_rn_ftz_f16 "mul.rn.ftz.f16"
+    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    SM53_PTX42 mul_rn_ftz_sat_f16 "mul.rn.ftz.sat.f16"
+    /// Returns `a` × `b`, rounded to nearest even. The result is clamped to \[0, 1\].
+    SM53_PTX42 mul_rn_sat_f16 "mul.rn.sat.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: F16x2, b: F16x2) -> F16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: F16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns `a` × `b`, rounded to nearest even. It works on both halves.
+    SM53_PTX42 mul_rn_f16x2 "mul.rn.f16x2"
+    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
+    SM53_PTX42 mul_rn_ftz_f16x2 "mul.rn.ftz.f16x2"
+    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\]. It works on both halves.
+    SM53_PTX42 mul_rn_ftz_sat_f16x2 "mul.rn.ftz.sat.f16x2"
+    /// Returns `a` × `b`, rounded to nearest even. The result is clamped to \[0, 1\]. It works on both halves.
+    SM53_PTX42 mul_rn_sat_f16x2 "mul.rn.sat.f16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: f32, b: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns `a` × `b`, rounded down.
+    ANY mul_rm_f32 "mul.rm.f32"
+    /// Returns `a` × `b`, rounded down. Subnormal numbers count as zero.
+    ANY mul_rm_ftz_f32 "mul.rm.ftz.f32"
+    /// Returns `a` × `b`, rounded to nearest even.
+    ANY mul_rn_f32 "mul.rn.f32"
+    /// Returns `a` × `b`, rounded to nearest even. Subnormal numbers count as zero.
+    ANY mul_rn_ftz_f32 "mul.rn.ftz.f32"
+    /// Returns `a` × `b`, rounded toward zero.
+    ANY mul_rz_f32 "mul.rz.f32"
+    /// Returns `a` × `b`, rounded toward zero. Subnormal numbers count as zero.
+    ANY mul_rz_ftz_f32 "mul.rz.ftz.f32"
+    /// Returns `a` × `b`, rounded up.
+    ANY mul_rp_f32 "mul.rp.f32"
+    /// Returns `a` × `b`, rounded up. Subnormal numbers count as zero.
+    ANY mul_rp_ftz_f32 "mul.rp.ftz.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: f64, b: f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns `a` × `b`, rounded down.
+    ANY mul_rm_f64 "mul.rm.f64"
+    /// Returns `a` × `b`, rounded to nearest even.
+    ANY mul_rn_f64 "mul.rn.f64"
+    /// Returns `a` × `b`, rounded toward zero.
+    ANY mul_rz_f64 "mul.rz.f64"
+    /// Returns `a` × `b`, rounded up.
+    ANY mul_rp_f64 "mul.rp.f64"
+}
+
+/// Returns −`a`.
+///
+/// `neg.bf16 result, a;`
+#[inline(always)]
+pub fn neg_bf16(a: Bf16) -> Bf16
+where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
+    let mut result: Bf16 = unsafe { zeroed() };
+    unsafe { ptx!("neg.bf16 {0}, {1};", out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns −`a`. It works on both halves.
+///
+/// `neg.bf16x2 result, a;`
+#[inline(always)]
+pub fn neg_bf16x2(a: Bf16x2) -> Bf16x2
+where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
+    let mut result: Bf16x2 = unsafe { zeroed() };
+    unsafe { ptx!("neg.bf16x2 {0}, {1};", out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns −`a`.
+///
+/// `neg.f16 result, a;`
+#[inline(always)]
+pub fn neg_f16(a: F16) -> F16
+where for<'a> Has<{ SM53_PTX60 }>: SM53_PTX60 {
+    let mut result: F16 = unsafe { zeroed() };
+    unsafe { ptx!("neg.f16 {0}, {1};", out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns −`a`. It works on both halves.
+///
+/// `neg.f16x2 result, a;`
+#[inline(always)]
+pub fn neg_f16x2(a: F16x2) -> F16x2
+where for<'a> Has<{ SM53_PTX60 }>: SM53_PTX60 {
+    let mut result: F16x2 = unsafe { zeroed() };
+    unsafe { ptx!("neg.f16x2 {0}, {1};", out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a;`")]
+    #[inline(always)]
+    pub fn $name(a: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Approximates 1 / `a`.
+    ANY rcp_approx_f32 "rcp.approx.f32"
+    /// Approximates 1 / `a`. Subnormal numbers count as zero.
+    ANY rcp_approx_ftz_f32 "rcp.approx.ftz.f32"
+    /// Returns 1 / `a`, rounded down.
+    ANY rcp_rm_f32 "rcp.rm.f32"
+    /// Returns 1 / `a`, rounded down. Subnormal numbers count as zero.
+    ANY rcp_rm_ftz_f32 "rcp.rm.ftz.f32"
+    /// Returns 1 / `a`, rounded to nearest even.
+    ANY rcp_rn_f32 "rcp.rn.f32"
+    /// Returns 1 / `a`, rounded to nearest even. Subnormal numbers count as zero.
+    ANY rcp_rn_ftz_f32 "rcp.rn.ftz.f32"
+    /// Returns 1 / `a`, rounded toward zero.
+    ANY rcp_rz_f32 "rcp.rz.f32"
+    /// Returns 1 / `a`, rounded toward zero. Subnormal numbers count as zero.
+    ANY rcp_rz_ftz_f32 "rcp.rz.ftz.f32"
+    /// Returns 1 / `a`, rounded up.
+    ANY rcp_rp_f32 "rcp.rp.f32"
+    /// Returns 1 / `a`, rounded up. Subnormal numbers count as zero.
+    ANY rcp_rp_ftz_f32 "rcp.rp.ftz.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a;`")]
+    #[inline(always)]
+    pub fn $name(a: f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) a, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Approximates 1 / `a`. Subnormal numbers count as zero.
+    ANY rcp_approx_ftz_f64 "rcp.approx.ftz.f64"
+    /// Returns 1 / `a`, rounded down.
+    ANY rcp_rm_f64 "rcp.rm.f64"
+    /// Returns 1 / `a`, rounded to nearest even.
+    ANY rcp_rn_f64 "rcp.rn.f64"
+    /// Returns 1 / `a`, rounded toward zero.
+    ANY rcp_rz_f64 "rcp.rz.f64"
+    /// Returns 1 / `a`, rounded up.
+    ANY rcp_rp_f64 "rcp.rp.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a;`")]
+    #[inline(always)]
+    pub fn $name(a: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Approximates 1 over the square root of `a`.
+    ANY rsqrt_approx_f32 "rsqrt.approx.f32"
+    /// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
+    ANY rsqrt_approx_ftz_f32 "rsqrt.approx.ftz.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a;`")]
+    #[inline(always)]
+    pub fn $name(a: f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) a, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Approximates 1 over the square root of `a`.
+    ANY rsqrt_approx_f64 "rsqrt.approx.f64"
+    /// Approximates 1 over the square root of `a`. Subnormal numbers count as zero.
+    PTX40 rsqrt_approx_ftz_f64 "rsqrt.approx.ftz.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a;`")]
+    #[inline(always)]
+    pub fn $name(a: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Approximates the sine of `a`.
+    ANY sin_approx_f32 "sin.approx.f32"
+    /// Approximates the sine of `a`. Subnormal numbers count as zero.
+    ANY sin_approx_ftz_f32 "sin.approx.ftz.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a;`")]
+    #[inline(always)]
+    pub fn $name(a: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Approximates the square root of `a`.
+    ANY sqrt_approx_f32 "sqrt.approx.f32"
+    /// Approximates the square root of `a`. Subnormal numbers count as zero.
+    ANY sqrt_approx_ftz_f32 "sqrt.approx.ftz.f32"
+    /// Returns the square root of `a`, rounded down.
+    ANY sqrt_rm_f32 "sqrt.rm.f32"
+    /// Returns the square root of `a`, rounded down. Subnormal numbers count as zero.
+    ANY sqrt_rm_ftz_f32 "sqrt.rm.ftz.f32"
+    /// Returns the square root of `a`, rounded to nearest even.
+    ANY sqrt_rn_f32 "sqrt.rn.f32"
+    /// Returns the square root of `a`, rounded to nearest even. Subnormal numbers count as zero.
+    ANY sqrt_rn_ftz_f32 "sqrt.rn.ftz.f32"
+    /// Returns the square root of `a`, rounded toward zero.
+    ANY sqrt_rz_f32 "sqrt.rz.f32"
+    /// Returns the square root of `a`, rounded toward zero. Subnormal numbers count as zero.
+    ANY sqrt_rz_ftz_f32 "sqrt.rz.ftz.f32"
+    /// Returns the square root of `a`, rounded up.
+    ANY sqrt_rp_f32 "sqrt.rp.f32"
+    /// Returns the square root of `a`, rounded up. Subnormal numbers count as zero.
+    ANY sqrt_rp_ftz_f32 "sqrt.rp.ftz.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a;`")]
+    #[inline(always)]
+    pub fn $name(a: f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1};"), out(reg64) result, in(reg64) a, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns the square root of `a`, rounded down.
+    ANY sqrt_rm_f64 "sqrt.rm.f64"
+    /// Returns the square root of `a`, rounded to nearest even.
+    ANY sqrt_rn_f64 "sqrt.rn.f64"
+    /// Returns the square root of `a`, rounded toward zero.
+    ANY sqrt_rz_f64 "sqrt.rz.f64"
+    /// Returns the square root of `a`, rounded up.
+    ANY sqrt_rp_f64 "sqrt.rp.f64"
+}
+
+/// Returns `a` − `b`, rounded to nearest even.
+///
+/// `sub.rn.bf16 result, a, b;`
+#[inline(always)]
+pub fn sub_rn_bf16(a: Bf16, b: Bf16) -> Bf16
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut result: Bf16 = unsafe { zeroed() };
+    unsafe { ptx!("sub.rn.bf16 {0}, {1}, {2};",
+        out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns `a` − `b`, rounded to nearest even. It works on both halves.
+///
+/// `sub.rn.bf16x2 result, a, b;`
+#[inline(always)]
+pub fn sub_rn_bf16x2(a: Bf16x2, b: Bf16x2) -> Bf16x2
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut result: Bf16x2 = unsafe { zeroed() };
+    unsafe { ptx!("sub.rn.bf16x2 {0}, {1}, {2};",
+        out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: F16, b: F16) -> F16
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: F16 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg16) result.bits, in(reg16) a.bits, in(reg16) b.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns `a` − `b`, rounded to nearest even.
+    SM53_PTX42 sub_rn_f16 "sub.rn.f16"
+    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.
+    SM53_PTX42 sub_rn_ftz_f16 "sub.rn.ftz.f16"
+    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\].
+    SM53_PTX42 sub_rn_ftz_sat_f16 "sub.rn.ftz.sat.f16"
+    /// Returns `a` − `b`, rounded to nearest even. The result is clamped to \[0, 1\].
+    SM53_PTX42 sub_rn_sat_f16 "sub.rn.sat.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: F16x2, b: F16x2) -> F16x2
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut result: F16x2 = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result.bits, in(reg32) a.bits, in(reg32) b.bits, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns `a` − `b`, rounded to nearest even. It works on both halves.
+    SM53_PTX42 sub_rn_f16x2 "sub.rn.f16x2"
+    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. It works on both halves.
+    SM53_PTX42 sub_rn_ftz_f16x2 "sub.rn.ftz.f16x2"
+    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero. The result is clamped to \[0, 1\]. It works on both halves.
+    SM53_PTX42 sub_rn_ftz_sat_f16x2 "sub.rn.ftz.sat.f16x2"
+    /// Returns `a` − `b`, rounded to nearest even. The result is clamped to \[0, 1\]. It works on both halves.
+    SM53_PTX42 sub_rn_sat_f16x2 "sub.rn.sat.f16x2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: f32, b: f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg32) result, in(reg32) a, in(reg32) b, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns `a` − `b`, rounded down.
+    ANY sub_rm_f32 "sub.rm.f32"
+    /// Returns `a` − `b`, rounded down. Subnormal numbers count as zero.
+    ANY sub_rm_ftz_f32 "sub.rm.ftz.f32"
+    /// Returns `a` − `b`, rounded to nearest even.
+    ANY sub_rn_f32 "sub.rn.f32"
+    /// Returns `a` − `b`, rounded to nearest even. Subnormal numbers count as zero.
+    ANY sub_rn_ftz_f32 "sub.rn.ftz.f32"
+    /// Returns `a` − `b`, rounded toward zero.
+    ANY sub_rz_f32 "sub.rz.f32"
+    /// Returns `a` − `b`, rounded toward zero. Subnormal numbers count as zero.
+    ANY sub_rz_ftz_f32 "sub.rz.ftz.f32"
+    /// Returns `a` − `b`, rounded up.
+    ANY sub_rp_f32 "sub.rp.f32"
+    /// Returns `a` − `b`, rounded up. Subnormal numbers count as zero.
+    ANY sub_rp_ftz_f32 "sub.rp.ftz.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, a, b;`")]
+    #[inline(always)]
+    pub fn $name(a: f64, b: f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"), out(reg64) result, in(reg64) a, in(reg64) b, options(pure, nomem, nostack)) };
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns `a` − `b`, rounded down.
+    ANY sub_rm_f64 "sub.rm.f64"
+    /// Returns `a` − `b`, rounded to nearest even.
+    ANY sub_rn_f64 "sub.rn.f64"
+    /// Returns `a` − `b`, rounded toward zero.
+    ANY sub_rz_f64 "sub.rz.f64"
+    /// Returns `a` − `b`, rounded up.
+    ANY sub_rp_f64 "sub.rp.f64"
+}
+
+/// Approximates the hyperbolic tangent of `a`.
+///
+/// `tanh.approx.bf16 result, a;`
+#[inline(always)]
+pub fn tanh_approx_bf16(a: Bf16) -> Bf16
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut result: Bf16 = unsafe { zeroed() };
+    unsafe { ptx!("tanh.approx.bf16 {0}, {1};", out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Approximates the hyperbolic tangent of `a`. It works on both halves.
+///
+/// `tanh.approx.bf16x2 result, a;`
+#[inline(always)]
+pub fn tanh_approx_bf16x2(a: Bf16x2) -> Bf16x2
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut result: Bf16x2 = unsafe { zeroed() };
+    unsafe { ptx!("tanh.approx.bf16x2 {0}, {1};", out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Approximates the hyperbolic tangent of `a`.
+///
+/// `tanh.approx.f16 result, a;`
+#[inline(always)]
+pub fn tanh_approx_f16(a: F16) -> F16
+where for<'a> Has<{ SM75_PTX70 }>: SM75_PTX70 {
+    let mut result: F16 = unsafe { zeroed() };
+    unsafe { ptx!("tanh.approx.f16 {0}, {1};", out(reg16) result.bits, in(reg16) a.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Approximates the hyperbolic tangent of `a`. It works on both halves.
+///
+/// `tanh.approx.f16x2 result, a;`
+#[inline(always)]
+pub fn tanh_approx_f16x2(a: F16x2) -> F16x2
+where for<'a> Has<{ SM75_PTX70 }>: SM75_PTX70 {
+    let mut result: F16x2 = unsafe { zeroed() };
+    unsafe { ptx!("tanh.approx.f16x2 {0}, {1};", out(reg32) result.bits, in(reg32) a.bits, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Approximates the hyperbolic tangent of `a`.
+///
+/// `tanh.approx.f32 result, a;`
+#[inline(always)]
+pub fn tanh_approx_f32(a: f32) -> f32
+where for<'a> Has<{ SM75_PTX70 }>: SM75_PTX70 {
+    let result;
+    unsafe { ptx!("tanh.approx.f32 {0}, {1};", out(reg32) result, in(reg32) a, options(pure, nomem, nostack)) };
+    result
 }

@@ -211,53 +211,6 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `row` must be valid for writes and aligned to 16 bytes. All threads of the warp that take part must call it.
     /// `row` must point into shared memory.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(row: *mut c_void, fragment: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}}};"), in(reg64) row, in(reg32) fragment, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x1_trans_b8 "stmatrix.sync.aligned.m16n8.x1.trans.b8"
-    SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_trans_b16 "stmatrix.sync.aligned.m8n8.x1.trans.b16"
-    /// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
-    SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_b16 "stmatrix.sync.aligned.m8n8.x1.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [row], fragment;`")]
-    ///
-    /// # Safety
-    /// `row` must be valid for writes in shared memory and aligned to 16 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(row: *mut c_void, fragment: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}}};"),
-            in(reg32) in_shared(row), in(reg32) fragment, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x1_trans_shared_b8 "stmatrix.sync.aligned.m16n8.x1.trans.shared.b8"
-    SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_trans_shared_b16 "stmatrix.sync.aligned.m8n8.x1.trans.shared.b16"
-    /// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
-    SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_shared_b16 "stmatrix.sync.aligned.m8n8.x1.shared.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [row], fragment;`")]
-    ///
-    /// # Safety
-    /// `row` must be valid for writes and aligned to 16 bytes. All threads of the warp that take part must call it.
-    /// `row` must point into shared memory.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
     where for<'a> Has<{ $needs }>: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
@@ -266,35 +219,11 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
+    /// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x2_b16 "stmatrix.sync.aligned.m8n8.x2.b16"
     /// Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.
     SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x2_trans_b8 "stmatrix.sync.aligned.m16n8.x2.trans.b8"
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x2_trans_b16 "stmatrix.sync.aligned.m8n8.x2.trans.b16"
-    /// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
-    SM90_PTX78 stmatrix_sync_aligned_m8n8_x2_b16 "stmatrix.sync.aligned.m8n8.x2.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [row], fragment;`")]
-    ///
-    /// # Safety
-    /// `row` must be valid for writes in shared memory and aligned to 16 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg32) in_shared(row), in(reg32) fragment[0], in(reg32) fragment[1], options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.
-    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x2_trans_shared_b8 "stmatrix.sync.aligned.m16n8.x2.trans.shared.b8"
-    SM90_PTX78 stmatrix_sync_aligned_m8n8_x2_trans_shared_b16 "stmatrix.sync.aligned.m8n8.x2.trans.shared.b16"
-    /// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
-    SM90_PTX78 stmatrix_sync_aligned_m8n8_x2_shared_b16 "stmatrix.sync.aligned.m8n8.x2.shared.b16"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -314,11 +243,58 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
+    /// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x4_b16 "stmatrix.sync.aligned.m8n8.x4.b16"
     /// Stores this thread's `fragment` of 4 matrices in shared memory, transposed, of which `row` is one row.
     SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x4_trans_b8 "stmatrix.sync.aligned.m16n8.x4.trans.b8"
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x4_trans_b16 "stmatrix.sync.aligned.m8n8.x4.trans.b16"
-    /// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
-    SM90_PTX78 stmatrix_sync_aligned_m8n8_x4_b16 "stmatrix.sync.aligned.m8n8.x4.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [row], fragment;`")]
+    ///
+    /// # Safety
+    /// `row` must be valid for writes and aligned to 16 bytes. All threads of the warp that take part must call it.
+    /// `row` must point into shared memory.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(row: *mut c_void, fragment: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}}};"), in(reg64) row, in(reg32) fragment, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_b16 "stmatrix.sync.aligned.m8n8.x1.b16"
+    /// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
+    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x1_trans_b8 "stmatrix.sync.aligned.m16n8.x1.trans.b8"
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_trans_b16 "stmatrix.sync.aligned.m8n8.x1.trans.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [row], fragment;`")]
+    ///
+    /// # Safety
+    /// `row` must be valid for writes in shared memory and aligned to 16 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(row: *mut c_void, fragment: [u32; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg32) in_shared(row), in(reg32) fragment[0], in(reg32) fragment[1], options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of 2 matrices in shared memory, of which `row` is one row.
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x2_shared_b16 "stmatrix.sync.aligned.m8n8.x2.shared.b16"
+    /// Stores this thread's `fragment` of 2 matrices in shared memory, transposed, of which `row` is one row.
+    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x2_trans_shared_b8 "stmatrix.sync.aligned.m16n8.x2.trans.shared.b8"
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x2_trans_shared_b16 "stmatrix.sync.aligned.m8n8.x2.trans.shared.b16"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -338,9 +314,33 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
+    /// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x4_shared_b16 "stmatrix.sync.aligned.m8n8.x4.shared.b16"
     /// Stores this thread's `fragment` of 4 matrices in shared memory, transposed, of which `row` is one row.
     SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x4_trans_shared_b8 "stmatrix.sync.aligned.m16n8.x4.trans.shared.b8"
     SM90_PTX78 stmatrix_sync_aligned_m8n8_x4_trans_shared_b16 "stmatrix.sync.aligned.m8n8.x4.trans.shared.b16"
-    /// Stores this thread's `fragment` of 4 matrices in shared memory, of which `row` is one row.
-    SM90_PTX78 stmatrix_sync_aligned_m8n8_x4_shared_b16 "stmatrix.sync.aligned.m8n8.x4.shared.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [row], fragment;`")]
+    ///
+    /// # Safety
+    /// `row` must be valid for writes in shared memory and aligned to 16 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(row: *mut c_void, fragment: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}}};"),
+            in(reg32) in_shared(row), in(reg32) fragment, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of 1 matrix in shared memory, of which `row` is one row.
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_shared_b16 "stmatrix.sync.aligned.m8n8.x1.shared.b16"
+    /// Stores this thread's `fragment` of 1 matrix in shared memory, transposed, of which `row` is one row.
+    SM100F_SM101F_SM110F_SM120F_PTX86 stmatrix_sync_aligned_m16n8_x1_trans_shared_b8 "stmatrix.sync.aligned.m16n8.x1.trans.shared.b8"
+    SM90_PTX78 stmatrix_sync_aligned_m8n8_x1_trans_shared_b16 "stmatrix.sync.aligned.m8n8.x1.trans.shared.b16"
 }

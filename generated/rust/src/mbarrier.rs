@@ -9,6 +9,398 @@
 
 use super::support::*;
 
+/// Returns how many arrivals were still expected in `state`, which a `noComplete` arrival returned.
+///
+/// `mbarrier.pending_count.b64 count, state;`
+#[inline(always)]
+pub fn mbarrier_pending_count_b64(state: u64) -> u32
+where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
+    let count;
+    unsafe { ptx!("mbarrier.pending_count.b64 {0}, {1};",
+        out(reg32) count, in(reg64) state, options(pure, nomem, nostack)) };
+    count
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " ended, [mbarrier], parity, nanoseconds;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, parity: u32, nanoseconds: u32) -> bool
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}, {3}; selp.b32 {0}, 1, 0, ended_; }}"),
+            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg32) parity, in(reg32) nanoseconds, options(nostack)) };
+        let ended = wide_0_ != 0;
+        ended
+    }
+)*)*}}
+wrap! {
+    /// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`.
+    SM90_PTX80 mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_timed "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64"
+    SM90_PTX80 mbarrier_try_wait_parity_acquire_cta_shared_cta_b64_timed "mbarrier.try_wait.parity.acquire.cta.shared::cta.b64"
+    SM90_PTX78 mbarrier_try_wait_parity_shared_cta_b64_timed "mbarrier.try_wait.parity.shared::cta.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " ended, [mbarrier], parity, nanoseconds;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, parity: u32, nanoseconds: u32) -> bool
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}, {3}; selp.b32 {0}, 1, 0, ended_; }}"),
+            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg32) parity, in(reg32) nanoseconds, options(readonly, nostack)) };
+        let ended = wide_0_ != 0;
+        ended
+    }
+)*)*}}
+wrap! {
+    /// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`.
+    SM90_PTX86 mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64_timed "mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64"
+    SM90_PTX86 mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64_timed "mbarrier.try_wait.parity.relaxed.cta.shared::cta.b64"
+}
+
+/// Tests whether the phase of `mbarrier` with this `parity` has ended.
+///
+/// `mbarrier.test_wait.parity.b64 ended, [mbarrier], parity;`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes and aligned to 8 bytes. `mbarrier` must point into shared memory.
+#[inline(always)]
+pub unsafe fn mbarrier_test_wait_parity_b64(mbarrier: *mut u64, parity: u32) -> bool
+where for<'a> Has<{ SM80_PTX71 }>: SM80_PTX71 {
+    let wide_0_: u32;
+    unsafe { ptx!("{{ .reg .pred ended_; mbarrier.test_wait.parity.b64 ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}",
+        out(reg32) wide_0_, in(reg64) mbarrier, in(reg32) parity, options(nostack)) };
+    let ended = wide_0_ != 0;
+    ended
+}
+
+/// Tests whether the phase of `mbarrier` with this `parity` has ended.
+///
+/// `mbarrier.test_wait.parity.shared.b64 ended, [mbarrier], parity;`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn mbarrier_test_wait_parity_shared_b64(mbarrier: *mut u64, parity: u32) -> bool
+where for<'a> Has<{ SM80_PTX71 }>: SM80_PTX71 {
+    let wide_0_: u32;
+    unsafe { ptx!("{{ .reg .pred ended_; mbarrier.test_wait.parity.shared.b64 ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}",
+        out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg32) parity, options(nostack)) };
+    let ended = wide_0_ != 0;
+    ended
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " ended, [mbarrier], parity;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, parity: u32) -> bool
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}"),
+            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg32) parity, options(nostack)) };
+        let ended = wide_0_ != 0;
+        ended
+    }
+)*)*}}
+wrap! {
+    /// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does.
+    SM90_PTX80 mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64 "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64"
+    SM90_PTX80 mbarrier_try_wait_parity_acquire_cta_shared_cta_b64 "mbarrier.try_wait.parity.acquire.cta.shared::cta.b64"
+    SM90_PTX78 mbarrier_try_wait_parity_shared_cta_b64 "mbarrier.try_wait.parity.shared::cta.b64"
+    /// Tests whether the phase of `mbarrier` with this `parity` has ended.
+    SM90_PTX80 mbarrier_test_wait_parity_acquire_cluster_shared_cta_b64 "mbarrier.test_wait.parity.acquire.cluster.shared::cta.b64"
+    SM80_PTX80 mbarrier_test_wait_parity_acquire_cta_shared_cta_b64 "mbarrier.test_wait.parity.acquire.cta.shared::cta.b64"
+    SM80_PTX78 mbarrier_test_wait_parity_shared_cta_b64 "mbarrier.test_wait.parity.shared::cta.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " ended, [mbarrier], parity;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, parity: u32) -> bool
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}"),
+            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg32) parity, options(readonly, nostack)) };
+        let ended = wide_0_ != 0;
+        ended
+    }
+)*)*}}
+wrap! {
+    /// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does.
+    SM90_PTX86 mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64 "mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64"
+    SM90_PTX86 mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64 "mbarrier.try_wait.parity.relaxed.cta.shared::cta.b64"
+    /// Tests whether the phase of `mbarrier` with this `parity` has ended.
+    SM90_PTX86 mbarrier_test_wait_parity_relaxed_cluster_shared_cta_b64 "mbarrier.test_wait.parity.relaxed.cluster.shared::cta.b64"
+    SM90_PTX86 mbarrier_test_wait_parity_relaxed_cta_shared_cta_b64 "mbarrier.test_wait.parity.relaxed.cta.shared::cta.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " ended, [mbarrier], state, nanoseconds;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, state: u64, nanoseconds: u32) -> bool
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}, {3}; selp.b32 {0}, 1, 0, ended_; }}"),
+            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg64) state, in(reg32) nanoseconds, options(nostack)) };
+        let ended = wide_0_ != 0;
+        ended
+    }
+)*)*}}
+wrap! {
+    /// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about `nanoseconds`.
+    SM90_PTX80 mbarrier_try_wait_acquire_cluster_shared_cta_b64_timed "mbarrier.try_wait.acquire.cluster.shared::cta.b64"
+    SM90_PTX80 mbarrier_try_wait_acquire_cta_shared_cta_b64_timed "mbarrier.try_wait.acquire.cta.shared::cta.b64"
+    SM90_PTX78 mbarrier_try_wait_shared_cta_b64_timed "mbarrier.try_wait.shared::cta.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " ended, [mbarrier], state, nanoseconds;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, state: u64, nanoseconds: u32) -> bool
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}, {3}; selp.b32 {0}, 1, 0, ended_; }}"),
+            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg64) state, in(reg32) nanoseconds, options(readonly, nostack)) };
+        let ended = wide_0_ != 0;
+        ended
+    }
+)*)*}}
+wrap! {
+    /// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about `nanoseconds`.
+    SM90_PTX86 mbarrier_try_wait_relaxed_cluster_shared_cta_b64_timed "mbarrier.try_wait.relaxed.cluster.shared::cta.b64"
+    SM90_PTX86 mbarrier_try_wait_relaxed_cta_shared_cta_b64_timed "mbarrier.try_wait.relaxed.cta.shared::cta.b64"
+}
+
+/// Tests whether the phase of `mbarrier` that `state` is from has ended.
+///
+/// `mbarrier.test_wait.b64 ended, [mbarrier], state;`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes and aligned to 8 bytes. `mbarrier` must point into shared memory.
+#[inline(always)]
+pub unsafe fn mbarrier_test_wait_b64(mbarrier: *mut u64, state: u64) -> bool
+where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
+    let wide_0_: u32;
+    unsafe { ptx!("{{ .reg .pred ended_; mbarrier.test_wait.b64 ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}",
+        out(reg32) wide_0_, in(reg64) mbarrier, in(reg64) state, options(nostack)) };
+    let ended = wide_0_ != 0;
+    ended
+}
+
+/// Tests whether the phase of `mbarrier` that `state` is from has ended.
+///
+/// `mbarrier.test_wait.shared.b64 ended, [mbarrier], state;`
+///
+/// # Safety
+/// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn mbarrier_test_wait_shared_b64(mbarrier: *mut u64, state: u64) -> bool
+where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
+    let wide_0_: u32;
+    unsafe { ptx!("{{ .reg .pred ended_; mbarrier.test_wait.shared.b64 ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}",
+        out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg64) state, options(nostack)) };
+    let ended = wide_0_ != 0;
+    ended
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " ended, [mbarrier], state;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, state: u64) -> bool
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}"),
+            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg64) state, options(nostack)) };
+        let ended = wide_0_ != 0;
+        ended
+    }
+)*)*}}
+wrap! {
+    /// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does.
+    SM90_PTX80 mbarrier_try_wait_acquire_cluster_shared_cta_b64 "mbarrier.try_wait.acquire.cluster.shared::cta.b64"
+    SM90_PTX80 mbarrier_try_wait_acquire_cta_shared_cta_b64 "mbarrier.try_wait.acquire.cta.shared::cta.b64"
+    SM90_PTX78 mbarrier_try_wait_shared_cta_b64 "mbarrier.try_wait.shared::cta.b64"
+    /// Tests whether the phase of `mbarrier` that `state` is from has ended.
+    SM90_PTX80 mbarrier_test_wait_acquire_cluster_shared_cta_b64 "mbarrier.test_wait.acquire.cluster.shared::cta.b64"
+    SM80_PTX80 mbarrier_test_wait_acquire_cta_shared_cta_b64 "mbarrier.test_wait.acquire.cta.shared::cta.b64"
+    SM80_PTX78 mbarrier_test_wait_shared_cta_b64 "mbarrier.test_wait.shared::cta.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " ended, [mbarrier], state;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, state: u64) -> bool
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}"),
+            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg64) state, options(readonly, nostack)) };
+        let ended = wide_0_ != 0;
+        ended
+    }
+)*)*}}
+wrap! {
+    /// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does.
+    SM90_PTX86 mbarrier_try_wait_relaxed_cluster_shared_cta_b64 "mbarrier.try_wait.relaxed.cluster.shared::cta.b64"
+    SM90_PTX86 mbarrier_try_wait_relaxed_cta_shared_cta_b64 "mbarrier.try_wait.relaxed.cta.shared::cta.b64"
+    /// Tests whether the phase of `mbarrier` that `state` is from has ended.
+    SM90_PTX86 mbarrier_test_wait_relaxed_cluster_shared_cta_b64 "mbarrier.test_wait.relaxed.cluster.shared::cta.b64"
+    SM90_PTX86 mbarrier_test_wait_relaxed_cta_shared_cta_b64 "mbarrier.test_wait.relaxed.cta.shared::cta.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " state, [mbarrier], bytes;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, bytes: u32) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let state;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) state, in(reg32) in_shared(mbarrier), in(reg32) bytes, options(nostack)) };
+        state
+    }
+)*)*}}
+wrap! {
+    /// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state.
+    SM90_PTX86 mbarrier_arrive_expect_tx_relaxed_cluster_shared_cta_b64 "mbarrier.arrive.expect_tx.relaxed.cluster.shared::cta.b64"
+    SM90_PTX86 mbarrier_arrive_expect_tx_relaxed_cta_shared_cta_b64 "mbarrier.arrive.expect_tx.relaxed.cta.shared::cta.b64"
+    /// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state.
+    SM90_PTX80 mbarrier_arrive_expect_tx_release_cluster_shared_cta_b64 "mbarrier.arrive.expect_tx.release.cluster.shared::cta.b64"
+    SM90_PTX80 mbarrier_arrive_expect_tx_release_cta_shared_cta_b64 "mbarrier.arrive.expect_tx.release.cta.shared::cta.b64"
+    /// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
+    SM90_PTX86 mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cta_b64 "mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared::cta.b64"
+    SM90_PTX86 mbarrier_arrive_drop_expect_tx_relaxed_cta_shared_cta_b64 "mbarrier.arrive_drop.expect_tx.relaxed.cta.shared::cta.b64"
+    /// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
+    SM90_PTX80 mbarrier_arrive_drop_expect_tx_release_cluster_shared_cta_b64 "mbarrier.arrive_drop.expect_tx.release.cluster.shared::cta.b64"
+    SM90_PTX80 mbarrier_arrive_drop_expect_tx_release_cta_shared_cta_b64 "mbarrier.arrive_drop.expect_tx.release.cta.shared::cta.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " state, [mbarrier], count;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes and aligned to 8 bytes. `mbarrier` must point into shared memory.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, count: u32) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let state;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) state, in(reg64) mbarrier, in(reg32) count, options(nostack)) };
+        state
+    }
+)*)*}}
+wrap! {
+    /// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state.
+    SM80_PTX70 mbarrier_arrive_nocomplete_b64 "mbarrier.arrive.noComplete.b64"
+    /// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state. Later phases expect that many fewer.
+    SM80_PTX70 mbarrier_arrive_drop_nocomplete_b64 "mbarrier.arrive_drop.noComplete.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " state, [mbarrier], count;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, count: u32) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let state;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) state, in(reg32) in_shared(mbarrier), in(reg32) count, options(nostack)) };
+        state
+    }
+)*)*}}
+wrap! {
+    /// Arrives at `mbarrier` `count` times and returns its earlier state.
+    SM90_PTX78 mbarrier_arrive_shared_cta_b64_count "mbarrier.arrive.shared::cta.b64"
+    /// Arrives at `mbarrier` `count` times and returns its earlier state. Later phases expect that many fewer.
+    SM90_PTX78 mbarrier_arrive_drop_shared_cta_b64_count "mbarrier.arrive_drop.shared::cta.b64"
+    /// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state.
+    SM80_PTX80 mbarrier_arrive_nocomplete_release_cta_shared_cta_b64 "mbarrier.arrive.noComplete.release.cta.shared::cta.b64"
+    SM80_PTX70 mbarrier_arrive_nocomplete_shared_b64 "mbarrier.arrive.noComplete.shared.b64"
+    /// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state. Later phases expect that many fewer.
+    SM80_PTX80 mbarrier_arrive_drop_nocomplete_release_cta_shared_cta_b64 "mbarrier.arrive_drop.noComplete.release.cta.shared::cta.b64"
+    SM80_PTX70 mbarrier_arrive_drop_nocomplete_shared_b64 "mbarrier.arrive_drop.noComplete.shared.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " state, [mbarrier], count;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, count: u32) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let state;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
+            out(reg64) state, in(reg32) in_shared(mbarrier), in(reg32) count, options(nostack)) };
+        state
+    }
+)*)*}}
+wrap! {
+    /// Arrives `count` times at `mbarrier`, and returns its earlier state.
+    SM90_PTX86 mbarrier_arrive_relaxed_cluster_shared_cta_b64_count "mbarrier.arrive.relaxed.cluster.shared::cta.b64"
+    SM90_PTX86 mbarrier_arrive_relaxed_cta_shared_cta_b64_count "mbarrier.arrive.relaxed.cta.shared::cta.b64"
+    /// Arrives `count` times at `mbarrier`, and returns its earlier state.
+    SM90_PTX80 mbarrier_arrive_release_cluster_shared_cta_b64_count "mbarrier.arrive.release.cluster.shared::cta.b64"
+    SM90_PTX80 mbarrier_arrive_release_cta_shared_cta_b64_count "mbarrier.arrive.release.cta.shared::cta.b64"
+    /// Arrives `count` times at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
+    SM90_PTX86 mbarrier_arrive_drop_relaxed_cluster_shared_cta_b64_count "mbarrier.arrive_drop.relaxed.cluster.shared::cta.b64"
+    SM90_PTX86 mbarrier_arrive_drop_relaxed_cta_shared_cta_b64_count "mbarrier.arrive_drop.relaxed.cta.shared::cta.b64"
+    /// Arrives `count` times at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
+    SM90_PTX80 mbarrier_arrive_drop_release_cluster_shared_cta_b64_count "mbarrier.arrive_drop.release.cluster.shared::cta.b64"
+    SM90_PTX80 mbarrier_arrive_drop_release_cta_shared_cta_b64_count "mbarrier.arrive_drop.release.cta.shared::cta.b64"
+}
+
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
@@ -34,170 +426,23 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " _, [mbarrier], bytes;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, bytes: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " _, [{0}], {1};"),
-            in(reg32) in_shared(mbarrier), in(reg32) bytes, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer.
-    SM90_PTX86 mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cluster_b64 "mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared::cluster.b64"
-    SM90_PTX86 mbarrier_arrive_drop_expect_tx_relaxed_cta_shared_cluster_b64 "mbarrier.arrive_drop.expect_tx.relaxed.cta.shared::cluster.b64"
-    /// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer.
-    SM90_PTX80 mbarrier_arrive_drop_expect_tx_release_cluster_shared_cluster_b64 "mbarrier.arrive_drop.expect_tx.release.cluster.shared::cluster.b64"
-    SM90_PTX80 mbarrier_arrive_drop_expect_tx_release_cta_shared_cluster_b64 "mbarrier.arrive_drop.expect_tx.release.cta.shared::cluster.b64"
-    /// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block.
-    SM90_PTX86 mbarrier_arrive_expect_tx_relaxed_cluster_shared_cluster_b64 "mbarrier.arrive.expect_tx.relaxed.cluster.shared::cluster.b64"
-    SM90_PTX86 mbarrier_arrive_expect_tx_relaxed_cta_shared_cluster_b64 "mbarrier.arrive.expect_tx.relaxed.cta.shared::cluster.b64"
-    /// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block.
-    SM90_PTX80 mbarrier_arrive_expect_tx_release_cluster_shared_cluster_b64 "mbarrier.arrive.expect_tx.release.cluster.shared::cluster.b64"
-    SM90_PTX80 mbarrier_arrive_expect_tx_release_cta_shared_cluster_b64 "mbarrier.arrive.expect_tx.release.cta.shared::cluster.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " state, [mbarrier], bytes;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, bytes: u32) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let state;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) state, in(reg32) in_shared(mbarrier), in(reg32) bytes, options(nostack)) };
-        state
-    }
-)*)*}}
-wrap! {
-    /// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
-    SM90_PTX86 mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cta_b64 "mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared::cta.b64"
-    SM90_PTX86 mbarrier_arrive_drop_expect_tx_relaxed_cta_shared_cta_b64 "mbarrier.arrive_drop.expect_tx.relaxed.cta.shared::cta.b64"
-    /// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
-    SM90_PTX80 mbarrier_arrive_drop_expect_tx_release_cluster_shared_cta_b64 "mbarrier.arrive_drop.expect_tx.release.cluster.shared::cta.b64"
-    SM90_PTX80 mbarrier_arrive_drop_expect_tx_release_cta_shared_cta_b64 "mbarrier.arrive_drop.expect_tx.release.cta.shared::cta.b64"
-    /// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state.
-    SM90_PTX86 mbarrier_arrive_expect_tx_relaxed_cluster_shared_cta_b64 "mbarrier.arrive.expect_tx.relaxed.cluster.shared::cta.b64"
-    SM90_PTX86 mbarrier_arrive_expect_tx_relaxed_cta_shared_cta_b64 "mbarrier.arrive.expect_tx.relaxed.cta.shared::cta.b64"
-    /// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state.
-    SM90_PTX80 mbarrier_arrive_expect_tx_release_cluster_shared_cta_b64 "mbarrier.arrive.expect_tx.release.cluster.shared::cta.b64"
-    SM90_PTX80 mbarrier_arrive_expect_tx_release_cta_shared_cta_b64 "mbarrier.arrive.expect_tx.release.cta.shared::cta.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " state, [mbarrier], count;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes and aligned to 8 bytes. `mbarrier` must point into shared memory.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, count: u32) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let state;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) state, in(reg64) mbarrier, in(reg32) count, options(nostack)) };
-        state
-    }
-)*)*}}
-wrap! {
-    /// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state. Later phases expect that many fewer.
-    SM80_PTX70 mbarrier_arrive_drop_nocomplete_b64 "mbarrier.arrive_drop.noComplete.b64"
-    /// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state.
-    SM80_PTX70 mbarrier_arrive_nocomplete_b64 "mbarrier.arrive.noComplete.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " state, [mbarrier], count;`")]
+    #[doc = concat!("`", $opcode, " state, [mbarrier];`")]
     ///
     /// # Safety
     /// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, count: u32) -> u64
+    pub unsafe fn $name(mbarrier: *mut u64) -> u64
     where for<'a> Has<{ $needs }>: $needs {
         let state;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) state, in(reg32) in_shared(mbarrier), in(reg32) count, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) state, in(reg32) in_shared(mbarrier), options(nostack)) };
         state
     }
 )*)*}}
 wrap! {
-    /// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state. Later phases expect that many fewer.
-    SM80_PTX80 mbarrier_arrive_drop_nocomplete_release_cta_shared_cta_b64 "mbarrier.arrive_drop.noComplete.release.cta.shared::cta.b64"
-    SM80_PTX70 mbarrier_arrive_drop_nocomplete_shared_b64 "mbarrier.arrive_drop.noComplete.shared.b64"
-    /// Arrives at `mbarrier` `count` times and returns its earlier state. Later phases expect that many fewer.
-    SM90_PTX78 mbarrier_arrive_drop_shared_cta_b64_count "mbarrier.arrive_drop.shared::cta.b64"
-    /// Arrives at `mbarrier` `count` times, which must not end the phase, and returns its earlier state.
-    SM80_PTX80 mbarrier_arrive_nocomplete_release_cta_shared_cta_b64 "mbarrier.arrive.noComplete.release.cta.shared::cta.b64"
-    SM80_PTX70 mbarrier_arrive_nocomplete_shared_b64 "mbarrier.arrive.noComplete.shared.b64"
-    /// Arrives at `mbarrier` `count` times and returns its earlier state.
-    SM90_PTX78 mbarrier_arrive_shared_cta_b64_count "mbarrier.arrive.shared::cta.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " _, [mbarrier];`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " _, [{0}];"), in(reg32) in_shared(mbarrier), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer.
-    SM90_PTX86 mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64 "mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64"
-    SM90_PTX86 mbarrier_arrive_drop_relaxed_cta_shared_cluster_b64 "mbarrier.arrive_drop.relaxed.cta.shared::cluster.b64"
-    /// Arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer.
-    SM90_PTX80 mbarrier_arrive_drop_release_cluster_shared_cluster_b64 "mbarrier.arrive_drop.release.cluster.shared::cluster.b64"
-    SM90_PTX80 mbarrier_arrive_drop_release_cta_shared_cluster_b64 "mbarrier.arrive_drop.release.cta.shared::cluster.b64"
-    /// Arrives at `mbarrier`, which may be in another block.
-    SM90_PTX86 mbarrier_arrive_relaxed_cluster_shared_cluster_b64 "mbarrier.arrive.relaxed.cluster.shared::cluster.b64"
-    SM90_PTX86 mbarrier_arrive_relaxed_cta_shared_cluster_b64 "mbarrier.arrive.relaxed.cta.shared::cluster.b64"
-    /// Arrives at `mbarrier`, which may be in another block.
-    SM90_PTX80 mbarrier_arrive_release_cluster_shared_cluster_b64 "mbarrier.arrive.release.cluster.shared::cluster.b64"
-    SM90_PTX80 mbarrier_arrive_release_cta_shared_cluster_b64 "mbarrier.arrive.release.cta.shared::cluster.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " _, [mbarrier], count;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, count: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " _, [{0}], {1};"),
-            in(reg32) in_shared(mbarrier), in(reg32) count, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Arrives `count` times at `mbarrier`, which may be in another block. Later phases expect that many fewer.
-    SM90_PTX86 mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64_count "mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64"
-    SM90_PTX86 mbarrier_arrive_drop_relaxed_cta_shared_cluster_b64_count "mbarrier.arrive_drop.relaxed.cta.shared::cluster.b64"
-    /// Arrives `count` times at `mbarrier`, which may be in another block. Later phases expect that many fewer.
-    SM90_PTX80 mbarrier_arrive_drop_release_cluster_shared_cluster_b64_count "mbarrier.arrive_drop.release.cluster.shared::cluster.b64"
-    SM90_PTX80 mbarrier_arrive_drop_release_cta_shared_cluster_b64_count "mbarrier.arrive_drop.release.cta.shared::cluster.b64"
-    /// Arrives `count` times at `mbarrier`, which may be in another block.
-    SM90_PTX86 mbarrier_arrive_relaxed_cluster_shared_cluster_b64_count "mbarrier.arrive.relaxed.cluster.shared::cluster.b64"
-    SM90_PTX86 mbarrier_arrive_relaxed_cta_shared_cluster_b64_count "mbarrier.arrive.relaxed.cta.shared::cluster.b64"
-    /// Arrives `count` times at `mbarrier`, which may be in another block.
-    SM90_PTX80 mbarrier_arrive_release_cluster_shared_cluster_b64_count "mbarrier.arrive.release.cluster.shared::cluster.b64"
-    SM90_PTX80 mbarrier_arrive_release_cta_shared_cluster_b64_count "mbarrier.arrive.release.cta.shared::cluster.b64"
+    /// Arrives at `mbarrier`, and returns its earlier state.
+    SM80_PTX70 mbarrier_arrive_shared_b64 "mbarrier.arrive.shared.b64"
+    /// Arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
+    SM80_PTX70 mbarrier_arrive_drop_shared_b64 "mbarrier.arrive_drop.shared.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -216,71 +461,18 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
-    SM90_PTX86 mbarrier_arrive_drop_relaxed_cluster_shared_cta_b64 "mbarrier.arrive_drop.relaxed.cluster.shared::cta.b64"
-    SM90_PTX86 mbarrier_arrive_drop_relaxed_cta_shared_cta_b64 "mbarrier.arrive_drop.relaxed.cta.shared::cta.b64"
-    /// Arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
-    SM90_PTX80 mbarrier_arrive_drop_release_cluster_shared_cta_b64 "mbarrier.arrive_drop.release.cluster.shared::cta.b64"
-    SM80_PTX80 mbarrier_arrive_drop_release_cta_shared_cta_b64 "mbarrier.arrive_drop.release.cta.shared::cta.b64"
     /// Arrives at `mbarrier`, and returns its earlier state.
     SM90_PTX86 mbarrier_arrive_relaxed_cluster_shared_cta_b64 "mbarrier.arrive.relaxed.cluster.shared::cta.b64"
     SM90_PTX86 mbarrier_arrive_relaxed_cta_shared_cta_b64 "mbarrier.arrive.relaxed.cta.shared::cta.b64"
     /// Arrives at `mbarrier`, and returns its earlier state.
     SM90_PTX80 mbarrier_arrive_release_cluster_shared_cta_b64 "mbarrier.arrive.release.cluster.shared::cta.b64"
     SM80_PTX80 mbarrier_arrive_release_cta_shared_cta_b64 "mbarrier.arrive.release.cta.shared::cta.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " state, [mbarrier], count;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, count: u32) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let state;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}], {2};"),
-            out(reg64) state, in(reg32) in_shared(mbarrier), in(reg32) count, options(nostack)) };
-        state
-    }
-)*)*}}
-wrap! {
-    /// Arrives `count` times at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
-    SM90_PTX86 mbarrier_arrive_drop_relaxed_cluster_shared_cta_b64_count "mbarrier.arrive_drop.relaxed.cluster.shared::cta.b64"
-    SM90_PTX86 mbarrier_arrive_drop_relaxed_cta_shared_cta_b64_count "mbarrier.arrive_drop.relaxed.cta.shared::cta.b64"
-    /// Arrives `count` times at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
-    SM90_PTX80 mbarrier_arrive_drop_release_cluster_shared_cta_b64_count "mbarrier.arrive_drop.release.cluster.shared::cta.b64"
-    SM90_PTX80 mbarrier_arrive_drop_release_cta_shared_cta_b64_count "mbarrier.arrive_drop.release.cta.shared::cta.b64"
-    /// Arrives `count` times at `mbarrier`, and returns its earlier state.
-    SM90_PTX86 mbarrier_arrive_relaxed_cluster_shared_cta_b64_count "mbarrier.arrive.relaxed.cluster.shared::cta.b64"
-    SM90_PTX86 mbarrier_arrive_relaxed_cta_shared_cta_b64_count "mbarrier.arrive.relaxed.cta.shared::cta.b64"
-    /// Arrives `count` times at `mbarrier`, and returns its earlier state.
-    SM90_PTX80 mbarrier_arrive_release_cluster_shared_cta_b64_count "mbarrier.arrive.release.cluster.shared::cta.b64"
-    SM90_PTX80 mbarrier_arrive_release_cta_shared_cta_b64_count "mbarrier.arrive.release.cta.shared::cta.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " state, [mbarrier];`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let state;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) state, in(reg32) in_shared(mbarrier), options(nostack)) };
-        state
-    }
-)*)*}}
-wrap! {
     /// Arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
-    SM80_PTX70 mbarrier_arrive_drop_shared_b64 "mbarrier.arrive_drop.shared.b64"
-    /// Arrives at `mbarrier`, and returns its earlier state.
-    SM80_PTX70 mbarrier_arrive_shared_b64 "mbarrier.arrive.shared.b64"
+    SM90_PTX86 mbarrier_arrive_drop_relaxed_cluster_shared_cta_b64 "mbarrier.arrive_drop.relaxed.cluster.shared::cta.b64"
+    SM90_PTX86 mbarrier_arrive_drop_relaxed_cta_shared_cta_b64 "mbarrier.arrive_drop.relaxed.cta.shared::cta.b64"
+    /// Arrives at `mbarrier`, and returns its earlier state. Later phases expect that many fewer.
+    SM90_PTX80 mbarrier_arrive_drop_release_cluster_shared_cta_b64 "mbarrier.arrive_drop.release.cluster.shared::cta.b64"
+    SM80_PTX80 mbarrier_arrive_drop_release_cta_shared_cta_b64 "mbarrier.arrive_drop.release.cta.shared::cta.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -376,280 +568,88 @@ where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
     unsafe { ptx!("mbarrier.inval.shared.b64 [{0}];", in(reg32) in_shared(mbarrier), options(nostack)) };
 }
 
-/// Returns how many arrivals were still expected in `state`, which a `noComplete` arrival returned.
-///
-/// `mbarrier.pending_count.b64 count, state;`
-#[inline(always)]
-pub fn mbarrier_pending_count_b64(state: u64) -> u32
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    let count;
-    unsafe { ptx!("mbarrier.pending_count.b64 {0}, {1};",
-        out(reg32) count, in(reg64) state, options(pure, nomem, nostack)) };
-    count
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " _, [mbarrier], bytes;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, bytes: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " _, [{0}], {1};"),
+            in(reg32) in_shared(mbarrier), in(reg32) bytes, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block.
+    SM90_PTX86 mbarrier_arrive_expect_tx_relaxed_cluster_shared_cluster_b64 "mbarrier.arrive.expect_tx.relaxed.cluster.shared::cluster.b64"
+    SM90_PTX86 mbarrier_arrive_expect_tx_relaxed_cta_shared_cluster_b64 "mbarrier.arrive.expect_tx.relaxed.cta.shared::cluster.b64"
+    /// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block.
+    SM90_PTX80 mbarrier_arrive_expect_tx_release_cluster_shared_cluster_b64 "mbarrier.arrive.expect_tx.release.cluster.shared::cluster.b64"
+    SM90_PTX80 mbarrier_arrive_expect_tx_release_cta_shared_cluster_b64 "mbarrier.arrive.expect_tx.release.cta.shared::cluster.b64"
+    /// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer.
+    SM90_PTX86 mbarrier_arrive_drop_expect_tx_relaxed_cluster_shared_cluster_b64 "mbarrier.arrive_drop.expect_tx.relaxed.cluster.shared::cluster.b64"
+    SM90_PTX86 mbarrier_arrive_drop_expect_tx_relaxed_cta_shared_cluster_b64 "mbarrier.arrive_drop.expect_tx.relaxed.cta.shared::cluster.b64"
+    /// Expects `bytes` more bytes, then arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer.
+    SM90_PTX80 mbarrier_arrive_drop_expect_tx_release_cluster_shared_cluster_b64 "mbarrier.arrive_drop.expect_tx.release.cluster.shared::cluster.b64"
+    SM90_PTX80 mbarrier_arrive_drop_expect_tx_release_cta_shared_cluster_b64 "mbarrier.arrive_drop.expect_tx.release.cta.shared::cluster.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " ended, [mbarrier], state;`")]
+    #[doc = concat!("`", $opcode, " _, [mbarrier], count;`")]
     ///
     /// # Safety
-    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
+    /// `mbarrier` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, state: u64) -> bool
+    pub unsafe fn $name(mbarrier: *mut u64, count: u32)
     where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u32;
-        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}"),
-            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg64) state, options(nostack)) };
-        let ended = wide_0_ != 0;
-        ended
+        unsafe { ptx!(concat!($opcode, " _, [{0}], {1};"),
+            in(reg32) in_shared(mbarrier), in(reg32) count, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Tests whether the phase of `mbarrier` that `state` is from has ended.
-    SM90_PTX80 mbarrier_test_wait_acquire_cluster_shared_cta_b64 "mbarrier.test_wait.acquire.cluster.shared::cta.b64"
-    SM80_PTX80 mbarrier_test_wait_acquire_cta_shared_cta_b64 "mbarrier.test_wait.acquire.cta.shared::cta.b64"
-    SM80_PTX78 mbarrier_test_wait_shared_cta_b64 "mbarrier.test_wait.shared::cta.b64"
-    /// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does.
-    SM90_PTX80 mbarrier_try_wait_acquire_cluster_shared_cta_b64 "mbarrier.try_wait.acquire.cluster.shared::cta.b64"
-    SM90_PTX80 mbarrier_try_wait_acquire_cta_shared_cta_b64 "mbarrier.try_wait.acquire.cta.shared::cta.b64"
-    SM90_PTX78 mbarrier_try_wait_shared_cta_b64 "mbarrier.try_wait.shared::cta.b64"
-}
-
-/// Tests whether the phase of `mbarrier` that `state` is from has ended.
-///
-/// `mbarrier.test_wait.b64 ended, [mbarrier], state;`
-///
-/// # Safety
-/// `mbarrier` must be valid for writes and aligned to 8 bytes. `mbarrier` must point into shared memory.
-#[inline(always)]
-pub unsafe fn mbarrier_test_wait_b64(mbarrier: *mut u64, state: u64) -> bool
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    let wide_0_: u32;
-    unsafe { ptx!("{{ .reg .pred ended_; mbarrier.test_wait.b64 ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}",
-        out(reg32) wide_0_, in(reg64) mbarrier, in(reg64) state, options(nostack)) };
-    let ended = wide_0_ != 0;
-    ended
+    /// Arrives `count` times at `mbarrier`, which may be in another block.
+    SM90_PTX86 mbarrier_arrive_relaxed_cluster_shared_cluster_b64_count "mbarrier.arrive.relaxed.cluster.shared::cluster.b64"
+    SM90_PTX86 mbarrier_arrive_relaxed_cta_shared_cluster_b64_count "mbarrier.arrive.relaxed.cta.shared::cluster.b64"
+    /// Arrives `count` times at `mbarrier`, which may be in another block.
+    SM90_PTX80 mbarrier_arrive_release_cluster_shared_cluster_b64_count "mbarrier.arrive.release.cluster.shared::cluster.b64"
+    SM90_PTX80 mbarrier_arrive_release_cta_shared_cluster_b64_count "mbarrier.arrive.release.cta.shared::cluster.b64"
+    /// Arrives `count` times at `mbarrier`, which may be in another block. Later phases expect that many fewer.
+    SM90_PTX86 mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64_count "mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64"
+    SM90_PTX86 mbarrier_arrive_drop_relaxed_cta_shared_cluster_b64_count "mbarrier.arrive_drop.relaxed.cta.shared::cluster.b64"
+    /// Arrives `count` times at `mbarrier`, which may be in another block. Later phases expect that many fewer.
+    SM90_PTX80 mbarrier_arrive_drop_release_cluster_shared_cluster_b64_count "mbarrier.arrive_drop.release.cluster.shared::cluster.b64"
+    SM90_PTX80 mbarrier_arrive_drop_release_cta_shared_cluster_b64_count "mbarrier.arrive_drop.release.cta.shared::cluster.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " ended, [mbarrier], parity;`")]
+    #[doc = concat!("`", $opcode, " _, [mbarrier];`")]
     ///
     /// # Safety
-    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
+    /// `mbarrier` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, parity: u32) -> bool
+    pub unsafe fn $name(mbarrier: *mut u64)
     where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u32;
-        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}"),
-            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg32) parity, options(nostack)) };
-        let ended = wide_0_ != 0;
-        ended
+        unsafe { ptx!(concat!($opcode, " _, [{0}];"), in(reg32) in_shared(mbarrier), options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Tests whether the phase of `mbarrier` with this `parity` has ended.
-    SM90_PTX80 mbarrier_test_wait_parity_acquire_cluster_shared_cta_b64 "mbarrier.test_wait.parity.acquire.cluster.shared::cta.b64"
-    SM80_PTX80 mbarrier_test_wait_parity_acquire_cta_shared_cta_b64 "mbarrier.test_wait.parity.acquire.cta.shared::cta.b64"
-    SM80_PTX78 mbarrier_test_wait_parity_shared_cta_b64 "mbarrier.test_wait.parity.shared::cta.b64"
-    /// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does.
-    SM90_PTX80 mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64 "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64"
-    SM90_PTX80 mbarrier_try_wait_parity_acquire_cta_shared_cta_b64 "mbarrier.try_wait.parity.acquire.cta.shared::cta.b64"
-    SM90_PTX78 mbarrier_try_wait_parity_shared_cta_b64 "mbarrier.try_wait.parity.shared::cta.b64"
-}
-
-/// Tests whether the phase of `mbarrier` with this `parity` has ended.
-///
-/// `mbarrier.test_wait.parity.b64 ended, [mbarrier], parity;`
-///
-/// # Safety
-/// `mbarrier` must be valid for writes and aligned to 8 bytes. `mbarrier` must point into shared memory.
-#[inline(always)]
-pub unsafe fn mbarrier_test_wait_parity_b64(mbarrier: *mut u64, parity: u32) -> bool
-where for<'a> Has<{ SM80_PTX71 }>: SM80_PTX71 {
-    let wide_0_: u32;
-    unsafe { ptx!("{{ .reg .pred ended_; mbarrier.test_wait.parity.b64 ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}",
-        out(reg32) wide_0_, in(reg64) mbarrier, in(reg32) parity, options(nostack)) };
-    let ended = wide_0_ != 0;
-    ended
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " ended, [mbarrier], parity;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, parity: u32) -> bool
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u32;
-        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}"),
-            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg32) parity, options(readonly, nostack)) };
-        let ended = wide_0_ != 0;
-        ended
-    }
-)*)*}}
-wrap! {
-    /// Tests whether the phase of `mbarrier` with this `parity` has ended.
-    SM90_PTX86 mbarrier_test_wait_parity_relaxed_cluster_shared_cta_b64 "mbarrier.test_wait.parity.relaxed.cluster.shared::cta.b64"
-    SM90_PTX86 mbarrier_test_wait_parity_relaxed_cta_shared_cta_b64 "mbarrier.test_wait.parity.relaxed.cta.shared::cta.b64"
-    /// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does.
-    SM90_PTX86 mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64 "mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64"
-    SM90_PTX86 mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64 "mbarrier.try_wait.parity.relaxed.cta.shared::cta.b64"
-}
-
-/// Tests whether the phase of `mbarrier` with this `parity` has ended.
-///
-/// `mbarrier.test_wait.parity.shared.b64 ended, [mbarrier], parity;`
-///
-/// # Safety
-/// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn mbarrier_test_wait_parity_shared_b64(mbarrier: *mut u64, parity: u32) -> bool
-where for<'a> Has<{ SM80_PTX71 }>: SM80_PTX71 {
-    let wide_0_: u32;
-    unsafe { ptx!("{{ .reg .pred ended_; mbarrier.test_wait.parity.shared.b64 ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}",
-        out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg32) parity, options(nostack)) };
-    let ended = wide_0_ != 0;
-    ended
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " ended, [mbarrier], state;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, state: u64) -> bool
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u32;
-        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}"),
-            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg64) state, options(readonly, nostack)) };
-        let ended = wide_0_ != 0;
-        ended
-    }
-)*)*}}
-wrap! {
-    /// Tests whether the phase of `mbarrier` that `state` is from has ended.
-    SM90_PTX86 mbarrier_test_wait_relaxed_cluster_shared_cta_b64 "mbarrier.test_wait.relaxed.cluster.shared::cta.b64"
-    SM90_PTX86 mbarrier_test_wait_relaxed_cta_shared_cta_b64 "mbarrier.test_wait.relaxed.cta.shared::cta.b64"
-    /// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does.
-    SM90_PTX86 mbarrier_try_wait_relaxed_cluster_shared_cta_b64 "mbarrier.try_wait.relaxed.cluster.shared::cta.b64"
-    SM90_PTX86 mbarrier_try_wait_relaxed_cta_shared_cta_b64 "mbarrier.try_wait.relaxed.cta.shared::cta.b64"
-}
-
-/// Tests whether the phase of `mbarrier` that `state` is from has ended.
-///
-/// `mbarrier.test_wait.shared.b64 ended, [mbarrier], state;`
-///
-/// # Safety
-/// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn mbarrier_test_wait_shared_b64(mbarrier: *mut u64, state: u64) -> bool
-where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
-    let wide_0_: u32;
-    unsafe { ptx!("{{ .reg .pred ended_; mbarrier.test_wait.shared.b64 ended_, [{1}], {2}; selp.b32 {0}, 1, 0, ended_; }}",
-        out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg64) state, options(nostack)) };
-    let ended = wide_0_ != 0;
-    ended
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " ended, [mbarrier], state, nanoseconds;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, state: u64, nanoseconds: u32) -> bool
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u32;
-        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}, {3}; selp.b32 {0}, 1, 0, ended_; }}"),
-            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg64) state, in(reg32) nanoseconds, options(nostack)) };
-        let ended = wide_0_ != 0;
-        ended
-    }
-)*)*}}
-wrap! {
-    /// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about `nanoseconds`.
-    SM90_PTX80 mbarrier_try_wait_acquire_cluster_shared_cta_b64_timed "mbarrier.try_wait.acquire.cluster.shared::cta.b64"
-    SM90_PTX80 mbarrier_try_wait_acquire_cta_shared_cta_b64_timed "mbarrier.try_wait.acquire.cta.shared::cta.b64"
-    SM90_PTX78 mbarrier_try_wait_shared_cta_b64_timed "mbarrier.try_wait.shared::cta.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " ended, [mbarrier], parity, nanoseconds;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, parity: u32, nanoseconds: u32) -> bool
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u32;
-        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}, {3}; selp.b32 {0}, 1, 0, ended_; }}"),
-            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg32) parity, in(reg32) nanoseconds, options(nostack)) };
-        let ended = wide_0_ != 0;
-        ended
-    }
-)*)*}}
-wrap! {
-    /// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`.
-    SM90_PTX80 mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_timed "mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64"
-    SM90_PTX80 mbarrier_try_wait_parity_acquire_cta_shared_cta_b64_timed "mbarrier.try_wait.parity.acquire.cta.shared::cta.b64"
-    SM90_PTX78 mbarrier_try_wait_parity_shared_cta_b64_timed "mbarrier.try_wait.parity.shared::cta.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " ended, [mbarrier], parity, nanoseconds;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, parity: u32, nanoseconds: u32) -> bool
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u32;
-        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}, {3}; selp.b32 {0}, 1, 0, ended_; }}"),
-            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg32) parity, in(reg32) nanoseconds, options(readonly, nostack)) };
-        let ended = wide_0_ != 0;
-        ended
-    }
-)*)*}}
-wrap! {
-    /// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about `nanoseconds`.
-    SM90_PTX86 mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64_timed "mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64"
-    SM90_PTX86 mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64_timed "mbarrier.try_wait.parity.relaxed.cta.shared::cta.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " ended, [mbarrier], state, nanoseconds;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared::cta memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, state: u64, nanoseconds: u32) -> bool
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u32;
-        unsafe { ptx!(concat!("{{ .reg .pred ended_; ", $opcode, " ended_, [{1}], {2}, {3}; selp.b32 {0}, 1, 0, ended_; }}"),
-            out(reg32) wide_0_, in(reg32) in_shared(mbarrier), in(reg64) state, in(reg32) nanoseconds, options(readonly, nostack)) };
-        let ended = wide_0_ != 0;
-        ended
-    }
-)*)*}}
-wrap! {
-    /// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about `nanoseconds`.
-    SM90_PTX86 mbarrier_try_wait_relaxed_cluster_shared_cta_b64_timed "mbarrier.try_wait.relaxed.cluster.shared::cta.b64"
-    SM90_PTX86 mbarrier_try_wait_relaxed_cta_shared_cta_b64_timed "mbarrier.try_wait.relaxed.cta.shared::cta.b64"
+    /// Arrives at `mbarrier`, which may be in another block.
+    SM90_PTX86 mbarrier_arrive_relaxed_cluster_shared_cluster_b64 "mbarrier.arrive.relaxed.cluster.shared::cluster.b64"
+    SM90_PTX86 mbarrier_arrive_relaxed_cta_shared_cluster_b64 "mbarrier.arrive.relaxed.cta.shared::cluster.b64"
+    /// Arrives at `mbarrier`, which may be in another block.
+    SM90_PTX80 mbarrier_arrive_release_cluster_shared_cluster_b64 "mbarrier.arrive.release.cluster.shared::cluster.b64"
+    SM90_PTX80 mbarrier_arrive_release_cta_shared_cluster_b64 "mbarrier.arrive.release.cta.shared::cluster.b64"
+    /// Arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer.
+    SM90_PTX86 mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64 "mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64"
+    SM90_PTX86 mbarrier_arrive_drop_relaxed_cta_shared_cluster_b64 "mbarrier.arrive_drop.relaxed.cta.shared::cluster.b64"
+    /// Arrives at `mbarrier`, which may be in another block. Later phases expect that many fewer.
+    SM90_PTX80 mbarrier_arrive_drop_release_cluster_shared_cluster_b64 "mbarrier.arrive_drop.release.cluster.shared::cluster.b64"
+    SM90_PTX80 mbarrier_arrive_drop_release_cta_shared_cluster_b64 "mbarrier.arrive_drop.release.cta.shared::cluster.b64"
 }

@@ -92,59 +92,6 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SELECTOR: u32>(a: [u32; 4], b: [u32; 4], c: [i32; 4], metadata: u32) -> [i32; 4]
-    where for<'a> Has<{ $needs }>: $needs, U32<SELECTOR>: U32_0_TO_0 {
-        let mut d: [i32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {{{12}, {13}, {14}, {15}}}, {16}, {17};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) metadata, const SELECTOR, options(nomem, nostack)) };
-        converge();
-        d
-    }
-)*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that `metadata` marks as non-zero, and `selector` says which threads give the metadata.
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b, c, metadata, selector;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const SELECTOR: u32>(a: [u32; 2], b: [u32; 2], c: [u32; 2], metadata: u32) -> [u32; 2]
     where for<'a> Has<{ $needs }>: $needs, U32<SELECTOR>: U32_0_TO_3 {
         let mut d: [u32; 2] = unsafe { zeroed() };
@@ -168,50 +115,42 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SELECTOR: u32>(a: [u32; 2], b: [u32; 2], c: [f32; 4], metadata: u32) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs, U32<SELECTOR>: U32_0_TO_3 {
-        let mut d: [f32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {12}, {13};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) b[0], in(reg32) b[1], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) metadata, const SELECTOR, options(nomem, nostack)) };
+    pub unsafe fn $name<const SELECTOR: u32>(a: [u32; 4], b: [u32; 4], c: [u32; 2], metadata: u32) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs, U32<SELECTOR>: U32_0_TO_0 {
+        let mut d: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {{{2}, {3}, {4}, {5}}}, {{{6}, {7}, {8}, {9}}}, {{{10}, {11}}}, {12}, {13};"),
+            out(reg32) d[0], out(reg32) d[1], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) c[0], in(reg32) c[1], in(reg32) metadata, const SELECTOR, options(nomem, nostack)) };
         converge();
         d
     }
 )*)*}}
 wrap! {
     /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that `metadata` marks as non-zero, and `selector` says which threads give the metadata.
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32 "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32 "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32 "mma.sp::ordered_metadata.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32 "mma.sp.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32 "mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32 "mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b, c, metadata, selector;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SELECTOR: u32>(a: [u32; 4], b: [u32; 4], c: [f32; 4], metadata: u32) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs, U32<SELECTOR>: U32_0_TO_1 {
-        let mut d: [f32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {{{12}, {13}, {14}, {15}}}, {16}, {17};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) metadata, const SELECTOR, options(nomem, nostack)) };
-        converge();
-        d
-    }
-)*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that `metadata` marks as non-zero, and `selector` says which threads give the metadata.
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32 "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32 "mma.sp.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32 "mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32 "mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e2m1.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e2m3.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e3m2.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e4m3.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e5m2.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e2m1.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e2m3.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e3m2.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e4m3.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e5m2.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e2m1.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e2m3.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e3m2.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e4m3.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e5m2.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e2m1.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e2m3.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e3m2.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e4m3.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e5m2.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e2m1.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e2m3.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e3m2.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e4m3.f16"
+    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e5m2.f16"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -245,9 +184,9 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SELECTOR: u32>(a: [u32; 2], b: [u32; 2], c: [i32; 4], metadata: u32) -> [i32; 4]
-    where for<'a> Has<{ $needs }>: $needs, U32<SELECTOR>: U32_0_TO_1 {
-        let mut d: [i32; 4] = unsafe { zeroed() };
+    pub unsafe fn $name<const SELECTOR: u32>(a: [u32; 2], b: [u32; 2], c: [f32; 4], metadata: u32) -> [f32; 4]
+    where for<'a> Has<{ $needs }>: $needs, U32<SELECTOR>: U32_0_TO_3 {
+        let mut d: [f32; 4] = unsafe { zeroed() };
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {12}, {13};"),
             out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) b[0], in(reg32) b[1], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) metadata, const SELECTOR, options(nomem, nostack)) };
         converge();
@@ -256,38 +195,12 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 )*)*}}
 wrap! {
     /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that `metadata` marks as non-zero, and `selector` says which threads give the metadata.
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32"
-    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32"
-    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32 "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32 "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32 "mma.sp::ordered_metadata.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32 "mma.sp.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32 "mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32 "mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -352,83 +265,204 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SELECTOR: u32>(a: [u32; 4], b: [u32; 4], c: [u32; 2], metadata: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs, U32<SELECTOR>: U32_0_TO_0 {
-        let mut d: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {{{2}, {3}, {4}, {5}}}, {{{6}, {7}, {8}, {9}}}, {{{10}, {11}}}, {12}, {13};"),
-            out(reg32) d[0], out(reg32) d[1], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) c[0], in(reg32) c[1], in(reg32) metadata, const SELECTOR, options(nomem, nostack)) };
+    pub unsafe fn $name<const SELECTOR: u32>(a: [u32; 4], b: [u32; 4], c: [f32; 4], metadata: u32) -> [f32; 4]
+    where for<'a> Has<{ $needs }>: $needs, U32<SELECTOR>: U32_0_TO_1 {
+        let mut d: [f32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {{{12}, {13}, {14}, {15}}}, {16}, {17};"),
+            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) metadata, const SELECTOR, options(nomem, nostack)) };
         converge();
         d
     }
 )*)*}}
 wrap! {
     /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that `metadata` marks as non-zero, and `selector` says which threads give the metadata.
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e2m1.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e2m3.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e3m2.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e4m3.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e5m2.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e2m1.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e2m3.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e3m2.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e4m3.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e5m2.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e2m1.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e2m3.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e3m2.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e4m3.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e5m2.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e2m1.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e2m3.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e3m2.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e4m3.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e5m2.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e2m1.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e2m3.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e3m2.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e4m3.f16"
-    SM120F_PTX87 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e5m2.f16"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32 "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32 "mma.sp.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32 "mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32 "mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
+    #[doc = concat!("`", $opcode, " d, a, b, c, metadata, selector;`")]
     ///
     /// # Safety
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(a: [u32; 2], b: u32, c: [i32; 4]) -> [i32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
+    pub unsafe fn $name<const SELECTOR: u32>(a: [u32; 2], b: [u32; 2], c: [i32; 4], metadata: u32) -> [i32; 4]
+    where for<'a> Has<{ $needs }>: $needs, U32<SELECTOR>: U32_0_TO_1 {
         let mut d: [i32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}}}, {{{7}, {8}, {9}, {10}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) b, in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], options(nomem, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {12}, {13};"),
+            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) b[0], in(reg32) b[1], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) metadata, const SELECTOR, options(nomem, nostack)) };
         converge();
         d
     }
 )*)*}}
 wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
-    SM80_PTX71 mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_and_popc "mma.sync.aligned.m16n8k128.row.col.s32.b1.b1.s32.and.popc"
-    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive or.
-    SM80_PTX70 mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc "mma.sync.aligned.m16n8k128.row.col.s32.b1.b1.s32.xor.popc"
-    /// Returns this thread's fragment of `a` × `b` + `c`.
-    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_s32_s8_s8_s32 "mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_s32_s8_u8_s32 "mma.sync.aligned.m16n8k16.row.col.s32.s8.u8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_s32_u8_s8_s32 "mma.sync.aligned.m16n8k16.row.col.s32.u8.s8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_s32_u8_u8_s32 "mma.sync.aligned.m16n8k16.row.col.s32.u8.u8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_s8_s32 "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.s8.s8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_u8_s32 "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.s8.u8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_s8_s32 "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.u8.s8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_u8_s32 "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.u8.u8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_s4_s4_s32 "mma.sync.aligned.m16n8k32.row.col.s32.s4.s4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_s4_u4_s32 "mma.sync.aligned.m16n8k32.row.col.s32.s4.u4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_u4_s4_s32 "mma.sync.aligned.m16n8k32.row.col.s32.u4.s4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_u4_u4_s32 "mma.sync.aligned.m16n8k32.row.col.s32.u4.u4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_s4_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s4.s4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_u4_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s4.u4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_s4_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u4.s4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_u4_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u4.u4.s32"
+    /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that `metadata` marks as non-zero, and `selector` says which threads give the metadata.
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32 "mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b, c, metadata, selector;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SELECTOR: u32>(a: [u32; 4], b: [u32; 4], c: [i32; 4], metadata: u32) -> [i32; 4]
+    where for<'a> Has<{ $needs }>: $needs, U32<SELECTOR>: U32_0_TO_0 {
+        let mut d: [i32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {{{12}, {13}, {14}, {15}}}, {16}, {17};"),
+            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) metadata, const SELECTOR, options(nomem, nostack)) };
+        converge();
+        d
+    }
+)*)*}}
+wrap! {
+    /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that `metadata` marks as non-zero, and `selector` says which threads give the metadata.
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32"
+    SM80_PTX85 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32 "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32 "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32"
+    SM80_PTX71 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32 "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b, c, scale_a, {byte_a, thread_a}, scale_b, {byte_b, thread_b};`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(a: [u32; 4], b: [u32; 2], c: [f32; 4], scale_a: u32, byte_a: u16, thread_a: u16, scale_b: u32, byte_b: u16, thread_b: u16) -> [f32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut d: [f32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{10}, {11}, {12}, {13}}}, {14}, {{{15}, {16}}}, {17}, {{{18}, {19}}};"),
+            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) b[0], in(reg32) b[1], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) scale_a, in(reg16) byte_a, in(reg16) thread_a, in(reg32) scale_b, in(reg16) byte_b, in(reg16) thread_b, options(nomem, nostack)) };
+        converge();
+        d
+    }
+)*)*}}
+wrap! {
+    /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from `scale_a` and `scale_b`, which the byte and thread numbers pick.
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m1.e2m1.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m1.e2m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m1.e3m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m1.e4m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m1.e5m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m3_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m3.e2m1.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m3_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m3.e2m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m3_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m3.e3m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m3_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m3.e4m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m3_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m3.e5m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e3m2_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e3m2.e2m1.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e3m2_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e3m2.e2m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e3m2_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e3m2.e3m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e3m2_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e3m2.e4m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e3m2_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e3m2.e5m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e4m3_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e4m3.e2m1.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e4m3_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e4m3.e2m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e4m3_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e4m3.e3m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e4m3_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e4m3.e4m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e4m3_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e4m3.e5m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e5m2_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e5m2.e2m1.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e5m2_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e5m2.e2m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e5m2_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e5m2.e3m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e5m2_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e5m2.e4m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e5m2_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e5m2.e5m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m1.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e3m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e4m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e5m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m1.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e3m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e4m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e5m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m1.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e3m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e4m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e5m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m1.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e3m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e4m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e5m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m1.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e3m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e4m3.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e5m2.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_f32_e2m1_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0"
+    SM120F_PTX87 mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3 "mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -516,6 +550,59 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(a: [u32; 2], b: [u32; 2], c: [u32; 4]) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut d: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}, {7}}}, {{{8}, {9}, {10}, {11}}};"),
+            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) b[0], in(reg32) b[1], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], options(nomem, nostack)) };
+        converge();
+        d
+    }
+)*)*}}
+wrap! {
+    /// Returns this thread's fragment of `a` × `b` + `c`. The warp computes four such products, one for each pair of quads.
+    SM70_PTX64 mma_sync_aligned_m8n8k4_col_col_f16_f16_f16_f16 "mma.sync.aligned.m8n8k4.col.col.f16.f16.f16.f16"
+    SM70_PTX64 mma_sync_aligned_m8n8k4_col_row_f16_f16_f16_f16 "mma.sync.aligned.m8n8k4.col.row.f16.f16.f16.f16"
+    SM70_PTX64 mma_sync_aligned_m8n8k4_row_col_f16_f16_f16_f16 "mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16"
+    SM70_PTX64 mma_sync_aligned_m8n8k4_row_row_f16_f16_f16_f16 "mma.sync.aligned.m8n8k4.row.row.f16.f16.f16.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(a: [u32; 2], b: u32, c: [f32; 4]) -> [f32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut d: [f32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}}}, {{{7}, {8}, {9}, {10}}};"),
+            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) b, in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], options(nomem, nostack)) };
+        converge();
+        d
+    }
+)*)*}}
+wrap! {
+    /// Returns this thread's fragment of `a` × `b` + `c`.
+    SM89_PTX87 mma_sync_aligned_m16n8k16_row_col_f32_e4m3_e4m3_f32 "mma.sync.aligned.m16n8k16.row.col.f32.e4m3.e4m3.f32"
+    SM89_PTX87 mma_sync_aligned_m16n8k16_row_col_f32_e4m3_e5m2_f32 "mma.sync.aligned.m16n8k16.row.col.f32.e4m3.e5m2.f32"
+    SM89_PTX87 mma_sync_aligned_m16n8k16_row_col_f32_e5m2_e4m3_f32 "mma.sync.aligned.m16n8k16.row.col.f32.e5m2.e4m3.f32"
+    SM89_PTX87 mma_sync_aligned_m16n8k16_row_col_f32_e5m2_e5m2_f32 "mma.sync.aligned.m16n8k16.row.col.f32.e5m2.e5m2.f32"
+    SM80_PTX70 mma_sync_aligned_m16n8k4_row_col_f32_tf32_tf32_f32 "mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32"
+    SM80_PTX70 mma_sync_aligned_m16n8k8_row_col_f32_bf16_bf16_f32 "mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32"
+    SM75_PTX65 mma_sync_aligned_m16n8k8_row_col_f32_f16_f16_f32 "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: [u32; 4], b: [u32; 2], c: [f32; 4]) -> [f32; 4]
     where for<'a> Has<{ $needs }>: $needs {
         let mut d: [f32; 4] = unsafe { zeroed() };
@@ -559,264 +646,6 @@ wrap! {
     SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32 "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e5m2.e4m3.f32"
     SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32 "mma.sync.aligned.m16n8k32.row.col.kind::f8f6f4.f32.e5m2.e5m2.f32"
     SM80_PTX70 mma_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32 "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(a: [u32; 2], b: u32, c: [f32; 4]) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [f32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}}}, {{{7}, {8}, {9}, {10}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) b, in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], options(nomem, nostack)) };
-        converge();
-        d
-    }
-)*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`.
-    SM89_PTX87 mma_sync_aligned_m16n8k16_row_col_f32_e4m3_e4m3_f32 "mma.sync.aligned.m16n8k16.row.col.f32.e4m3.e4m3.f32"
-    SM89_PTX87 mma_sync_aligned_m16n8k16_row_col_f32_e4m3_e5m2_f32 "mma.sync.aligned.m16n8k16.row.col.f32.e4m3.e5m2.f32"
-    SM89_PTX87 mma_sync_aligned_m16n8k16_row_col_f32_e5m2_e4m3_f32 "mma.sync.aligned.m16n8k16.row.col.f32.e5m2.e4m3.f32"
-    SM89_PTX87 mma_sync_aligned_m16n8k16_row_col_f32_e5m2_e5m2_f32 "mma.sync.aligned.m16n8k16.row.col.f32.e5m2.e5m2.f32"
-    SM80_PTX70 mma_sync_aligned_m16n8k4_row_col_f32_tf32_tf32_f32 "mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32"
-    SM80_PTX70 mma_sync_aligned_m16n8k8_row_col_f32_bf16_bf16_f32 "mma.sync.aligned.m16n8k8.row.col.f32.bf16.bf16.f32"
-    SM75_PTX65 mma_sync_aligned_m16n8k8_row_col_f32_f16_f16_f32 "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32"
-}
-
-/// Returns this thread's fragment of `a` × `b` + `c`.
-///
-/// `mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 d, a, b, c;`
-///
-/// # Safety
-/// All threads of the warp that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn mma_sync_aligned_m16n8k16_row_col_f64_f64_f64_f64(a: [f64; 8], b: [f64; 4], c: [f64; 4]) -> [f64; 4]
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut d: [f64; 4] = unsafe { zeroed() };
-    unsafe { ptx!("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, {{{12}, {13}, {14}, {15}}}, {{{16}, {17}, {18}, {19}}};",
-        out(reg64) d[0], out(reg64) d[1], out(reg64) d[2], out(reg64) d[3], in(reg64) a[0], in(reg64) a[1], in(reg64) a[2], in(reg64) a[3], in(reg64) a[4], in(reg64) a[5], in(reg64) a[6], in(reg64) a[7], in(reg64) b[0], in(reg64) b[1], in(reg64) b[2], in(reg64) b[3], in(reg64) c[0], in(reg64) c[1], in(reg64) c[2], in(reg64) c[3], options(nomem, nostack)) };
-    converge();
-    d
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(a: [u32; 4], b: [u32; 2], c: [i32; 4]) -> [i32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [i32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{10}, {11}, {12}, {13}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) b[0], in(reg32) b[1], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], options(nomem, nostack)) };
-        converge();
-        d
-    }
-)*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
-    SM80_PTX71 mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_and_popc "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc"
-    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive or.
-    SM80_PTX70 mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.xor.popc"
-    /// Returns this thread's fragment of `a` × `b` + `c`.
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32 "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32 "mma.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32 "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32 "mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32 "mma.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32 "mma.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32 "mma.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32 "mma.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32 "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32 "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32 "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32"
-    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32 "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b, c, scale_a, {byte_a, thread_a}, scale_b, {byte_b, thread_b};`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(a: [u32; 4], b: [u32; 2], c: [f32; 4], scale_a: u32, byte_a: u16, thread_a: u16, scale_b: u32, byte_b: u16, thread_b: u16) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [f32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{10}, {11}, {12}, {13}}}, {14}, {{{15}, {16}}}, {17}, {{{18}, {19}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) b[0], in(reg32) b[1], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) scale_a, in(reg16) byte_a, in(reg16) thread_a, in(reg32) scale_b, in(reg16) byte_b, in(reg16) thread_b, options(nomem, nostack)) };
-        converge();
-        d
-    }
-)*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from `scale_a` and `scale_b`, which the byte and thread numbers pick.
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m1.e2m1.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m1.e2m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m1.e3m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m1.e4m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m1_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m1.e5m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m3_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m3.e2m1.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m3_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m3.e2m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m3_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m3.e3m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m3_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m3.e4m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e2m3_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e2m3.e5m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e3m2_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e3m2.e2m1.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e3m2_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e3m2.e2m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e3m2_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e3m2.e3m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e3m2_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e3m2.e4m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e3m2_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e3m2.e5m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e4m3_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e4m3.e2m1.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e4m3_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e4m3.e2m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e4m3_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e4m3.e3m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e4m3_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e4m3.e4m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e4m3_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e4m3.e5m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e5m2_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e5m2.e2m1.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e5m2_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e5m2.e2m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e5m2_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e5m2.e3m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e5m2_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e5m2.e4m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_f32_e5m2_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.f32.e5m2.e5m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m1.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e3m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e4m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e5m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m1.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e3m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e4m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e5m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m1.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e3m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e4m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e5m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m1.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e3m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e4m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e5m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m1.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e3m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e3m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e4m3_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e4m3.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e5m2_f32_ue8m0 "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e5m2.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_f32_e2m1_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.f32.e2m1.e2m1.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0 "mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0"
-    SM120F_PTX87 mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3 "mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3"
-}
-
-/// Returns this thread's fragment of `a` × `b` + `c`.
-///
-/// `mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 d, a, b, c;`
-///
-/// # Safety
-/// All threads of the warp that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn mma_sync_aligned_m16n8k4_row_col_f64_f64_f64_f64(a: [f64; 2], b: f64, c: [f64; 4]) -> [f64; 4]
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut d: [f64; 4] = unsafe { zeroed() };
-    unsafe { ptx!("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}}}, {{{7}, {8}, {9}, {10}}};",
-        out(reg64) d[0], out(reg64) d[1], out(reg64) d[2], out(reg64) d[3], in(reg64) a[0], in(reg64) a[1], in(reg64) b, in(reg64) c[0], in(reg64) c[1], in(reg64) c[2], in(reg64) c[3], options(nomem, nostack)) };
-    converge();
-    d
-}
-
-/// Returns this thread's fragment of `a` × `b` + `c`.
-///
-/// `mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 d, a, b, c;`
-///
-/// # Safety
-/// All threads of the warp that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn mma_sync_aligned_m16n8k8_row_col_f64_f64_f64_f64(a: [f64; 4], b: [f64; 2], c: [f64; 4]) -> [f64; 4]
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    let mut d: [f64; 4] = unsafe { zeroed() };
-    unsafe { ptx!("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{10}, {11}, {12}, {13}}};",
-        out(reg64) d[0], out(reg64) d[1], out(reg64) d[2], out(reg64) d[3], in(reg64) a[0], in(reg64) a[1], in(reg64) a[2], in(reg64) a[3], in(reg64) b[0], in(reg64) b[1], in(reg64) c[0], in(reg64) c[1], in(reg64) c[2], in(reg64) c[3], options(nomem, nostack)) };
-    converge();
-    d
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(a: u32, b: u32, c: [i32; 2]) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [i32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {{{2}}}, {{{3}}}, {{{4}, {5}}};"),
-            out(reg32) d[0], out(reg32) d[1], in(reg32) a, in(reg32) b, in(reg32) c[0], in(reg32) c[1], options(nomem, nostack)) };
-        converge();
-        d
-    }
-)*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
-    SM80_PTX71 mma_sync_aligned_m8n8k128_row_col_s32_b1_b1_s32_and_popc "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.and.popc"
-    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive or.
-    SM75_PTX70 mma_sync_aligned_m8n8k128_row_col_s32_b1_b1_s32_xor_popc "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.xor.popc"
-    /// Returns this thread's fragment of `a` × `b` + `c`.
-    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_s32_s8_s8_s32 "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_s32_s8_u8_s32 "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_s32_u8_s8_s32 "mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_s32_u8_u8_s32 "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_satfinite_s32_s8_s8_s32 "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.s8.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_satfinite_s32_s8_u8_s32 "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.u8.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_satfinite_s32_u8_s8_s32 "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.u8.s8.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_satfinite_s32_u8_u8_s32 "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.u8.u8.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_s32_s4_s4_s32 "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_s32_s4_u4_s32 "mma.sync.aligned.m8n8k32.row.col.s32.s4.u4.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_s32_u4_s4_s32 "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_s32_u4_u4_s32 "mma.sync.aligned.m8n8k32.row.col.s32.u4.u4.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_satfinite_s32_s4_s4_s32 "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.s4.s4.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_satfinite_s32_s4_u4_s32 "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.s4.u4.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_satfinite_s32_u4_s4_s32 "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.u4.s4.s32"
-    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_satfinite_s32_u4_u4_s32 "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.u4.u4.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(a: [u32; 2], b: [u32; 2], c: [u32; 4]) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}, {7}}}, {{{8}, {9}, {10}, {11}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) b[0], in(reg32) b[1], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], options(nomem, nostack)) };
-        converge();
-        d
-    }
-)*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`. The warp computes four such products, one for each pair of quads.
-    SM70_PTX64 mma_sync_aligned_m8n8k4_col_col_f16_f16_f16_f16 "mma.sync.aligned.m8n8k4.col.col.f16.f16.f16.f16"
-    SM70_PTX64 mma_sync_aligned_m8n8k4_col_row_f16_f16_f16_f16 "mma.sync.aligned.m8n8k4.col.row.f16.f16.f16.f16"
-    SM70_PTX64 mma_sync_aligned_m8n8k4_row_col_f16_f16_f16_f16 "mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16"
-    SM70_PTX64 mma_sync_aligned_m8n8k4_row_row_f16_f16_f16_f16 "mma.sync.aligned.m8n8k4.row.row.f16.f16.f16.f16"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -883,4 +712,175 @@ where for<'a> Has<{ SM80_PTX70 }>: SM80_PTX70 {
         out(reg64) d[0], out(reg64) d[1], in(reg64) a, in(reg64) b, in(reg64) c[0], in(reg64) c[1], options(nomem, nostack)) };
     converge();
     d
+}
+
+/// Returns this thread's fragment of `a` × `b` + `c`.
+///
+/// `mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 d, a, b, c;`
+///
+/// # Safety
+/// All threads of the warp that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn mma_sync_aligned_m16n8k4_row_col_f64_f64_f64_f64(a: [f64; 2], b: f64, c: [f64; 4]) -> [f64; 4]
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut d: [f64; 4] = unsafe { zeroed() };
+    unsafe { ptx!("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}}}, {{{7}, {8}, {9}, {10}}};",
+        out(reg64) d[0], out(reg64) d[1], out(reg64) d[2], out(reg64) d[3], in(reg64) a[0], in(reg64) a[1], in(reg64) b, in(reg64) c[0], in(reg64) c[1], in(reg64) c[2], in(reg64) c[3], options(nomem, nostack)) };
+    converge();
+    d
+}
+
+/// Returns this thread's fragment of `a` × `b` + `c`.
+///
+/// `mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 d, a, b, c;`
+///
+/// # Safety
+/// All threads of the warp that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn mma_sync_aligned_m16n8k8_row_col_f64_f64_f64_f64(a: [f64; 4], b: [f64; 2], c: [f64; 4]) -> [f64; 4]
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut d: [f64; 4] = unsafe { zeroed() };
+    unsafe { ptx!("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{10}, {11}, {12}, {13}}};",
+        out(reg64) d[0], out(reg64) d[1], out(reg64) d[2], out(reg64) d[3], in(reg64) a[0], in(reg64) a[1], in(reg64) a[2], in(reg64) a[3], in(reg64) b[0], in(reg64) b[1], in(reg64) c[0], in(reg64) c[1], in(reg64) c[2], in(reg64) c[3], options(nomem, nostack)) };
+    converge();
+    d
+}
+
+/// Returns this thread's fragment of `a` × `b` + `c`.
+///
+/// `mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 d, a, b, c;`
+///
+/// # Safety
+/// All threads of the warp that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn mma_sync_aligned_m16n8k16_row_col_f64_f64_f64_f64(a: [f64; 8], b: [f64; 4], c: [f64; 4]) -> [f64; 4]
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    let mut d: [f64; 4] = unsafe { zeroed() };
+    unsafe { ptx!("mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, {{{12}, {13}, {14}, {15}}}, {{{16}, {17}, {18}, {19}}};",
+        out(reg64) d[0], out(reg64) d[1], out(reg64) d[2], out(reg64) d[3], in(reg64) a[0], in(reg64) a[1], in(reg64) a[2], in(reg64) a[3], in(reg64) a[4], in(reg64) a[5], in(reg64) a[6], in(reg64) a[7], in(reg64) b[0], in(reg64) b[1], in(reg64) b[2], in(reg64) b[3], in(reg64) c[0], in(reg64) c[1], in(reg64) c[2], in(reg64) c[3], options(nomem, nostack)) };
+    converge();
+    d
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(a: u32, b: u32, c: [i32; 2]) -> [i32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut d: [i32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {{{2}}}, {{{3}}}, {{{4}, {5}}};"),
+            out(reg32) d[0], out(reg32) d[1], in(reg32) a, in(reg32) b, in(reg32) c[0], in(reg32) c[1], options(nomem, nostack)) };
+        converge();
+        d
+    }
+)*)*}}
+wrap! {
+    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
+    SM80_PTX71 mma_sync_aligned_m8n8k128_row_col_s32_b1_b1_s32_and_popc "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.and.popc"
+    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive or.
+    SM75_PTX70 mma_sync_aligned_m8n8k128_row_col_s32_b1_b1_s32_xor_popc "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.xor.popc"
+    /// Returns this thread's fragment of `a` × `b` + `c`.
+    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_s32_s8_s8_s32 "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_s32_s8_u8_s32 "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_s32_u8_s8_s32 "mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_s32_u8_u8_s32 "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_satfinite_s32_s8_s8_s32 "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.s8.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_satfinite_s32_s8_u8_s32 "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.u8.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_satfinite_s32_u8_s8_s32 "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.u8.s8.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k16_row_col_satfinite_s32_u8_u8_s32 "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.u8.u8.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_s32_s4_s4_s32 "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_s32_s4_u4_s32 "mma.sync.aligned.m8n8k32.row.col.s32.s4.u4.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_s32_u4_s4_s32 "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_s32_u4_u4_s32 "mma.sync.aligned.m8n8k32.row.col.s32.u4.u4.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_satfinite_s32_s4_s4_s32 "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.s4.s4.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_satfinite_s32_s4_u4_s32 "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.s4.u4.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_satfinite_s32_u4_s4_s32 "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.u4.s4.s32"
+    SM75_PTX65 mma_sync_aligned_m8n8k32_row_col_satfinite_s32_u4_u4_s32 "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.u4.u4.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(a: [u32; 2], b: u32, c: [i32; 4]) -> [i32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut d: [i32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}}}, {{{6}}}, {{{7}, {8}, {9}, {10}}};"),
+            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) b, in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], options(nomem, nostack)) };
+        converge();
+        d
+    }
+)*)*}}
+wrap! {
+    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
+    SM80_PTX71 mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_and_popc "mma.sync.aligned.m16n8k128.row.col.s32.b1.b1.s32.and.popc"
+    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive or.
+    SM80_PTX70 mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc "mma.sync.aligned.m16n8k128.row.col.s32.b1.b1.s32.xor.popc"
+    /// Returns this thread's fragment of `a` × `b` + `c`.
+    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_s32_s8_s8_s32 "mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_s32_s8_u8_s32 "mma.sync.aligned.m16n8k16.row.col.s32.s8.u8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_s32_u8_s8_s32 "mma.sync.aligned.m16n8k16.row.col.s32.u8.s8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_s32_u8_u8_s32 "mma.sync.aligned.m16n8k16.row.col.s32.u8.u8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_s8_s32 "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.s8.s8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_u8_s32 "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.s8.u8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_s8_s32 "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.u8.s8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_u8_s32 "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.u8.u8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_s4_s4_s32 "mma.sync.aligned.m16n8k32.row.col.s32.s4.s4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_s4_u4_s32 "mma.sync.aligned.m16n8k32.row.col.s32.s4.u4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_u4_s4_s32 "mma.sync.aligned.m16n8k32.row.col.s32.u4.s4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_u4_u4_s32 "mma.sync.aligned.m16n8k32.row.col.s32.u4.u4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_s4_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s4.s4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_u4_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s4.u4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_s4_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u4.s4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_u4_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u4.u4.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(a: [u32; 4], b: [u32; 2], c: [i32; 4]) -> [i32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut d: [i32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{10}, {11}, {12}, {13}}};"),
+            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) b[0], in(reg32) b[1], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], options(nomem, nostack)) };
+        converge();
+        d
+    }
+)*)*}}
+wrap! {
+    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
+    SM80_PTX71 mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_and_popc "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc"
+    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive or.
+    SM80_PTX70 mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.xor.popc"
+    /// Returns this thread's fragment of `a` × `b` + `c`.
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32 "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32 "mma.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32 "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32 "mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32 "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32 "mma.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32 "mma.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32 "mma.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32 "mma.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32 "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32 "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32 "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32"
+    SM80_PTX70 mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32 "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32"
 }

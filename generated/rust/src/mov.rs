@@ -41,10 +41,10 @@ wrap! {
     ANY isspacep_global "isspacep.global"
     /// Tests whether `addr` points into `local` memory.
     ANY isspacep_local "isspacep.local"
-    /// Tests whether `addr` points into `shared` memory.
-    ANY isspacep_shared "isspacep.shared"
     /// Tests whether `addr` points into `shared::cluster` memory.
     SM90_PTX78 isspacep_shared_cluster "isspacep.shared::cluster"
+    /// Tests whether `addr` points into `shared` memory.
+    ANY isspacep_shared "isspacep.shared"
 }
 
 /// Returns `value` unchanged, in a way that LLVM does not see through.
@@ -80,40 +80,6 @@ where for<'a> Has<{ ANY }>: ANY {
     result
 }
 
-/// Returns the upper 32 bits of `value`.
-///
-/// `mov.b64 {_, bits}, value;`
-#[inline(always)]
-pub fn mov_b64_hi(value: f64) -> u32
-where for<'a> Has<{ ANY }>: ANY {
-    let bits;
-    unsafe { ptx!("mov.b64 {{_, {0}}}, {1};", out(reg32) bits, in(reg64) value, options(pure, nomem, nostack)) };
-    bits
-}
-
-/// Returns the lower 32 bits of `value`.
-///
-/// `mov.b64 {bits, _}, value;`
-#[inline(always)]
-pub fn mov_b64_lo(value: f64) -> u32
-where for<'a> Has<{ ANY }>: ANY {
-    let bits;
-    unsafe { ptx!("mov.b64 {{{0}, _}}, {1};", out(reg32) bits, in(reg64) value, options(pure, nomem, nostack)) };
-    bits
-}
-
-/// Returns the double whose bits are `low` and `high`.
-///
-/// `mov.b64 result, {low, high};`
-#[inline(always)]
-pub fn mov_b64_pack(low: u32, high: u32) -> f64
-where for<'a> Has<{ ANY }>: ANY {
-    let result;
-    unsafe { ptx!("mov.b64 {0}, {{{1}, {2}}};",
-        out(reg64) result, in(reg32) low, in(reg32) high, options(pure, nomem, nostack)) };
-    result
-}
-
 /// Returns `value` unchanged, in a way that LLVM does not see through.
 ///
 /// `mov.f32 result, value;`
@@ -145,4 +111,38 @@ where for<'a> Has<{ ANY }>: ANY {
     let result;
     unsafe { ptx!("mov.u64 {0}, {1};", out(reg64) result, in(reg64) value, options(pure, nomem, nostack)) };
     result
+}
+
+/// Returns the double whose bits are `low` and `high`.
+///
+/// `mov.b64 result, {low, high};`
+#[inline(always)]
+pub fn mov_b64_pack(low: u32, high: u32) -> f64
+where for<'a> Has<{ ANY }>: ANY {
+    let result;
+    unsafe { ptx!("mov.b64 {0}, {{{1}, {2}}};",
+        out(reg64) result, in(reg32) low, in(reg32) high, options(pure, nomem, nostack)) };
+    result
+}
+
+/// Returns the lower 32 bits of `value`.
+///
+/// `mov.b64 {bits, _}, value;`
+#[inline(always)]
+pub fn mov_b64_lo(value: f64) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let bits;
+    unsafe { ptx!("mov.b64 {{{0}, _}}, {1};", out(reg32) bits, in(reg64) value, options(pure, nomem, nostack)) };
+    bits
+}
+
+/// Returns the upper 32 bits of `value`.
+///
+/// `mov.b64 {_, bits}, value;`
+#[inline(always)]
+pub fn mov_b64_hi(value: f64) -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let bits;
+    unsafe { ptx!("mov.b64 {{_, {0}}}, {1};", out(reg32) bits, in(reg64) value, options(pure, nomem, nostack)) };
+    bits
 }

@@ -16,128 +16,6 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// `addr` must be valid for reads in global memory and aligned to 4 bytes. `addr` must be a multicast address.
     #[inline(always)]
-    pub unsafe fn $name(addr: *const f32) -> f32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads every location that `addr` stands for, and returns their sum.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_add_f32 "multimem.ld_reduce.acquire.cluster.global.add.f32"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_add_f32 "multimem.ld_reduce.acquire.cta.global.add.f32"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_add_f32 "multimem.ld_reduce.acquire.gpu.global.add.f32"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_add_f32 "multimem.ld_reduce.acquire.sys.global.add.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. `addr` must be a multicast address.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const i32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads every location that `addr` stands for, and returns their sum.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_add_s32 "multimem.ld_reduce.acquire.cluster.global.add.s32"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_add_s32 "multimem.ld_reduce.acquire.cta.global.add.s32"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_add_s32 "multimem.ld_reduce.acquire.gpu.global.add.s32"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_add_s32 "multimem.ld_reduce.acquire.sys.global.add.s32"
-    /// Loads every location that `addr` stands for, and returns their maximum.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_max_s32 "multimem.ld_reduce.acquire.cluster.global.max.s32"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_max_s32 "multimem.ld_reduce.acquire.cta.global.max.s32"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_max_s32 "multimem.ld_reduce.acquire.gpu.global.max.s32"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_max_s32 "multimem.ld_reduce.acquire.sys.global.max.s32"
-    /// Loads every location that `addr` stands for, and returns their minimum.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_min_s32 "multimem.ld_reduce.acquire.cluster.global.min.s32"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_min_s32 "multimem.ld_reduce.acquire.cta.global.min.s32"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_min_s32 "multimem.ld_reduce.acquire.gpu.global.min.s32"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_min_s32 "multimem.ld_reduce.acquire.sys.global.min.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. `addr` must be a multicast address.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads every location that `addr` stands for, and returns their sum.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_add_u32 "multimem.ld_reduce.acquire.cluster.global.add.u32"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_add_u32 "multimem.ld_reduce.acquire.cta.global.add.u32"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_add_u32 "multimem.ld_reduce.acquire.gpu.global.add.u32"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_add_u32 "multimem.ld_reduce.acquire.sys.global.add.u32"
-    /// Loads every location that `addr` stands for, and returns their maximum.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_max_u32 "multimem.ld_reduce.acquire.cluster.global.max.u32"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_max_u32 "multimem.ld_reduce.acquire.cta.global.max.u32"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_max_u32 "multimem.ld_reduce.acquire.gpu.global.max.u32"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_max_u32 "multimem.ld_reduce.acquire.sys.global.max.u32"
-    /// Loads every location that `addr` stands for, and returns their minimum.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_min_u32 "multimem.ld_reduce.acquire.cluster.global.min.u32"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_min_u32 "multimem.ld_reduce.acquire.cta.global.min.u32"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_min_u32 "multimem.ld_reduce.acquire.gpu.global.min.u32"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_min_u32 "multimem.ld_reduce.acquire.sys.global.min.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes. `addr` must be a multicast address.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads every location that `addr` stands for, and returns their sum.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_add_u64 "multimem.ld_reduce.acquire.cluster.global.add.u64"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_add_u64 "multimem.ld_reduce.acquire.cta.global.add.u64"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_add_u64 "multimem.ld_reduce.acquire.gpu.global.add.u64"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_add_u64 "multimem.ld_reduce.acquire.sys.global.add.u64"
-    /// Loads every location that `addr` stands for, and returns their maximum.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_max_u64 "multimem.ld_reduce.acquire.cluster.global.max.u64"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_max_u64 "multimem.ld_reduce.acquire.cta.global.max.u64"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_max_u64 "multimem.ld_reduce.acquire.gpu.global.max.u64"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_max_u64 "multimem.ld_reduce.acquire.sys.global.max.u64"
-    /// Loads every location that `addr` stands for, and returns their minimum.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_min_u64 "multimem.ld_reduce.acquire.cluster.global.min.u64"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_min_u64 "multimem.ld_reduce.acquire.cta.global.min.u64"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_min_u64 "multimem.ld_reduce.acquire.gpu.global.min.u64"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_min_u64 "multimem.ld_reduce.acquire.sys.global.min.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. `addr` must be a multicast address.
-    #[inline(always)]
     pub unsafe fn $name(addr: *const u32) -> u32
     where for<'a> Has<{ $needs }>: $needs {
         let value;
@@ -151,16 +29,52 @@ wrap! {
     SM90_PTX81 multimem_ld_reduce_acquire_cta_global_and_b32 "multimem.ld_reduce.acquire.cta.global.and.b32"
     SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_and_b32 "multimem.ld_reduce.acquire.gpu.global.and.b32"
     SM90_PTX81 multimem_ld_reduce_acquire_sys_global_and_b32 "multimem.ld_reduce.acquire.sys.global.and.b32"
-    /// Loads every location that `addr` stands for, and returns their bitwise or.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_or_b32 "multimem.ld_reduce.acquire.cluster.global.or.b32"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_or_b32 "multimem.ld_reduce.acquire.cta.global.or.b32"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_or_b32 "multimem.ld_reduce.acquire.gpu.global.or.b32"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_or_b32 "multimem.ld_reduce.acquire.sys.global.or.b32"
     /// Loads every location that `addr` stands for, and returns their bitwise exclusive or.
     SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_xor_b32 "multimem.ld_reduce.acquire.cluster.global.xor.b32"
     SM90_PTX81 multimem_ld_reduce_acquire_cta_global_xor_b32 "multimem.ld_reduce.acquire.cta.global.xor.b32"
     SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_xor_b32 "multimem.ld_reduce.acquire.gpu.global.xor.b32"
     SM90_PTX81 multimem_ld_reduce_acquire_sys_global_xor_b32 "multimem.ld_reduce.acquire.sys.global.xor.b32"
+    /// Loads every location that `addr` stands for, and returns their bitwise or.
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_or_b32 "multimem.ld_reduce.acquire.cluster.global.or.b32"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_or_b32 "multimem.ld_reduce.acquire.cta.global.or.b32"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_or_b32 "multimem.ld_reduce.acquire.gpu.global.or.b32"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_or_b32 "multimem.ld_reduce.acquire.sys.global.or.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. `addr` must be a multicast address.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads every location that `addr` stands for, and returns their bitwise and.
+    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_and_b32 "multimem.ld_reduce.relaxed.cluster.global.and.b32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_and_b32 "multimem.ld_reduce.relaxed.cta.global.and.b32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_and_b32 "multimem.ld_reduce.relaxed.gpu.global.and.b32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_and_b32 "multimem.ld_reduce.relaxed.sys.global.and.b32"
+    SM90_PTX81 multimem_ld_reduce_weak_global_and_b32 "multimem.ld_reduce.weak.global.and.b32"
+    /// Loads every location that `addr` stands for, and returns their bitwise exclusive or.
+    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_xor_b32 "multimem.ld_reduce.relaxed.cluster.global.xor.b32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_xor_b32 "multimem.ld_reduce.relaxed.cta.global.xor.b32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_xor_b32 "multimem.ld_reduce.relaxed.gpu.global.xor.b32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_xor_b32 "multimem.ld_reduce.relaxed.sys.global.xor.b32"
+    SM90_PTX81 multimem_ld_reduce_weak_global_xor_b32 "multimem.ld_reduce.weak.global.xor.b32"
+    /// Loads every location that `addr` stands for, and returns their bitwise or.
+    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_or_b32 "multimem.ld_reduce.relaxed.cluster.global.or.b32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_or_b32 "multimem.ld_reduce.relaxed.cta.global.or.b32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_or_b32 "multimem.ld_reduce.relaxed.gpu.global.or.b32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_or_b32 "multimem.ld_reduce.relaxed.sys.global.or.b32"
+    SM90_PTX81 multimem_ld_reduce_weak_global_or_b32 "multimem.ld_reduce.weak.global.or.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -184,16 +98,16 @@ wrap! {
     SM90_PTX81 multimem_ld_reduce_acquire_cta_global_and_b64 "multimem.ld_reduce.acquire.cta.global.and.b64"
     SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_and_b64 "multimem.ld_reduce.acquire.gpu.global.and.b64"
     SM90_PTX81 multimem_ld_reduce_acquire_sys_global_and_b64 "multimem.ld_reduce.acquire.sys.global.and.b64"
-    /// Loads every location that `addr` stands for, and returns their bitwise or.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_or_b64 "multimem.ld_reduce.acquire.cluster.global.or.b64"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_or_b64 "multimem.ld_reduce.acquire.cta.global.or.b64"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_or_b64 "multimem.ld_reduce.acquire.gpu.global.or.b64"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_or_b64 "multimem.ld_reduce.acquire.sys.global.or.b64"
     /// Loads every location that `addr` stands for, and returns their bitwise exclusive or.
     SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_xor_b64 "multimem.ld_reduce.acquire.cluster.global.xor.b64"
     SM90_PTX81 multimem_ld_reduce_acquire_cta_global_xor_b64 "multimem.ld_reduce.acquire.cta.global.xor.b64"
     SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_xor_b64 "multimem.ld_reduce.acquire.gpu.global.xor.b64"
     SM90_PTX81 multimem_ld_reduce_acquire_sys_global_xor_b64 "multimem.ld_reduce.acquire.sys.global.xor.b64"
+    /// Loads every location that `addr` stands for, and returns their bitwise or.
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_or_b64 "multimem.ld_reduce.acquire.cluster.global.or.b64"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_or_b64 "multimem.ld_reduce.acquire.cta.global.or.b64"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_or_b64 "multimem.ld_reduce.acquire.gpu.global.or.b64"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_or_b64 "multimem.ld_reduce.acquire.sys.global.or.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -204,24 +118,55 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// `addr` must be valid for reads in global memory and aligned to 8 bytes. `addr` must be a multicast address.
     #[inline(always)]
-    pub unsafe fn $name(addr: *const i64) -> i64
+    pub unsafe fn $name(addr: *const u64) -> u64
     where for<'a> Has<{ $needs }>: $needs {
         let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(readonly, nostack)) };
         value
     }
 )*)*}}
 wrap! {
-    /// Loads every location that `addr` stands for, and returns their maximum.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_max_s64 "multimem.ld_reduce.acquire.cluster.global.max.s64"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_max_s64 "multimem.ld_reduce.acquire.cta.global.max.s64"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_max_s64 "multimem.ld_reduce.acquire.gpu.global.max.s64"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_max_s64 "multimem.ld_reduce.acquire.sys.global.max.s64"
-    /// Loads every location that `addr` stands for, and returns their minimum.
-    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_min_s64 "multimem.ld_reduce.acquire.cluster.global.min.s64"
-    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_min_s64 "multimem.ld_reduce.acquire.cta.global.min.s64"
-    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_min_s64 "multimem.ld_reduce.acquire.gpu.global.min.s64"
-    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_min_s64 "multimem.ld_reduce.acquire.sys.global.min.s64"
+    /// Loads every location that `addr` stands for, and returns their bitwise and.
+    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_and_b64 "multimem.ld_reduce.relaxed.cluster.global.and.b64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_and_b64 "multimem.ld_reduce.relaxed.cta.global.and.b64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_and_b64 "multimem.ld_reduce.relaxed.gpu.global.and.b64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_and_b64 "multimem.ld_reduce.relaxed.sys.global.and.b64"
+    SM90_PTX81 multimem_ld_reduce_weak_global_and_b64 "multimem.ld_reduce.weak.global.and.b64"
+    /// Loads every location that `addr` stands for, and returns their bitwise exclusive or.
+    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_xor_b64 "multimem.ld_reduce.relaxed.cluster.global.xor.b64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_xor_b64 "multimem.ld_reduce.relaxed.cta.global.xor.b64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_xor_b64 "multimem.ld_reduce.relaxed.gpu.global.xor.b64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_xor_b64 "multimem.ld_reduce.relaxed.sys.global.xor.b64"
+    SM90_PTX81 multimem_ld_reduce_weak_global_xor_b64 "multimem.ld_reduce.weak.global.xor.b64"
+    /// Loads every location that `addr` stands for, and returns their bitwise or.
+    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_or_b64 "multimem.ld_reduce.relaxed.cluster.global.or.b64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_or_b64 "multimem.ld_reduce.relaxed.cta.global.or.b64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_or_b64 "multimem.ld_reduce.relaxed.gpu.global.or.b64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_or_b64 "multimem.ld_reduce.relaxed.sys.global.or.b64"
+    SM90_PTX81 multimem_ld_reduce_weak_global_or_b64 "multimem.ld_reduce.weak.global.or.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. `addr` must be a multicast address.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const f32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads every location that `addr` stands for, and returns their sum.
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_add_f32 "multimem.ld_reduce.acquire.cluster.global.add.f32"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_add_f32 "multimem.ld_reduce.acquire.cta.global.add.f32"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_add_f32 "multimem.ld_reduce.acquire.gpu.global.add.f32"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_add_f32 "multimem.ld_reduce.acquire.sys.global.add.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -259,17 +204,44 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     pub unsafe fn $name(addr: *const i32) -> i32
     where for<'a> Has<{ $needs }>: $needs {
         let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads every location that `addr` stands for, and returns their maximum.
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_max_s32 "multimem.ld_reduce.acquire.cluster.global.max.s32"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_max_s32 "multimem.ld_reduce.acquire.cta.global.max.s32"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_max_s32 "multimem.ld_reduce.acquire.gpu.global.max.s32"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_max_s32 "multimem.ld_reduce.acquire.sys.global.max.s32"
+    /// Loads every location that `addr` stands for, and returns their minimum.
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_min_s32 "multimem.ld_reduce.acquire.cluster.global.min.s32"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_min_s32 "multimem.ld_reduce.acquire.cta.global.min.s32"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_min_s32 "multimem.ld_reduce.acquire.gpu.global.min.s32"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_min_s32 "multimem.ld_reduce.acquire.sys.global.min.s32"
+    /// Loads every location that `addr` stands for, and returns their sum.
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_add_s32 "multimem.ld_reduce.acquire.cluster.global.add.s32"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_add_s32 "multimem.ld_reduce.acquire.cta.global.add.s32"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_add_s32 "multimem.ld_reduce.acquire.gpu.global.add.s32"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_add_s32 "multimem.ld_reduce.acquire.sys.global.add.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. `addr` must be a multicast address.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const i32) -> i32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
         unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(readonly, nostack)) };
         value
     }
 )*)*}}
 wrap! {
-    /// Loads every location that `addr` stands for, and returns their sum.
-    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_add_s32 "multimem.ld_reduce.relaxed.cluster.global.add.s32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_add_s32 "multimem.ld_reduce.relaxed.cta.global.add.s32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_add_s32 "multimem.ld_reduce.relaxed.gpu.global.add.s32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_add_s32 "multimem.ld_reduce.relaxed.sys.global.add.s32"
-    SM90_PTX81 multimem_ld_reduce_weak_global_add_s32 "multimem.ld_reduce.weak.global.add.s32"
     /// Loads every location that `addr` stands for, and returns their maximum.
     SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_max_s32 "multimem.ld_reduce.relaxed.cluster.global.max.s32"
     SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_max_s32 "multimem.ld_reduce.relaxed.cta.global.max.s32"
@@ -282,42 +254,12 @@ wrap! {
     SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_min_s32 "multimem.ld_reduce.relaxed.gpu.global.min.s32"
     SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_min_s32 "multimem.ld_reduce.relaxed.sys.global.min.s32"
     SM90_PTX81 multimem_ld_reduce_weak_global_min_s32 "multimem.ld_reduce.weak.global.min.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. `addr` must be a multicast address.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
     /// Loads every location that `addr` stands for, and returns their sum.
-    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_add_u32 "multimem.ld_reduce.relaxed.cluster.global.add.u32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_add_u32 "multimem.ld_reduce.relaxed.cta.global.add.u32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_add_u32 "multimem.ld_reduce.relaxed.gpu.global.add.u32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_add_u32 "multimem.ld_reduce.relaxed.sys.global.add.u32"
-    SM90_PTX81 multimem_ld_reduce_weak_global_add_u32 "multimem.ld_reduce.weak.global.add.u32"
-    /// Loads every location that `addr` stands for, and returns their maximum.
-    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_max_u32 "multimem.ld_reduce.relaxed.cluster.global.max.u32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_max_u32 "multimem.ld_reduce.relaxed.cta.global.max.u32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_max_u32 "multimem.ld_reduce.relaxed.gpu.global.max.u32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_max_u32 "multimem.ld_reduce.relaxed.sys.global.max.u32"
-    SM90_PTX81 multimem_ld_reduce_weak_global_max_u32 "multimem.ld_reduce.weak.global.max.u32"
-    /// Loads every location that `addr` stands for, and returns their minimum.
-    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_min_u32 "multimem.ld_reduce.relaxed.cluster.global.min.u32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_min_u32 "multimem.ld_reduce.relaxed.cta.global.min.u32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_min_u32 "multimem.ld_reduce.relaxed.gpu.global.min.u32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_min_u32 "multimem.ld_reduce.relaxed.sys.global.min.u32"
-    SM90_PTX81 multimem_ld_reduce_weak_global_min_u32 "multimem.ld_reduce.weak.global.min.u32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_add_s32 "multimem.ld_reduce.relaxed.cluster.global.add.s32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_add_s32 "multimem.ld_reduce.relaxed.cta.global.add.s32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_add_s32 "multimem.ld_reduce.relaxed.gpu.global.add.s32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_add_s32 "multimem.ld_reduce.relaxed.sys.global.add.s32"
+    SM90_PTX81 multimem_ld_reduce_weak_global_add_s32 "multimem.ld_reduce.weak.global.add.s32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -328,104 +270,24 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// `addr` must be valid for reads in global memory and aligned to 8 bytes. `addr` must be a multicast address.
     #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
+    pub unsafe fn $name(addr: *const i64) -> i64
     where for<'a> Has<{ $needs }>: $needs {
         let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(readonly, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nostack)) };
         value
     }
 )*)*}}
 wrap! {
-    /// Loads every location that `addr` stands for, and returns their sum.
-    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_add_u64 "multimem.ld_reduce.relaxed.cluster.global.add.u64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_add_u64 "multimem.ld_reduce.relaxed.cta.global.add.u64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_add_u64 "multimem.ld_reduce.relaxed.gpu.global.add.u64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_add_u64 "multimem.ld_reduce.relaxed.sys.global.add.u64"
-    SM90_PTX81 multimem_ld_reduce_weak_global_add_u64 "multimem.ld_reduce.weak.global.add.u64"
     /// Loads every location that `addr` stands for, and returns their maximum.
-    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_max_u64 "multimem.ld_reduce.relaxed.cluster.global.max.u64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_max_u64 "multimem.ld_reduce.relaxed.cta.global.max.u64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_max_u64 "multimem.ld_reduce.relaxed.gpu.global.max.u64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_max_u64 "multimem.ld_reduce.relaxed.sys.global.max.u64"
-    SM90_PTX81 multimem_ld_reduce_weak_global_max_u64 "multimem.ld_reduce.weak.global.max.u64"
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_max_s64 "multimem.ld_reduce.acquire.cluster.global.max.s64"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_max_s64 "multimem.ld_reduce.acquire.cta.global.max.s64"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_max_s64 "multimem.ld_reduce.acquire.gpu.global.max.s64"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_max_s64 "multimem.ld_reduce.acquire.sys.global.max.s64"
     /// Loads every location that `addr` stands for, and returns their minimum.
-    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_min_u64 "multimem.ld_reduce.relaxed.cluster.global.min.u64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_min_u64 "multimem.ld_reduce.relaxed.cta.global.min.u64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_min_u64 "multimem.ld_reduce.relaxed.gpu.global.min.u64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_min_u64 "multimem.ld_reduce.relaxed.sys.global.min.u64"
-    SM90_PTX81 multimem_ld_reduce_weak_global_min_u64 "multimem.ld_reduce.weak.global.min.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. `addr` must be a multicast address.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads every location that `addr` stands for, and returns their bitwise and.
-    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_and_b32 "multimem.ld_reduce.relaxed.cluster.global.and.b32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_and_b32 "multimem.ld_reduce.relaxed.cta.global.and.b32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_and_b32 "multimem.ld_reduce.relaxed.gpu.global.and.b32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_and_b32 "multimem.ld_reduce.relaxed.sys.global.and.b32"
-    SM90_PTX81 multimem_ld_reduce_weak_global_and_b32 "multimem.ld_reduce.weak.global.and.b32"
-    /// Loads every location that `addr` stands for, and returns their bitwise or.
-    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_or_b32 "multimem.ld_reduce.relaxed.cluster.global.or.b32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_or_b32 "multimem.ld_reduce.relaxed.cta.global.or.b32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_or_b32 "multimem.ld_reduce.relaxed.gpu.global.or.b32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_or_b32 "multimem.ld_reduce.relaxed.sys.global.or.b32"
-    SM90_PTX81 multimem_ld_reduce_weak_global_or_b32 "multimem.ld_reduce.weak.global.or.b32"
-    /// Loads every location that `addr` stands for, and returns their bitwise exclusive or.
-    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_xor_b32 "multimem.ld_reduce.relaxed.cluster.global.xor.b32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_xor_b32 "multimem.ld_reduce.relaxed.cta.global.xor.b32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_xor_b32 "multimem.ld_reduce.relaxed.gpu.global.xor.b32"
-    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_xor_b32 "multimem.ld_reduce.relaxed.sys.global.xor.b32"
-    SM90_PTX81 multimem_ld_reduce_weak_global_xor_b32 "multimem.ld_reduce.weak.global.xor.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " value, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 8 bytes. `addr` must be a multicast address.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *const u64) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let value;
-        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(readonly, nostack)) };
-        value
-    }
-)*)*}}
-wrap! {
-    /// Loads every location that `addr` stands for, and returns their bitwise and.
-    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_and_b64 "multimem.ld_reduce.relaxed.cluster.global.and.b64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_and_b64 "multimem.ld_reduce.relaxed.cta.global.and.b64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_and_b64 "multimem.ld_reduce.relaxed.gpu.global.and.b64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_and_b64 "multimem.ld_reduce.relaxed.sys.global.and.b64"
-    SM90_PTX81 multimem_ld_reduce_weak_global_and_b64 "multimem.ld_reduce.weak.global.and.b64"
-    /// Loads every location that `addr` stands for, and returns their bitwise or.
-    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_or_b64 "multimem.ld_reduce.relaxed.cluster.global.or.b64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_or_b64 "multimem.ld_reduce.relaxed.cta.global.or.b64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_or_b64 "multimem.ld_reduce.relaxed.gpu.global.or.b64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_or_b64 "multimem.ld_reduce.relaxed.sys.global.or.b64"
-    SM90_PTX81 multimem_ld_reduce_weak_global_or_b64 "multimem.ld_reduce.weak.global.or.b64"
-    /// Loads every location that `addr` stands for, and returns their bitwise exclusive or.
-    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_xor_b64 "multimem.ld_reduce.relaxed.cluster.global.xor.b64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_xor_b64 "multimem.ld_reduce.relaxed.cta.global.xor.b64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_xor_b64 "multimem.ld_reduce.relaxed.gpu.global.xor.b64"
-    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_xor_b64 "multimem.ld_reduce.relaxed.sys.global.xor.b64"
-    SM90_PTX81 multimem_ld_reduce_weak_global_xor_b64 "multimem.ld_reduce.weak.global.xor.b64"
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_min_s64 "multimem.ld_reduce.acquire.cluster.global.min.s64"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_min_s64 "multimem.ld_reduce.acquire.cta.global.min.s64"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_min_s64 "multimem.ld_reduce.acquire.gpu.global.min.s64"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_min_s64 "multimem.ld_reduce.acquire.sys.global.min.s64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -456,6 +318,258 @@ wrap! {
     SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_min_s64 "multimem.ld_reduce.relaxed.gpu.global.min.s64"
     SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_min_s64 "multimem.ld_reduce.relaxed.sys.global.min.s64"
     SM90_PTX81 multimem_ld_reduce_weak_global_min_s64 "multimem.ld_reduce.weak.global.min.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. `addr` must be a multicast address.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads every location that `addr` stands for, and returns their maximum.
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_max_u32 "multimem.ld_reduce.acquire.cluster.global.max.u32"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_max_u32 "multimem.ld_reduce.acquire.cta.global.max.u32"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_max_u32 "multimem.ld_reduce.acquire.gpu.global.max.u32"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_max_u32 "multimem.ld_reduce.acquire.sys.global.max.u32"
+    /// Loads every location that `addr` stands for, and returns their minimum.
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_min_u32 "multimem.ld_reduce.acquire.cluster.global.min.u32"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_min_u32 "multimem.ld_reduce.acquire.cta.global.min.u32"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_min_u32 "multimem.ld_reduce.acquire.gpu.global.min.u32"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_min_u32 "multimem.ld_reduce.acquire.sys.global.min.u32"
+    /// Loads every location that `addr` stands for, and returns their sum.
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_add_u32 "multimem.ld_reduce.acquire.cluster.global.add.u32"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_add_u32 "multimem.ld_reduce.acquire.cta.global.add.u32"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_add_u32 "multimem.ld_reduce.acquire.gpu.global.add.u32"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_add_u32 "multimem.ld_reduce.acquire.sys.global.add.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 4 bytes. `addr` must be a multicast address.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg32) value, in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads every location that `addr` stands for, and returns their maximum.
+    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_max_u32 "multimem.ld_reduce.relaxed.cluster.global.max.u32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_max_u32 "multimem.ld_reduce.relaxed.cta.global.max.u32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_max_u32 "multimem.ld_reduce.relaxed.gpu.global.max.u32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_max_u32 "multimem.ld_reduce.relaxed.sys.global.max.u32"
+    SM90_PTX81 multimem_ld_reduce_weak_global_max_u32 "multimem.ld_reduce.weak.global.max.u32"
+    /// Loads every location that `addr` stands for, and returns their minimum.
+    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_min_u32 "multimem.ld_reduce.relaxed.cluster.global.min.u32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_min_u32 "multimem.ld_reduce.relaxed.cta.global.min.u32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_min_u32 "multimem.ld_reduce.relaxed.gpu.global.min.u32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_min_u32 "multimem.ld_reduce.relaxed.sys.global.min.u32"
+    SM90_PTX81 multimem_ld_reduce_weak_global_min_u32 "multimem.ld_reduce.weak.global.min.u32"
+    /// Loads every location that `addr` stands for, and returns their sum.
+    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_add_u32 "multimem.ld_reduce.relaxed.cluster.global.add.u32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_add_u32 "multimem.ld_reduce.relaxed.cta.global.add.u32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_add_u32 "multimem.ld_reduce.relaxed.gpu.global.add.u32"
+    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_add_u32 "multimem.ld_reduce.relaxed.sys.global.add.u32"
+    SM90_PTX81 multimem_ld_reduce_weak_global_add_u32 "multimem.ld_reduce.weak.global.add.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 8 bytes. `addr` must be a multicast address.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads every location that `addr` stands for, and returns their maximum.
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_max_u64 "multimem.ld_reduce.acquire.cluster.global.max.u64"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_max_u64 "multimem.ld_reduce.acquire.cta.global.max.u64"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_max_u64 "multimem.ld_reduce.acquire.gpu.global.max.u64"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_max_u64 "multimem.ld_reduce.acquire.sys.global.max.u64"
+    /// Loads every location that `addr` stands for, and returns their minimum.
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_min_u64 "multimem.ld_reduce.acquire.cluster.global.min.u64"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_min_u64 "multimem.ld_reduce.acquire.cta.global.min.u64"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_min_u64 "multimem.ld_reduce.acquire.gpu.global.min.u64"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_min_u64 "multimem.ld_reduce.acquire.sys.global.min.u64"
+    /// Loads every location that `addr` stands for, and returns their sum.
+    SM90_PTX81 multimem_ld_reduce_acquire_cluster_global_add_u64 "multimem.ld_reduce.acquire.cluster.global.add.u64"
+    SM90_PTX81 multimem_ld_reduce_acquire_cta_global_add_u64 "multimem.ld_reduce.acquire.cta.global.add.u64"
+    SM90_PTX81 multimem_ld_reduce_acquire_gpu_global_add_u64 "multimem.ld_reduce.acquire.gpu.global.add.u64"
+    SM90_PTX81 multimem_ld_reduce_acquire_sys_global_add_u64 "multimem.ld_reduce.acquire.sys.global.add.u64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " value, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 8 bytes. `addr` must be a multicast address.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *const u64) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let value;
+        unsafe { ptx!(concat!($opcode, " {0}, [{1}];"), out(reg64) value, in(reg64) in_global(addr), options(readonly, nostack)) };
+        value
+    }
+)*)*}}
+wrap! {
+    /// Loads every location that `addr` stands for, and returns their maximum.
+    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_max_u64 "multimem.ld_reduce.relaxed.cluster.global.max.u64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_max_u64 "multimem.ld_reduce.relaxed.cta.global.max.u64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_max_u64 "multimem.ld_reduce.relaxed.gpu.global.max.u64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_max_u64 "multimem.ld_reduce.relaxed.sys.global.max.u64"
+    SM90_PTX81 multimem_ld_reduce_weak_global_max_u64 "multimem.ld_reduce.weak.global.max.u64"
+    /// Loads every location that `addr` stands for, and returns their minimum.
+    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_min_u64 "multimem.ld_reduce.relaxed.cluster.global.min.u64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_min_u64 "multimem.ld_reduce.relaxed.cta.global.min.u64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_min_u64 "multimem.ld_reduce.relaxed.gpu.global.min.u64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_min_u64 "multimem.ld_reduce.relaxed.sys.global.min.u64"
+    SM90_PTX81 multimem_ld_reduce_weak_global_min_u64 "multimem.ld_reduce.weak.global.min.u64"
+    /// Loads every location that `addr` stands for, and returns their sum.
+    SM90_PTX81 multimem_ld_reduce_relaxed_cluster_global_add_u64 "multimem.ld_reduce.relaxed.cluster.global.add.u64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_cta_global_add_u64 "multimem.ld_reduce.relaxed.cta.global.add.u64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_gpu_global_add_u64 "multimem.ld_reduce.relaxed.gpu.global.add.u64"
+    SM90_PTX81 multimem_ld_reduce_relaxed_sys_global_add_u64 "multimem.ld_reduce.relaxed.sys.global.add.u64"
+    SM90_PTX81 multimem_ld_reduce_weak_global_add_u64 "multimem.ld_reduce.weak.global.add.u64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes. `addr` must be a multicast address.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_and_b32 "multimem.red.relaxed.cluster.global.and.b32"
+    SM90_PTX81 multimem_red_relaxed_cta_global_and_b32 "multimem.red.relaxed.cta.global.and.b32"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_and_b32 "multimem.red.relaxed.gpu.global.and.b32"
+    SM90_PTX81 multimem_red_relaxed_sys_global_and_b32 "multimem.red.relaxed.sys.global.and.b32"
+    /// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
+    SM90_PTX81 multimem_red_release_cluster_global_and_b32 "multimem.red.release.cluster.global.and.b32"
+    SM90_PTX81 multimem_red_release_cta_global_and_b32 "multimem.red.release.cta.global.and.b32"
+    SM90_PTX81 multimem_red_release_gpu_global_and_b32 "multimem.red.release.gpu.global.and.b32"
+    SM90_PTX81 multimem_red_release_sys_global_and_b32 "multimem.red.release.sys.global.and.b32"
+    /// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_xor_b32 "multimem.red.relaxed.cluster.global.xor.b32"
+    SM90_PTX81 multimem_red_relaxed_cta_global_xor_b32 "multimem.red.relaxed.cta.global.xor.b32"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_xor_b32 "multimem.red.relaxed.gpu.global.xor.b32"
+    SM90_PTX81 multimem_red_relaxed_sys_global_xor_b32 "multimem.red.relaxed.sys.global.xor.b32"
+    /// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
+    SM90_PTX81 multimem_red_release_cluster_global_xor_b32 "multimem.red.release.cluster.global.xor.b32"
+    SM90_PTX81 multimem_red_release_cta_global_xor_b32 "multimem.red.release.cta.global.xor.b32"
+    SM90_PTX81 multimem_red_release_gpu_global_xor_b32 "multimem.red.release.gpu.global.xor.b32"
+    SM90_PTX81 multimem_red_release_sys_global_xor_b32 "multimem.red.release.sys.global.xor.b32"
+    /// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_or_b32 "multimem.red.relaxed.cluster.global.or.b32"
+    SM90_PTX81 multimem_red_relaxed_cta_global_or_b32 "multimem.red.relaxed.cta.global.or.b32"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_or_b32 "multimem.red.relaxed.gpu.global.or.b32"
+    SM90_PTX81 multimem_red_relaxed_sys_global_or_b32 "multimem.red.relaxed.sys.global.or.b32"
+    /// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
+    SM90_PTX81 multimem_red_release_cluster_global_or_b32 "multimem.red.release.cluster.global.or.b32"
+    SM90_PTX81 multimem_red_release_cta_global_or_b32 "multimem.red.release.cta.global.or.b32"
+    SM90_PTX81 multimem_red_release_gpu_global_or_b32 "multimem.red.release.gpu.global.or.b32"
+    SM90_PTX81 multimem_red_release_sys_global_or_b32 "multimem.red.release.sys.global.or.b32"
+    /// Stores `value` in every location that `addr` stands for.
+    SM90_PTX81 multimem_st_relaxed_cluster_global_b32 "multimem.st.relaxed.cluster.global.b32"
+    SM90_PTX81 multimem_st_relaxed_cta_global_b32 "multimem.st.relaxed.cta.global.b32"
+    SM90_PTX81 multimem_st_relaxed_gpu_global_b32 "multimem.st.relaxed.gpu.global.b32"
+    SM90_PTX81 multimem_st_relaxed_sys_global_b32 "multimem.st.relaxed.sys.global.b32"
+    SM90_PTX81 multimem_st_weak_global_b32 "multimem.st.weak.global.b32"
+    /// Stores `value` in every location that `addr` stands for.
+    SM90_PTX81 multimem_st_release_cluster_global_b32 "multimem.st.release.cluster.global.b32"
+    SM90_PTX81 multimem_st_release_cta_global_b32 "multimem.st.release.cta.global.b32"
+    SM90_PTX81 multimem_st_release_gpu_global_b32 "multimem.st.release.gpu.global.b32"
+    SM90_PTX81 multimem_st_release_sys_global_b32 "multimem.st.release.sys.global.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must be a multicast address.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_and_b64 "multimem.red.relaxed.cluster.global.and.b64"
+    SM90_PTX81 multimem_red_relaxed_cta_global_and_b64 "multimem.red.relaxed.cta.global.and.b64"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_and_b64 "multimem.red.relaxed.gpu.global.and.b64"
+    SM90_PTX81 multimem_red_relaxed_sys_global_and_b64 "multimem.red.relaxed.sys.global.and.b64"
+    /// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
+    SM90_PTX81 multimem_red_release_cluster_global_and_b64 "multimem.red.release.cluster.global.and.b64"
+    SM90_PTX81 multimem_red_release_cta_global_and_b64 "multimem.red.release.cta.global.and.b64"
+    SM90_PTX81 multimem_red_release_gpu_global_and_b64 "multimem.red.release.gpu.global.and.b64"
+    SM90_PTX81 multimem_red_release_sys_global_and_b64 "multimem.red.release.sys.global.and.b64"
+    /// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_xor_b64 "multimem.red.relaxed.cluster.global.xor.b64"
+    SM90_PTX81 multimem_red_relaxed_cta_global_xor_b64 "multimem.red.relaxed.cta.global.xor.b64"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_xor_b64 "multimem.red.relaxed.gpu.global.xor.b64"
+    SM90_PTX81 multimem_red_relaxed_sys_global_xor_b64 "multimem.red.relaxed.sys.global.xor.b64"
+    /// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
+    SM90_PTX81 multimem_red_release_cluster_global_xor_b64 "multimem.red.release.cluster.global.xor.b64"
+    SM90_PTX81 multimem_red_release_cta_global_xor_b64 "multimem.red.release.cta.global.xor.b64"
+    SM90_PTX81 multimem_red_release_gpu_global_xor_b64 "multimem.red.release.gpu.global.xor.b64"
+    SM90_PTX81 multimem_red_release_sys_global_xor_b64 "multimem.red.release.sys.global.xor.b64"
+    /// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_or_b64 "multimem.red.relaxed.cluster.global.or.b64"
+    SM90_PTX81 multimem_red_relaxed_cta_global_or_b64 "multimem.red.relaxed.cta.global.or.b64"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_or_b64 "multimem.red.relaxed.gpu.global.or.b64"
+    SM90_PTX81 multimem_red_relaxed_sys_global_or_b64 "multimem.red.relaxed.sys.global.or.b64"
+    /// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
+    SM90_PTX81 multimem_red_release_cluster_global_or_b64 "multimem.red.release.cluster.global.or.b64"
+    SM90_PTX81 multimem_red_release_cta_global_or_b64 "multimem.red.release.cta.global.or.b64"
+    SM90_PTX81 multimem_red_release_gpu_global_or_b64 "multimem.red.release.gpu.global.or.b64"
+    SM90_PTX81 multimem_red_release_sys_global_or_b64 "multimem.red.release.sys.global.or.b64"
+    /// Stores `value` in every location that `addr` stands for.
+    SM90_PTX81 multimem_st_relaxed_cluster_global_b64 "multimem.st.relaxed.cluster.global.b64"
+    SM90_PTX81 multimem_st_relaxed_cta_global_b64 "multimem.st.relaxed.cta.global.b64"
+    SM90_PTX81 multimem_st_relaxed_gpu_global_b64 "multimem.st.relaxed.gpu.global.b64"
+    SM90_PTX81 multimem_st_relaxed_sys_global_b64 "multimem.st.relaxed.sys.global.b64"
+    SM90_PTX81 multimem_st_weak_global_b64 "multimem.st.weak.global.b64"
+    /// Stores `value` in every location that `addr` stands for.
+    SM90_PTX81 multimem_st_release_cluster_global_b64 "multimem.st.release.cluster.global.b64"
+    SM90_PTX81 multimem_st_release_cta_global_b64 "multimem.st.release.cta.global.b64"
+    SM90_PTX81 multimem_st_release_gpu_global_b64 "multimem.st.release.gpu.global.b64"
+    SM90_PTX81 multimem_st_release_sys_global_b64 "multimem.st.release.sys.global.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -509,242 +623,36 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_add_s32 "multimem.red.relaxed.cluster.global.add.s32"
-    SM90_PTX81 multimem_red_relaxed_cta_global_add_s32 "multimem.red.relaxed.cta.global.add.s32"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_add_s32 "multimem.red.relaxed.gpu.global.add.s32"
-    SM90_PTX81 multimem_red_relaxed_sys_global_add_s32 "multimem.red.relaxed.sys.global.add.s32"
     /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
     SM90_PTX81 multimem_red_relaxed_cluster_global_max_s32 "multimem.red.relaxed.cluster.global.max.s32"
     SM90_PTX81 multimem_red_relaxed_cta_global_max_s32 "multimem.red.relaxed.cta.global.max.s32"
     SM90_PTX81 multimem_red_relaxed_gpu_global_max_s32 "multimem.red.relaxed.gpu.global.max.s32"
     SM90_PTX81 multimem_red_relaxed_sys_global_max_s32 "multimem.red.relaxed.sys.global.max.s32"
-    /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_min_s32 "multimem.red.relaxed.cluster.global.min.s32"
-    SM90_PTX81 multimem_red_relaxed_cta_global_min_s32 "multimem.red.relaxed.cta.global.min.s32"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_min_s32 "multimem.red.relaxed.gpu.global.min.s32"
-    SM90_PTX81 multimem_red_relaxed_sys_global_min_s32 "multimem.red.relaxed.sys.global.min.s32"
-    /// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
-    SM90_PTX81 multimem_red_release_cluster_global_add_s32 "multimem.red.release.cluster.global.add.s32"
-    SM90_PTX81 multimem_red_release_cta_global_add_s32 "multimem.red.release.cta.global.add.s32"
-    SM90_PTX81 multimem_red_release_gpu_global_add_s32 "multimem.red.release.gpu.global.add.s32"
-    SM90_PTX81 multimem_red_release_sys_global_add_s32 "multimem.red.release.sys.global.add.s32"
     /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
     SM90_PTX81 multimem_red_release_cluster_global_max_s32 "multimem.red.release.cluster.global.max.s32"
     SM90_PTX81 multimem_red_release_cta_global_max_s32 "multimem.red.release.cta.global.max.s32"
     SM90_PTX81 multimem_red_release_gpu_global_max_s32 "multimem.red.release.gpu.global.max.s32"
     SM90_PTX81 multimem_red_release_sys_global_max_s32 "multimem.red.release.sys.global.max.s32"
     /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_min_s32 "multimem.red.relaxed.cluster.global.min.s32"
+    SM90_PTX81 multimem_red_relaxed_cta_global_min_s32 "multimem.red.relaxed.cta.global.min.s32"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_min_s32 "multimem.red.relaxed.gpu.global.min.s32"
+    SM90_PTX81 multimem_red_relaxed_sys_global_min_s32 "multimem.red.relaxed.sys.global.min.s32"
+    /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
     SM90_PTX81 multimem_red_release_cluster_global_min_s32 "multimem.red.release.cluster.global.min.s32"
     SM90_PTX81 multimem_red_release_cta_global_min_s32 "multimem.red.release.cta.global.min.s32"
     SM90_PTX81 multimem_red_release_gpu_global_min_s32 "multimem.red.release.gpu.global.min.s32"
     SM90_PTX81 multimem_red_release_sys_global_min_s32 "multimem.red.release.sys.global.min.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes. `addr` must be a multicast address.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
     /// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_add_u32 "multimem.red.relaxed.cluster.global.add.u32"
-    SM90_PTX81 multimem_red_relaxed_cta_global_add_u32 "multimem.red.relaxed.cta.global.add.u32"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_add_u32 "multimem.red.relaxed.gpu.global.add.u32"
-    SM90_PTX81 multimem_red_relaxed_sys_global_add_u32 "multimem.red.relaxed.sys.global.add.u32"
-    /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_max_u32 "multimem.red.relaxed.cluster.global.max.u32"
-    SM90_PTX81 multimem_red_relaxed_cta_global_max_u32 "multimem.red.relaxed.cta.global.max.u32"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_max_u32 "multimem.red.relaxed.gpu.global.max.u32"
-    SM90_PTX81 multimem_red_relaxed_sys_global_max_u32 "multimem.red.relaxed.sys.global.max.u32"
-    /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_min_u32 "multimem.red.relaxed.cluster.global.min.u32"
-    SM90_PTX81 multimem_red_relaxed_cta_global_min_u32 "multimem.red.relaxed.cta.global.min.u32"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_min_u32 "multimem.red.relaxed.gpu.global.min.u32"
-    SM90_PTX81 multimem_red_relaxed_sys_global_min_u32 "multimem.red.relaxed.sys.global.min.u32"
+    SM90_PTX81 multimem_red_relaxed_cluster_global_add_s32 "multimem.red.relaxed.cluster.global.add.s32"
+    SM90_PTX81 multimem_red_relaxed_cta_global_add_s32 "multimem.red.relaxed.cta.global.add.s32"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_add_s32 "multimem.red.relaxed.gpu.global.add.s32"
+    SM90_PTX81 multimem_red_relaxed_sys_global_add_s32 "multimem.red.relaxed.sys.global.add.s32"
     /// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
-    SM90_PTX81 multimem_red_release_cluster_global_add_u32 "multimem.red.release.cluster.global.add.u32"
-    SM90_PTX81 multimem_red_release_cta_global_add_u32 "multimem.red.release.cta.global.add.u32"
-    SM90_PTX81 multimem_red_release_gpu_global_add_u32 "multimem.red.release.gpu.global.add.u32"
-    SM90_PTX81 multimem_red_release_sys_global_add_u32 "multimem.red.release.sys.global.add.u32"
-    /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
-    SM90_PTX81 multimem_red_release_cluster_global_max_u32 "multimem.red.release.cluster.global.max.u32"
-    SM90_PTX81 multimem_red_release_cta_global_max_u32 "multimem.red.release.cta.global.max.u32"
-    SM90_PTX81 multimem_red_release_gpu_global_max_u32 "multimem.red.release.gpu.global.max.u32"
-    SM90_PTX81 multimem_red_release_sys_global_max_u32 "multimem.red.release.sys.global.max.u32"
-    /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
-    SM90_PTX81 multimem_red_release_cluster_global_min_u32 "multimem.red.release.cluster.global.min.u32"
-    SM90_PTX81 multimem_red_release_cta_global_min_u32 "multimem.red.release.cta.global.min.u32"
-    SM90_PTX81 multimem_red_release_gpu_global_min_u32 "multimem.red.release.gpu.global.min.u32"
-    SM90_PTX81 multimem_red_release_sys_global_min_u32 "multimem.red.release.sys.global.min.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must be a multicast address.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_add_u64 "multimem.red.relaxed.cluster.global.add.u64"
-    SM90_PTX81 multimem_red_relaxed_cta_global_add_u64 "multimem.red.relaxed.cta.global.add.u64"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_add_u64 "multimem.red.relaxed.gpu.global.add.u64"
-    SM90_PTX81 multimem_red_relaxed_sys_global_add_u64 "multimem.red.relaxed.sys.global.add.u64"
-    /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_max_u64 "multimem.red.relaxed.cluster.global.max.u64"
-    SM90_PTX81 multimem_red_relaxed_cta_global_max_u64 "multimem.red.relaxed.cta.global.max.u64"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_max_u64 "multimem.red.relaxed.gpu.global.max.u64"
-    SM90_PTX81 multimem_red_relaxed_sys_global_max_u64 "multimem.red.relaxed.sys.global.max.u64"
-    /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_min_u64 "multimem.red.relaxed.cluster.global.min.u64"
-    SM90_PTX81 multimem_red_relaxed_cta_global_min_u64 "multimem.red.relaxed.cta.global.min.u64"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_min_u64 "multimem.red.relaxed.gpu.global.min.u64"
-    SM90_PTX81 multimem_red_relaxed_sys_global_min_u64 "multimem.red.relaxed.sys.global.min.u64"
-    /// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
-    SM90_PTX81 multimem_red_release_cluster_global_add_u64 "multimem.red.release.cluster.global.add.u64"
-    SM90_PTX81 multimem_red_release_cta_global_add_u64 "multimem.red.release.cta.global.add.u64"
-    SM90_PTX81 multimem_red_release_gpu_global_add_u64 "multimem.red.release.gpu.global.add.u64"
-    SM90_PTX81 multimem_red_release_sys_global_add_u64 "multimem.red.release.sys.global.add.u64"
-    /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
-    SM90_PTX81 multimem_red_release_cluster_global_max_u64 "multimem.red.release.cluster.global.max.u64"
-    SM90_PTX81 multimem_red_release_cta_global_max_u64 "multimem.red.release.cta.global.max.u64"
-    SM90_PTX81 multimem_red_release_gpu_global_max_u64 "multimem.red.release.gpu.global.max.u64"
-    SM90_PTX81 multimem_red_release_sys_global_max_u64 "multimem.red.release.sys.global.max.u64"
-    /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
-    SM90_PTX81 multimem_red_release_cluster_global_min_u64 "multimem.red.release.cluster.global.min.u64"
-    SM90_PTX81 multimem_red_release_cta_global_min_u64 "multimem.red.release.cta.global.min.u64"
-    SM90_PTX81 multimem_red_release_gpu_global_min_u64 "multimem.red.release.gpu.global.min.u64"
-    SM90_PTX81 multimem_red_release_sys_global_min_u64 "multimem.red.release.sys.global.min.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes. `addr` must be a multicast address.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_and_b32 "multimem.red.relaxed.cluster.global.and.b32"
-    SM90_PTX81 multimem_red_relaxed_cta_global_and_b32 "multimem.red.relaxed.cta.global.and.b32"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_and_b32 "multimem.red.relaxed.gpu.global.and.b32"
-    SM90_PTX81 multimem_red_relaxed_sys_global_and_b32 "multimem.red.relaxed.sys.global.and.b32"
-    /// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_or_b32 "multimem.red.relaxed.cluster.global.or.b32"
-    SM90_PTX81 multimem_red_relaxed_cta_global_or_b32 "multimem.red.relaxed.cta.global.or.b32"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_or_b32 "multimem.red.relaxed.gpu.global.or.b32"
-    SM90_PTX81 multimem_red_relaxed_sys_global_or_b32 "multimem.red.relaxed.sys.global.or.b32"
-    /// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_xor_b32 "multimem.red.relaxed.cluster.global.xor.b32"
-    SM90_PTX81 multimem_red_relaxed_cta_global_xor_b32 "multimem.red.relaxed.cta.global.xor.b32"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_xor_b32 "multimem.red.relaxed.gpu.global.xor.b32"
-    SM90_PTX81 multimem_red_relaxed_sys_global_xor_b32 "multimem.red.relaxed.sys.global.xor.b32"
-    /// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
-    SM90_PTX81 multimem_red_release_cluster_global_and_b32 "multimem.red.release.cluster.global.and.b32"
-    SM90_PTX81 multimem_red_release_cta_global_and_b32 "multimem.red.release.cta.global.and.b32"
-    SM90_PTX81 multimem_red_release_gpu_global_and_b32 "multimem.red.release.gpu.global.and.b32"
-    SM90_PTX81 multimem_red_release_sys_global_and_b32 "multimem.red.release.sys.global.and.b32"
-    /// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
-    SM90_PTX81 multimem_red_release_cluster_global_or_b32 "multimem.red.release.cluster.global.or.b32"
-    SM90_PTX81 multimem_red_release_cta_global_or_b32 "multimem.red.release.cta.global.or.b32"
-    SM90_PTX81 multimem_red_release_gpu_global_or_b32 "multimem.red.release.gpu.global.or.b32"
-    SM90_PTX81 multimem_red_release_sys_global_or_b32 "multimem.red.release.sys.global.or.b32"
-    /// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
-    SM90_PTX81 multimem_red_release_cluster_global_xor_b32 "multimem.red.release.cluster.global.xor.b32"
-    SM90_PTX81 multimem_red_release_cta_global_xor_b32 "multimem.red.release.cta.global.xor.b32"
-    SM90_PTX81 multimem_red_release_gpu_global_xor_b32 "multimem.red.release.gpu.global.xor.b32"
-    SM90_PTX81 multimem_red_release_sys_global_xor_b32 "multimem.red.release.sys.global.xor.b32"
-    /// Stores `value` in every location that `addr` stands for.
-    SM90_PTX81 multimem_st_relaxed_cluster_global_b32 "multimem.st.relaxed.cluster.global.b32"
-    SM90_PTX81 multimem_st_relaxed_cta_global_b32 "multimem.st.relaxed.cta.global.b32"
-    SM90_PTX81 multimem_st_relaxed_gpu_global_b32 "multimem.st.relaxed.gpu.global.b32"
-    SM90_PTX81 multimem_st_relaxed_sys_global_b32 "multimem.st.relaxed.sys.global.b32"
-    SM90_PTX81 multimem_st_weak_global_b32 "multimem.st.weak.global.b32"
-    /// Stores `value` in every location that `addr` stands for.
-    SM90_PTX81 multimem_st_release_cluster_global_b32 "multimem.st.release.cluster.global.b32"
-    SM90_PTX81 multimem_st_release_cta_global_b32 "multimem.st.release.cta.global.b32"
-    SM90_PTX81 multimem_st_release_gpu_global_b32 "multimem.st.release.gpu.global.b32"
-    SM90_PTX81 multimem_st_release_sys_global_b32 "multimem.st.release.sys.global.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must be a multicast address.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_and_b64 "multimem.red.relaxed.cluster.global.and.b64"
-    SM90_PTX81 multimem_red_relaxed_cta_global_and_b64 "multimem.red.relaxed.cta.global.and.b64"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_and_b64 "multimem.red.relaxed.gpu.global.and.b64"
-    SM90_PTX81 multimem_red_relaxed_sys_global_and_b64 "multimem.red.relaxed.sys.global.and.b64"
-    /// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_or_b64 "multimem.red.relaxed.cluster.global.or.b64"
-    SM90_PTX81 multimem_red_relaxed_cta_global_or_b64 "multimem.red.relaxed.cta.global.or.b64"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_or_b64 "multimem.red.relaxed.gpu.global.or.b64"
-    SM90_PTX81 multimem_red_relaxed_sys_global_or_b64 "multimem.red.relaxed.sys.global.or.b64"
-    /// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_xor_b64 "multimem.red.relaxed.cluster.global.xor.b64"
-    SM90_PTX81 multimem_red_relaxed_cta_global_xor_b64 "multimem.red.relaxed.cta.global.xor.b64"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_xor_b64 "multimem.red.relaxed.gpu.global.xor.b64"
-    SM90_PTX81 multimem_red_relaxed_sys_global_xor_b64 "multimem.red.relaxed.sys.global.xor.b64"
-    /// Atomically replaces every location that `addr` stands for with the bitwise and of itself and `value`.
-    SM90_PTX81 multimem_red_release_cluster_global_and_b64 "multimem.red.release.cluster.global.and.b64"
-    SM90_PTX81 multimem_red_release_cta_global_and_b64 "multimem.red.release.cta.global.and.b64"
-    SM90_PTX81 multimem_red_release_gpu_global_and_b64 "multimem.red.release.gpu.global.and.b64"
-    SM90_PTX81 multimem_red_release_sys_global_and_b64 "multimem.red.release.sys.global.and.b64"
-    /// Atomically replaces every location that `addr` stands for with the bitwise or of itself and `value`.
-    SM90_PTX81 multimem_red_release_cluster_global_or_b64 "multimem.red.release.cluster.global.or.b64"
-    SM90_PTX81 multimem_red_release_cta_global_or_b64 "multimem.red.release.cta.global.or.b64"
-    SM90_PTX81 multimem_red_release_gpu_global_or_b64 "multimem.red.release.gpu.global.or.b64"
-    SM90_PTX81 multimem_red_release_sys_global_or_b64 "multimem.red.release.sys.global.or.b64"
-    /// Atomically replaces every location that `addr` stands for with the bitwise exclusive or of itself and `value`.
-    SM90_PTX81 multimem_red_release_cluster_global_xor_b64 "multimem.red.release.cluster.global.xor.b64"
-    SM90_PTX81 multimem_red_release_cta_global_xor_b64 "multimem.red.release.cta.global.xor.b64"
-    SM90_PTX81 multimem_red_release_gpu_global_xor_b64 "multimem.red.release.gpu.global.xor.b64"
-    SM90_PTX81 multimem_red_release_sys_global_xor_b64 "multimem.red.release.sys.global.xor.b64"
-    /// Stores `value` in every location that `addr` stands for.
-    SM90_PTX81 multimem_st_relaxed_cluster_global_b64 "multimem.st.relaxed.cluster.global.b64"
-    SM90_PTX81 multimem_st_relaxed_cta_global_b64 "multimem.st.relaxed.cta.global.b64"
-    SM90_PTX81 multimem_st_relaxed_gpu_global_b64 "multimem.st.relaxed.gpu.global.b64"
-    SM90_PTX81 multimem_st_relaxed_sys_global_b64 "multimem.st.relaxed.sys.global.b64"
-    SM90_PTX81 multimem_st_weak_global_b64 "multimem.st.weak.global.b64"
-    /// Stores `value` in every location that `addr` stands for.
-    SM90_PTX81 multimem_st_release_cluster_global_b64 "multimem.st.release.cluster.global.b64"
-    SM90_PTX81 multimem_st_release_cta_global_b64 "multimem.st.release.cta.global.b64"
-    SM90_PTX81 multimem_st_release_gpu_global_b64 "multimem.st.release.gpu.global.b64"
-    SM90_PTX81 multimem_st_release_sys_global_b64 "multimem.st.release.sys.global.b64"
+    SM90_PTX81 multimem_red_release_cluster_global_add_s32 "multimem.red.release.cluster.global.add.s32"
+    SM90_PTX81 multimem_red_release_cta_global_add_s32 "multimem.red.release.cta.global.add.s32"
+    SM90_PTX81 multimem_red_release_gpu_global_add_s32 "multimem.red.release.gpu.global.add.s32"
+    SM90_PTX81 multimem_red_release_sys_global_add_s32 "multimem.red.release.sys.global.add.s32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -766,19 +674,111 @@ wrap! {
     SM90_PTX81 multimem_red_relaxed_cta_global_max_s64 "multimem.red.relaxed.cta.global.max.s64"
     SM90_PTX81 multimem_red_relaxed_gpu_global_max_s64 "multimem.red.relaxed.gpu.global.max.s64"
     SM90_PTX81 multimem_red_relaxed_sys_global_max_s64 "multimem.red.relaxed.sys.global.max.s64"
-    /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
-    SM90_PTX81 multimem_red_relaxed_cluster_global_min_s64 "multimem.red.relaxed.cluster.global.min.s64"
-    SM90_PTX81 multimem_red_relaxed_cta_global_min_s64 "multimem.red.relaxed.cta.global.min.s64"
-    SM90_PTX81 multimem_red_relaxed_gpu_global_min_s64 "multimem.red.relaxed.gpu.global.min.s64"
-    SM90_PTX81 multimem_red_relaxed_sys_global_min_s64 "multimem.red.relaxed.sys.global.min.s64"
     /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
     SM90_PTX81 multimem_red_release_cluster_global_max_s64 "multimem.red.release.cluster.global.max.s64"
     SM90_PTX81 multimem_red_release_cta_global_max_s64 "multimem.red.release.cta.global.max.s64"
     SM90_PTX81 multimem_red_release_gpu_global_max_s64 "multimem.red.release.gpu.global.max.s64"
     SM90_PTX81 multimem_red_release_sys_global_max_s64 "multimem.red.release.sys.global.max.s64"
     /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_min_s64 "multimem.red.relaxed.cluster.global.min.s64"
+    SM90_PTX81 multimem_red_relaxed_cta_global_min_s64 "multimem.red.relaxed.cta.global.min.s64"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_min_s64 "multimem.red.relaxed.gpu.global.min.s64"
+    SM90_PTX81 multimem_red_relaxed_sys_global_min_s64 "multimem.red.relaxed.sys.global.min.s64"
+    /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
     SM90_PTX81 multimem_red_release_cluster_global_min_s64 "multimem.red.release.cluster.global.min.s64"
     SM90_PTX81 multimem_red_release_cta_global_min_s64 "multimem.red.release.cta.global.min.s64"
     SM90_PTX81 multimem_red_release_gpu_global_min_s64 "multimem.red.release.gpu.global.min.s64"
     SM90_PTX81 multimem_red_release_sys_global_min_s64 "multimem.red.release.sys.global.min.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes. `addr` must be a multicast address.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_max_u32 "multimem.red.relaxed.cluster.global.max.u32"
+    SM90_PTX81 multimem_red_relaxed_cta_global_max_u32 "multimem.red.relaxed.cta.global.max.u32"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_max_u32 "multimem.red.relaxed.gpu.global.max.u32"
+    SM90_PTX81 multimem_red_relaxed_sys_global_max_u32 "multimem.red.relaxed.sys.global.max.u32"
+    /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
+    SM90_PTX81 multimem_red_release_cluster_global_max_u32 "multimem.red.release.cluster.global.max.u32"
+    SM90_PTX81 multimem_red_release_cta_global_max_u32 "multimem.red.release.cta.global.max.u32"
+    SM90_PTX81 multimem_red_release_gpu_global_max_u32 "multimem.red.release.gpu.global.max.u32"
+    SM90_PTX81 multimem_red_release_sys_global_max_u32 "multimem.red.release.sys.global.max.u32"
+    /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_min_u32 "multimem.red.relaxed.cluster.global.min.u32"
+    SM90_PTX81 multimem_red_relaxed_cta_global_min_u32 "multimem.red.relaxed.cta.global.min.u32"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_min_u32 "multimem.red.relaxed.gpu.global.min.u32"
+    SM90_PTX81 multimem_red_relaxed_sys_global_min_u32 "multimem.red.relaxed.sys.global.min.u32"
+    /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
+    SM90_PTX81 multimem_red_release_cluster_global_min_u32 "multimem.red.release.cluster.global.min.u32"
+    SM90_PTX81 multimem_red_release_cta_global_min_u32 "multimem.red.release.cta.global.min.u32"
+    SM90_PTX81 multimem_red_release_gpu_global_min_u32 "multimem.red.release.gpu.global.min.u32"
+    SM90_PTX81 multimem_red_release_sys_global_min_u32 "multimem.red.release.sys.global.min.u32"
+    /// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_add_u32 "multimem.red.relaxed.cluster.global.add.u32"
+    SM90_PTX81 multimem_red_relaxed_cta_global_add_u32 "multimem.red.relaxed.cta.global.add.u32"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_add_u32 "multimem.red.relaxed.gpu.global.add.u32"
+    SM90_PTX81 multimem_red_relaxed_sys_global_add_u32 "multimem.red.relaxed.sys.global.add.u32"
+    /// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
+    SM90_PTX81 multimem_red_release_cluster_global_add_u32 "multimem.red.release.cluster.global.add.u32"
+    SM90_PTX81 multimem_red_release_cta_global_add_u32 "multimem.red.release.cta.global.add.u32"
+    SM90_PTX81 multimem_red_release_gpu_global_add_u32 "multimem.red.release.gpu.global.add.u32"
+    SM90_PTX81 multimem_red_release_sys_global_add_u32 "multimem.red.release.sys.global.add.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes. `addr` must be a multicast address.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_max_u64 "multimem.red.relaxed.cluster.global.max.u64"
+    SM90_PTX81 multimem_red_relaxed_cta_global_max_u64 "multimem.red.relaxed.cta.global.max.u64"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_max_u64 "multimem.red.relaxed.gpu.global.max.u64"
+    SM90_PTX81 multimem_red_relaxed_sys_global_max_u64 "multimem.red.relaxed.sys.global.max.u64"
+    /// Atomically replaces every location that `addr` stands for with the maximum of itself and `value`.
+    SM90_PTX81 multimem_red_release_cluster_global_max_u64 "multimem.red.release.cluster.global.max.u64"
+    SM90_PTX81 multimem_red_release_cta_global_max_u64 "multimem.red.release.cta.global.max.u64"
+    SM90_PTX81 multimem_red_release_gpu_global_max_u64 "multimem.red.release.gpu.global.max.u64"
+    SM90_PTX81 multimem_red_release_sys_global_max_u64 "multimem.red.release.sys.global.max.u64"
+    /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_min_u64 "multimem.red.relaxed.cluster.global.min.u64"
+    SM90_PTX81 multimem_red_relaxed_cta_global_min_u64 "multimem.red.relaxed.cta.global.min.u64"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_min_u64 "multimem.red.relaxed.gpu.global.min.u64"
+    SM90_PTX81 multimem_red_relaxed_sys_global_min_u64 "multimem.red.relaxed.sys.global.min.u64"
+    /// Atomically replaces every location that `addr` stands for with the minimum of itself and `value`.
+    SM90_PTX81 multimem_red_release_cluster_global_min_u64 "multimem.red.release.cluster.global.min.u64"
+    SM90_PTX81 multimem_red_release_cta_global_min_u64 "multimem.red.release.cta.global.min.u64"
+    SM90_PTX81 multimem_red_release_gpu_global_min_u64 "multimem.red.release.gpu.global.min.u64"
+    SM90_PTX81 multimem_red_release_sys_global_min_u64 "multimem.red.release.sys.global.min.u64"
+    /// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
+    SM90_PTX81 multimem_red_relaxed_cluster_global_add_u64 "multimem.red.relaxed.cluster.global.add.u64"
+    SM90_PTX81 multimem_red_relaxed_cta_global_add_u64 "multimem.red.relaxed.cta.global.add.u64"
+    SM90_PTX81 multimem_red_relaxed_gpu_global_add_u64 "multimem.red.relaxed.gpu.global.add.u64"
+    SM90_PTX81 multimem_red_relaxed_sys_global_add_u64 "multimem.red.relaxed.sys.global.add.u64"
+    /// Atomically replaces every location that `addr` stands for with the sum of itself and `value`.
+    SM90_PTX81 multimem_red_release_cluster_global_add_u64 "multimem.red.release.cluster.global.add.u64"
+    SM90_PTX81 multimem_red_release_cta_global_add_u64 "multimem.red.release.cta.global.add.u64"
+    SM90_PTX81 multimem_red_release_gpu_global_add_u64 "multimem.red.release.gpu.global.add.u64"
+    SM90_PTX81 multimem_red_release_sys_global_add_u64 "multimem.red.release.sys.global.add.u64"
 }

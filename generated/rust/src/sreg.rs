@@ -19,17 +19,6 @@ where for<'a> Has<{ SM90_PTX81 }>: SM90_PTX81 {
     value
 }
 
-/// Returns the low half of the multiprocessor's cycle count.
-///
-/// `mov.u32 value, %clock;`
-#[inline(always)]
-pub fn sreg_clock() -> u32
-where for<'a> Has<{ ANY }>: ANY {
-    let value;
-    unsafe { ptx!("mov.u32 {0}, %clock;", out(reg32) value, options(nomem, nostack)) };
-    value
-}
-
 /// Returns the multiprocessor's cycle count.
 ///
 /// `mov.u64 value, %clock64;`
@@ -38,6 +27,17 @@ pub fn sreg_clock64() -> u64
 where for<'a> Has<{ ANY }>: ANY {
     let value;
     unsafe { ptx!("mov.u64 {0}, %clock64;", out(reg64) value, options(nomem, nostack)) };
+    value
+}
+
+/// Returns the low half of the multiprocessor's cycle count.
+///
+/// `mov.u32 value, %clock;`
+#[inline(always)]
+pub fn sreg_clock() -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let value;
+    unsafe { ptx!("mov.u32 {0}, %clock;", out(reg32) value, options(nomem, nostack)) };
     value
 }
 
@@ -301,17 +301,6 @@ where for<'a> Has<{ ANY }>: ANY {
 
 /// Returns a register that the driver fills before the launch.
 ///
-/// `mov.b32 value, %envreg1;`
-#[inline(always)]
-pub fn sreg_envreg1() -> u32
-where for<'a> Has<{ ANY }>: ANY {
-    let value;
-    unsafe { ptx!("mov.b32 {0}, %envreg1;", out(reg32) value, options(pure, nomem, nostack)) };
-    value
-}
-
-/// Returns a register that the driver fills before the launch.
-///
 /// `mov.b32 value, %envreg10;`
 #[inline(always)]
 pub fn sreg_envreg10() -> u32
@@ -422,12 +411,12 @@ where for<'a> Has<{ ANY }>: ANY {
 
 /// Returns a register that the driver fills before the launch.
 ///
-/// `mov.b32 value, %envreg2;`
+/// `mov.b32 value, %envreg1;`
 #[inline(always)]
-pub fn sreg_envreg2() -> u32
+pub fn sreg_envreg1() -> u32
 where for<'a> Has<{ ANY }>: ANY {
     let value;
-    unsafe { ptx!("mov.b32 {0}, %envreg2;", out(reg32) value, options(pure, nomem, nostack)) };
+    unsafe { ptx!("mov.b32 {0}, %envreg1;", out(reg32) value, options(pure, nomem, nostack)) };
     value
 }
 
@@ -543,12 +532,12 @@ where for<'a> Has<{ ANY }>: ANY {
 
 /// Returns a register that the driver fills before the launch.
 ///
-/// `mov.b32 value, %envreg3;`
+/// `mov.b32 value, %envreg2;`
 #[inline(always)]
-pub fn sreg_envreg3() -> u32
+pub fn sreg_envreg2() -> u32
 where for<'a> Has<{ ANY }>: ANY {
     let value;
-    unsafe { ptx!("mov.b32 {0}, %envreg3;", out(reg32) value, options(pure, nomem, nostack)) };
+    unsafe { ptx!("mov.b32 {0}, %envreg2;", out(reg32) value, options(pure, nomem, nostack)) };
     value
 }
 
@@ -571,6 +560,17 @@ pub fn sreg_envreg31() -> u32
 where for<'a> Has<{ ANY }>: ANY {
     let value;
     unsafe { ptx!("mov.b32 {0}, %envreg31;", out(reg32) value, options(pure, nomem, nostack)) };
+    value
+}
+
+/// Returns a register that the driver fills before the launch.
+///
+/// `mov.b32 value, %envreg3;`
+#[inline(always)]
+pub fn sreg_envreg3() -> u32
+where for<'a> Has<{ ANY }>: ANY {
+    let value;
+    unsafe { ptx!("mov.b32 {0}, %envreg3;", out(reg32) value, options(pure, nomem, nostack)) };
     value
 }
 
@@ -673,17 +673,6 @@ where for<'a> Has<{ SM30 }>: SM30 {
     value
 }
 
-/// Returns the number of this launch within its context.
-///
-/// `mov.u64 value, %gridid;`
-#[inline(always)]
-pub fn sreg_gridid() -> u64
-where for<'a> Has<{ SM30 }>: SM30 {
-    let value;
-    unsafe { ptx!("mov.u64 {0}, %gridid;", out(reg64) value, options(pure, nomem, nostack)) };
-    value
-}
-
 /// Returns the low half of the number of this launch.
 ///
 /// `mov.u32 value, %gridid;`
@@ -692,6 +681,17 @@ pub fn sreg_gridid_lo() -> u32
 where for<'a> Has<{ ANY }>: ANY {
     let value;
     unsafe { ptx!("mov.u32 {0}, %gridid;", out(reg32) value, options(pure, nomem, nostack)) };
+    value
+}
+
+/// Returns the number of this launch within its context.
+///
+/// `mov.u64 value, %gridid;`
+#[inline(always)]
+pub fn sreg_gridid() -> u64
+where for<'a> Has<{ SM30 }>: SM30 {
+    let value;
+    unsafe { ptx!("mov.u64 {0}, %gridid;", out(reg64) value, options(pure, nomem, nostack)) };
     value
 }
 

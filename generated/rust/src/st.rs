@@ -8,158 +8,6 @@
 
 use super::support::*;
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u16, value: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg16) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`.
-    ANY st_b16 "st.b16"
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_b16 "st.cg.b16"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_b16 "st.cs.b16"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_b16 "st.relaxed.cluster.b16"
-    SM70_PTX60 st_relaxed_cta_b16 "st.relaxed.cta.b16"
-    SM70_PTX60 st_relaxed_gpu_b16 "st.relaxed.gpu.b16"
-    SM70_PTX60 st_relaxed_sys_b16 "st.relaxed.sys.b16"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_b16 "st.release.cluster.b16"
-    SM70_PTX60 st_release_cta_b16 "st.release.cta.b16"
-    SM70_PTX60 st_release_gpu_b16 "st.release.gpu.b16"
-    SM70_PTX60 st_release_sys_b16 "st.release.sys.b16"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_b16 "st.volatile.b16"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_b16 "st.wb.b16"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_b16 "st.wt.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`.
-    ANY st_b32 "st.b32"
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_b32 "st.cg.b32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_b32 "st.cs.b32"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_b32 "st.relaxed.cluster.b32"
-    SM70_PTX60 st_relaxed_cta_b32 "st.relaxed.cta.b32"
-    SM70_PTX60 st_relaxed_gpu_b32 "st.relaxed.gpu.b32"
-    SM70_PTX60 st_relaxed_sys_b32 "st.relaxed.sys.b32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_b32 "st.release.cluster.b32"
-    SM70_PTX60 st_release_cta_b32 "st.release.cta.b32"
-    SM70_PTX60 st_release_gpu_b32 "st.release.gpu.b32"
-    SM70_PTX60 st_release_sys_b32 "st.release.sys.b32"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_b32 "st.volatile.b32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_b32 "st.wb.b32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_b32 "st.wt.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`.
-    ANY st_b64 "st.b64"
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_b64 "st.cg.b64"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_b64 "st.cs.b64"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_b64 "st.relaxed.cluster.b64"
-    SM70_PTX60 st_relaxed_cta_b64 "st.relaxed.cta.b64"
-    SM70_PTX60 st_relaxed_gpu_b64 "st.relaxed.gpu.b64"
-    SM70_PTX60 st_relaxed_sys_b64 "st.relaxed.sys.b64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_b64 "st.release.cluster.b64"
-    SM70_PTX60 st_release_cta_b64 "st.release.cta.b64"
-    SM70_PTX60 st_release_gpu_b64 "st.release.gpu.b64"
-    SM70_PTX60 st_release_sys_b64 "st.release.sys.b64"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_b64 "st.volatile.b64"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_b64 "st.wb.b64"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_b64 "st.wt.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u8, value: u8)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg16) value as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`.
-    ANY st_b8 "st.b8"
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_b8 "st.cg.b8"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_b8 "st.cs.b8"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_b8 "st.relaxed.cluster.b8"
-    SM70_PTX60 st_relaxed_cta_b8 "st.relaxed.cta.b8"
-    SM70_PTX60 st_relaxed_gpu_b8 "st.relaxed.gpu.b8"
-    SM70_PTX60 st_relaxed_sys_b8 "st.relaxed.sys.b8"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_b8 "st.release.cluster.b8"
-    SM70_PTX60 st_release_cta_b8 "st.release.cta.b8"
-    SM70_PTX60 st_release_gpu_b8 "st.release.gpu.b8"
-    SM70_PTX60 st_release_sys_b8 "st.release.sys.b8"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_b8 "st.volatile.b8"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_b8 "st.wb.b8"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_b8 "st.wt.b8"
-}
-
 /// Sets `size` bytes of the block's shared memory at `addr` to zero. `size` is a multiple of 8.
 ///
 /// `st.bulk.weak [addr], size, 0;`
@@ -188,998 +36,45 @@ where for<'a> Has<{ SM100_PTX86 }>: SM100_PTX86 {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut B128, value: B128)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .b128 value_; mov.b128 value_, {{{1}, {2}}}; ", $opcode, " [{0}], value_; }}"),
-            in(reg64) addr, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    SM70_PTX83 st_cg_b128 "st.cg.b128"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    SM70_PTX83 st_cs_b128 "st.cs.b128"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX83 st_relaxed_cluster_b128 "st.relaxed.cluster.b128"
-    SM70_PTX83 st_relaxed_cta_b128 "st.relaxed.cta.b128"
-    SM70_PTX83 st_relaxed_gpu_b128 "st.relaxed.gpu.b128"
-    SM70_PTX84 st_relaxed_sys_b128 "st.relaxed.sys.b128"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX83 st_release_cluster_b128 "st.release.cluster.b128"
-    SM70_PTX83 st_release_cta_b128 "st.release.cta.b128"
-    SM70_PTX83 st_release_gpu_b128 "st.release.gpu.b128"
-    SM70_PTX84 st_release_sys_b128 "st.release.sys.b128"
-    /// Stores `value` at `addr` as a volatile access.
-    SM70_PTX83 st_volatile_b128 "st.volatile.b128"
-    /// Stores `value` at `addr`, to be written back later.
-    SM70_PTX83 st_wb_b128 "st.wb.b128"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    SM70_PTX83 st_wt_b128 "st.wt.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: f32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_f32 "st.cg.f32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_f32 "st.cs.f32"
-    /// Stores `value` at `addr`.
-    ANY st_f32 "st.f32"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_f32 "st.relaxed.cluster.f32"
-    SM70_PTX60 st_relaxed_cta_f32 "st.relaxed.cta.f32"
-    SM70_PTX60 st_relaxed_gpu_f32 "st.relaxed.gpu.f32"
-    SM70_PTX60 st_relaxed_sys_f32 "st.relaxed.sys.f32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_f32 "st.release.cluster.f32"
-    SM70_PTX60 st_release_cta_f32 "st.release.cta.f32"
-    SM70_PTX60 st_release_gpu_f32 "st.release.gpu.f32"
-    SM70_PTX60 st_release_sys_f32 "st.release.sys.f32"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_f32 "st.volatile.f32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_f32 "st.wb.f32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_f32 "st.wt.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f64, value: f64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_f64 "st.cg.f64"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_f64 "st.cs.f64"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_f64 "st.relaxed.cluster.f64"
-    SM70_PTX60 st_relaxed_cta_f64 "st.relaxed.cta.f64"
-    SM70_PTX60 st_relaxed_gpu_f64 "st.relaxed.gpu.f64"
-    SM70_PTX60 st_relaxed_sys_f64 "st.relaxed.sys.f64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_f64 "st.release.cluster.f64"
-    SM70_PTX60 st_release_cta_f64 "st.release.cta.f64"
-    SM70_PTX60 st_release_gpu_f64 "st.release.gpu.f64"
-    SM70_PTX60 st_release_sys_f64 "st.release.sys.f64"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_f64 "st.volatile.f64"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_f64 "st.wb.f64"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_f64 "st.wt.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut i32, value: i32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_s32 "st.cg.s32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_s32 "st.cs.s32"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_s32 "st.relaxed.cluster.s32"
-    SM70_PTX60 st_relaxed_cta_s32 "st.relaxed.cta.s32"
-    SM70_PTX60 st_relaxed_gpu_s32 "st.relaxed.gpu.s32"
-    SM70_PTX60 st_relaxed_sys_s32 "st.relaxed.sys.s32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_s32 "st.release.cluster.s32"
-    SM70_PTX60 st_release_cta_s32 "st.release.cta.s32"
-    SM70_PTX60 st_release_gpu_s32 "st.release.gpu.s32"
-    SM70_PTX60 st_release_sys_s32 "st.release.sys.s32"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_s32 "st.volatile.s32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_s32 "st.wb.s32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_s32 "st.wt.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut i64, value: i64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_s64 "st.cg.s64"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_s64 "st.cs.s64"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_s64 "st.relaxed.cluster.s64"
-    SM70_PTX60 st_relaxed_cta_s64 "st.relaxed.cta.s64"
-    SM70_PTX60 st_relaxed_gpu_s64 "st.relaxed.gpu.s64"
-    SM70_PTX60 st_relaxed_sys_s64 "st.relaxed.sys.s64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_s64 "st.release.cluster.s64"
-    SM70_PTX60 st_release_cta_s64 "st.release.cta.s64"
-    SM70_PTX60 st_release_gpu_s64 "st.release.gpu.s64"
-    SM70_PTX60 st_release_sys_s64 "st.release.sys.s64"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_s64 "st.volatile.s64"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_s64 "st.wb.s64"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_s64 "st.wt.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_u32 "st.cg.u32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_u32 "st.cs.u32"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_u32 "st.relaxed.cluster.u32"
-    SM70_PTX60 st_relaxed_cta_u32 "st.relaxed.cta.u32"
-    SM70_PTX60 st_relaxed_gpu_u32 "st.relaxed.gpu.u32"
-    SM70_PTX60 st_relaxed_sys_u32 "st.relaxed.sys.u32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_u32 "st.release.cluster.u32"
-    SM70_PTX60 st_release_cta_u32 "st.release.cta.u32"
-    SM70_PTX60 st_release_gpu_u32 "st.release.gpu.u32"
-    SM70_PTX60 st_release_sys_u32 "st.release.sys.u32"
-    /// Stores `value` at `addr`.
-    ANY st_u32 "st.u32"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_u32 "st.volatile.u32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_u32 "st.wb.u32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_u32 "st.wt.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_u64 "st.cg.u64"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_u64 "st.cs.u64"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_u64 "st.relaxed.cluster.u64"
-    SM70_PTX60 st_relaxed_cta_u64 "st.relaxed.cta.u64"
-    SM70_PTX60 st_relaxed_gpu_u64 "st.relaxed.gpu.u64"
-    SM70_PTX60 st_relaxed_sys_u64 "st.relaxed.sys.u64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_u64 "st.release.cluster.u64"
-    SM70_PTX60 st_release_cta_u64 "st.release.cta.u64"
-    SM70_PTX60 st_release_gpu_u64 "st.release.gpu.u64"
-    SM70_PTX60 st_release_sys_u64 "st.release.sys.u64"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_u64 "st.volatile.u64"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_u64 "st.wb.u64"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_u64 "st.wt.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: [u32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) addr, in(reg32) value[0], in(reg32) value[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_v2_b32 "st.cg.v2.b32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_v2_b32 "st.cs.v2.b32"
-    /// Stores `value` at `addr`.
-    ANY st_v2_b32 "st.v2.b32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_v2_b32 "st.wb.v2.b32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_v2_b32 "st.wt.v2.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: [u64; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) addr, in(reg64) value[0], in(reg64) value[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_v2_b64 "st.cg.v2.b64"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_v2_b64 "st.cs.v2.b64"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_v2_b64 "st.wb.v2.b64"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_v2_b64 "st.wt.v2.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: [f32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) addr, in(reg32) value[0], in(reg32) value[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_v2_f32 "st.cg.v2.f32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_v2_f32 "st.cs.v2.f32"
-    /// Stores `value` at `addr`.
-    ANY st_v2_f32 "st.v2.f32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_v2_f32 "st.wb.v2.f32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_v2_f32 "st.wt.v2.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f64, value: [f64; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) addr, in(reg64) value[0], in(reg64) value[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_v2_f64 "st.cg.v2.f64"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_v2_f64 "st.cs.v2.f64"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_v2_f64 "st.wb.v2.f64"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_v2_f64 "st.wt.v2.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) addr, in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_v4_b32 "st.cg.v4.b32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_v4_b32 "st.cs.v4.b32"
-    /// Stores `value` at `addr`.
-    ANY st_v4_b32 "st.v4.b32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_v4_b32 "st.wb.v4.b32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_v4_b32 "st.wt.v4.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: [f32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) addr, in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_cg_v4_f32 "st.cg.v4.f32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_cs_v4_f32 "st.cs.v4.f32"
-    /// Stores `value` at `addr`.
-    ANY st_v4_f32 "st.v4.f32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_wb_v4_f32 "st.wb.v4.f32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_wt_v4_f32 "st.wt.v4.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    #[doc = concat!("`", $opcode, " [addr], value, policy;`")]
     ///
     /// # Safety
     /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
     #[inline(always)]
-    pub unsafe fn $name(addr: *mut B128, value: B128)
+    pub unsafe fn $name(addr: *mut u32, value: [u32; 4], policy: u64)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .b128 value_; mov.b128 value_, {{{1}, {2}}}; ", $opcode, " [{0}], value_; }}"),
-            in(reg64) in_global(addr), in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
+            in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], in(reg64) policy, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr`, with the opcode's eviction hints.
-    SM70_PTX83 st_global_b128 "st.global.b128"
-    SM70_PTX83 st_global_l1_evict_first_b128 "st.global.L1::evict_first.b128"
-    SM70_PTX83 st_global_l1_evict_last_b128 "st.global.L1::evict_last.b128"
-    SM70_PTX83 st_global_l1_no_allocate_b128 "st.global.L1::no_allocate.b128"
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    SM70_PTX83 st_global_cg_b128 "st.global.cg.b128"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    SM70_PTX83 st_global_cs_b128 "st.global.cs.b128"
-    /// Stores `value` at `addr`, to be written back later.
-    SM70_PTX83 st_global_wb_b128 "st.global.wb.b128"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    SM70_PTX83 st_global_wt_b128 "st.global.wt.b128"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX83 st_relaxed_cluster_global_b128 "st.relaxed.cluster.global.b128"
-    SM70_PTX83 st_relaxed_cta_global_b128 "st.relaxed.cta.global.b128"
-    SM70_PTX83 st_relaxed_gpu_global_b128 "st.relaxed.gpu.global.b128"
-    SM70_PTX84 st_relaxed_sys_global_b128 "st.relaxed.sys.global.b128"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX83 st_release_cluster_global_b128 "st.release.cluster.global.b128"
-    SM70_PTX83 st_release_cta_global_b128 "st.release.cta.global.b128"
-    SM70_PTX83 st_release_gpu_global_b128 "st.release.gpu.global.b128"
-    SM70_PTX84 st_release_sys_global_b128 "st.release.sys.global.b128"
-    /// Stores `value` at `addr` as a volatile access.
-    SM70_PTX83 st_volatile_global_b128 "st.volatile.global.b128"
+    /// Stores `value` at `addr`, with the opcode's eviction hints. `policy` steers L2 eviction.
+    SM80_PTX74 st_global_l1_evict_first_l2_cache_hint_v4_b32 "st.global.L1::evict_first.L2::cache_hint.v4.b32"
+    SM80_PTX74 st_global_l1_evict_last_l2_cache_hint_v4_b32 "st.global.L1::evict_last.L2::cache_hint.v4.b32"
+    SM80_PTX74 st_global_l1_no_allocate_l2_cache_hint_v4_b32 "st.global.L1::no_allocate.L2::cache_hint.v4.b32"
+    SM80_PTX74 st_global_l2_cache_hint_v4_b32 "st.global.L2::cache_hint.v4.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    #[doc = concat!("`", $opcode, " [addr], value, policy;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 2 bytes.
+    /// `addr` must be valid for writes in global memory and aligned to 32 bytes.
     #[inline(always)]
-    pub unsafe fn $name(addr: *mut u16, value: u16)
+    pub unsafe fn $name(addr: *mut u64, value: [u64; 4], policy: u64)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg16) value, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
+            in(reg64) in_global(addr), in(reg64) value[0], in(reg64) value[1], in(reg64) value[2], in(reg64) value[3], in(reg64) policy, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr`, with the opcode's eviction hints.
-    ANY st_global_b16 "st.global.b16"
-    SM70_PTX74 st_global_l1_evict_first_b16 "st.global.L1::evict_first.b16"
-    SM70_PTX74 st_global_l1_evict_last_b16 "st.global.L1::evict_last.b16"
-    SM70_PTX74 st_global_l1_no_allocate_b16 "st.global.L1::no_allocate.b16"
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_b16 "st.global.cg.b16"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_b16 "st.global.cs.b16"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_b16 "st.global.wb.b16"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_b16 "st.global.wt.b16"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_global_b16 "st.relaxed.cluster.global.b16"
-    SM70_PTX60 st_relaxed_cta_global_b16 "st.relaxed.cta.global.b16"
-    SM70_PTX60 st_relaxed_gpu_global_b16 "st.relaxed.gpu.global.b16"
-    SM70_PTX60 st_relaxed_sys_global_b16 "st.relaxed.sys.global.b16"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_global_b16 "st.release.cluster.global.b16"
-    SM70_PTX60 st_release_cta_global_b16 "st.release.cta.global.b16"
-    SM70_PTX60 st_release_gpu_global_b16 "st.release.gpu.global.b16"
-    SM70_PTX60 st_release_sys_global_b16 "st.release.sys.global.b16"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_global_b16 "st.volatile.global.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, with the opcode's eviction hints.
-    ANY st_global_b32 "st.global.b32"
-    SM70_PTX74 st_global_l1_evict_first_b32 "st.global.L1::evict_first.b32"
-    SM70_PTX74 st_global_l1_evict_last_b32 "st.global.L1::evict_last.b32"
-    SM70_PTX74 st_global_l1_no_allocate_b32 "st.global.L1::no_allocate.b32"
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_b32 "st.global.cg.b32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_b32 "st.global.cs.b32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_b32 "st.global.wb.b32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_b32 "st.global.wt.b32"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_global_b32 "st.relaxed.cluster.global.b32"
-    SM70_PTX60 st_relaxed_cta_global_b32 "st.relaxed.cta.global.b32"
-    SM70_PTX60 st_relaxed_gpu_global_b32 "st.relaxed.gpu.global.b32"
-    SM70_PTX60 st_relaxed_sys_global_b32 "st.relaxed.sys.global.b32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_global_b32 "st.release.cluster.global.b32"
-    SM70_PTX60 st_release_cta_global_b32 "st.release.cta.global.b32"
-    SM70_PTX60 st_release_gpu_global_b32 "st.release.gpu.global.b32"
-    SM70_PTX60 st_release_sys_global_b32 "st.release.sys.global.b32"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_global_b32 "st.volatile.global.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, with the opcode's eviction hints.
-    ANY st_global_b64 "st.global.b64"
-    SM70_PTX74 st_global_l1_evict_first_b64 "st.global.L1::evict_first.b64"
-    SM70_PTX74 st_global_l1_evict_last_b64 "st.global.L1::evict_last.b64"
-    SM70_PTX74 st_global_l1_no_allocate_b64 "st.global.L1::no_allocate.b64"
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_b64 "st.global.cg.b64"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_b64 "st.global.cs.b64"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_b64 "st.global.wb.b64"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_b64 "st.global.wt.b64"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_global_b64 "st.relaxed.cluster.global.b64"
-    SM70_PTX60 st_relaxed_cta_global_b64 "st.relaxed.cta.global.b64"
-    SM70_PTX60 st_relaxed_gpu_global_b64 "st.relaxed.gpu.global.b64"
-    SM70_PTX60 st_relaxed_sys_global_b64 "st.relaxed.sys.global.b64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_global_b64 "st.release.cluster.global.b64"
-    SM70_PTX60 st_release_cta_global_b64 "st.release.cta.global.b64"
-    SM70_PTX60 st_release_gpu_global_b64 "st.release.gpu.global.b64"
-    SM70_PTX60 st_release_sys_global_b64 "st.release.sys.global.b64"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_global_b64 "st.volatile.global.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u8, value: u8)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"),
-            in(reg64) in_global(addr), in(reg16) value as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, with the opcode's eviction hints.
-    ANY st_global_b8 "st.global.b8"
-    SM70_PTX74 st_global_l1_evict_first_b8 "st.global.L1::evict_first.b8"
-    SM70_PTX74 st_global_l1_evict_last_b8 "st.global.L1::evict_last.b8"
-    SM70_PTX74 st_global_l1_no_allocate_b8 "st.global.L1::no_allocate.b8"
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_b8 "st.global.cg.b8"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_b8 "st.global.cs.b8"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_b8 "st.global.wb.b8"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_b8 "st.global.wt.b8"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_global_b8 "st.relaxed.cluster.global.b8"
-    SM70_PTX60 st_relaxed_cta_global_b8 "st.relaxed.cta.global.b8"
-    SM70_PTX60 st_relaxed_gpu_global_b8 "st.relaxed.gpu.global.b8"
-    SM70_PTX60 st_relaxed_sys_global_b8 "st.relaxed.sys.global.b8"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_global_b8 "st.release.cluster.global.b8"
-    SM70_PTX60 st_release_cta_global_b8 "st.release.cta.global.b8"
-    SM70_PTX60 st_release_gpu_global_b8 "st.release.gpu.global.b8"
-    SM70_PTX60 st_release_sys_global_b8 "st.release.sys.global.b8"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_global_b8 "st.volatile.global.b8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: f32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_f32 "st.global.cg.f32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_f32 "st.global.cs.f32"
-    /// Stores `value` at `addr`.
-    ANY st_global_f32 "st.global.f32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_f32 "st.global.wb.f32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_f32 "st.global.wt.f32"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_global_f32 "st.relaxed.cluster.global.f32"
-    SM70_PTX60 st_relaxed_cta_global_f32 "st.relaxed.cta.global.f32"
-    SM70_PTX60 st_relaxed_gpu_global_f32 "st.relaxed.gpu.global.f32"
-    SM70_PTX60 st_relaxed_sys_global_f32 "st.relaxed.sys.global.f32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_global_f32 "st.release.cluster.global.f32"
-    SM70_PTX60 st_release_cta_global_f32 "st.release.cta.global.f32"
-    SM70_PTX60 st_release_gpu_global_f32 "st.release.gpu.global.f32"
-    SM70_PTX60 st_release_sys_global_f32 "st.release.sys.global.f32"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_global_f32 "st.volatile.global.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f64, value: f64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_f64 "st.global.cg.f64"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_f64 "st.global.cs.f64"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_f64 "st.global.wb.f64"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_f64 "st.global.wt.f64"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_global_f64 "st.relaxed.cluster.global.f64"
-    SM70_PTX60 st_relaxed_cta_global_f64 "st.relaxed.cta.global.f64"
-    SM70_PTX60 st_relaxed_gpu_global_f64 "st.relaxed.gpu.global.f64"
-    SM70_PTX60 st_relaxed_sys_global_f64 "st.relaxed.sys.global.f64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_global_f64 "st.release.cluster.global.f64"
-    SM70_PTX60 st_release_cta_global_f64 "st.release.cta.global.f64"
-    SM70_PTX60 st_release_gpu_global_f64 "st.release.gpu.global.f64"
-    SM70_PTX60 st_release_sys_global_f64 "st.release.sys.global.f64"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_global_f64 "st.volatile.global.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut i32, value: i32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_s32 "st.global.cg.s32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_s32 "st.global.cs.s32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_s32 "st.global.wb.s32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_s32 "st.global.wt.s32"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_global_s32 "st.relaxed.cluster.global.s32"
-    SM70_PTX60 st_relaxed_cta_global_s32 "st.relaxed.cta.global.s32"
-    SM70_PTX60 st_relaxed_gpu_global_s32 "st.relaxed.gpu.global.s32"
-    SM70_PTX60 st_relaxed_sys_global_s32 "st.relaxed.sys.global.s32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_global_s32 "st.release.cluster.global.s32"
-    SM70_PTX60 st_release_cta_global_s32 "st.release.cta.global.s32"
-    SM70_PTX60 st_release_gpu_global_s32 "st.release.gpu.global.s32"
-    SM70_PTX60 st_release_sys_global_s32 "st.release.sys.global.s32"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_global_s32 "st.volatile.global.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut i64, value: i64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_s64 "st.global.cg.s64"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_s64 "st.global.cs.s64"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_s64 "st.global.wb.s64"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_s64 "st.global.wt.s64"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_global_s64 "st.relaxed.cluster.global.s64"
-    SM70_PTX60 st_relaxed_cta_global_s64 "st.relaxed.cta.global.s64"
-    SM70_PTX60 st_relaxed_gpu_global_s64 "st.relaxed.gpu.global.s64"
-    SM70_PTX60 st_relaxed_sys_global_s64 "st.relaxed.sys.global.s64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_global_s64 "st.release.cluster.global.s64"
-    SM70_PTX60 st_release_cta_global_s64 "st.release.cta.global.s64"
-    SM70_PTX60 st_release_gpu_global_s64 "st.release.gpu.global.s64"
-    SM70_PTX60 st_release_sys_global_s64 "st.release.sys.global.s64"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_global_s64 "st.volatile.global.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_u32 "st.global.cg.u32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_u32 "st.global.cs.u32"
-    /// Stores `value` at `addr`.
-    ANY st_global_u32 "st.global.u32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_u32 "st.global.wb.u32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_u32 "st.global.wt.u32"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_global_u32 "st.relaxed.cluster.global.u32"
-    SM70_PTX60 st_relaxed_cta_global_u32 "st.relaxed.cta.global.u32"
-    SM70_PTX60 st_relaxed_gpu_global_u32 "st.relaxed.gpu.global.u32"
-    SM70_PTX60 st_relaxed_sys_global_u32 "st.relaxed.sys.global.u32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_global_u32 "st.release.cluster.global.u32"
-    SM70_PTX60 st_release_cta_global_u32 "st.release.cta.global.u32"
-    SM70_PTX60 st_release_gpu_global_u32 "st.release.gpu.global.u32"
-    SM70_PTX60 st_release_sys_global_u32 "st.release.sys.global.u32"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_global_u32 "st.volatile.global.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_u64 "st.global.cg.u64"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_u64 "st.global.cs.u64"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_u64 "st.global.wb.u64"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_u64 "st.global.wt.u64"
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_global_u64 "st.relaxed.cluster.global.u64"
-    SM70_PTX60 st_relaxed_cta_global_u64 "st.relaxed.cta.global.u64"
-    SM70_PTX60 st_relaxed_gpu_global_u64 "st.relaxed.gpu.global.u64"
-    SM70_PTX60 st_relaxed_sys_global_u64 "st.relaxed.sys.global.u64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_global_u64 "st.release.cluster.global.u64"
-    SM70_PTX60 st_release_cta_global_u64 "st.release.cta.global.u64"
-    SM70_PTX60 st_release_gpu_global_u64 "st.release.gpu.global.u64"
-    SM70_PTX60 st_release_sys_global_u64 "st.release.sys.global.u64"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_global_u64 "st.volatile.global.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: [u32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_v2_b32 "st.global.cg.v2.b32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_v2_b32 "st.global.cs.v2.b32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_v2_b32 "st.global.wb.v2.b32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_v2_b32 "st.global.wt.v2.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: [u64; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) in_global(addr), in(reg64) value[0], in(reg64) value[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_v2_b64 "st.global.cg.v2.b64"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_v2_b64 "st.global.cs.v2.b64"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_v2_b64 "st.global.wb.v2.b64"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_v2_b64 "st.global.wt.v2.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: [f32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_v2_f32 "st.global.cg.v2.f32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_v2_f32 "st.global.cs.v2.f32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_v2_f32 "st.global.wb.v2.f32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_v2_f32 "st.global.wt.v2.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f64, value: [f64; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) in_global(addr), in(reg64) value[0], in(reg64) value[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_v2_f64 "st.global.cg.v2.f64"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_v2_f64 "st.global.cs.v2.f64"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_v2_f64 "st.global.wb.v2.f64"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_v2_f64 "st.global.wt.v2.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_v4_b32 "st.global.cg.v4.b32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_v4_b32 "st.global.cs.v4.b32"
-    /// Stores `value` at `addr`, with the opcode's eviction hints.
-    SM70_PTX74 st_global_l1_evict_first_v4_b32 "st.global.L1::evict_first.v4.b32"
-    SM70_PTX74 st_global_l1_evict_last_v4_b32 "st.global.L1::evict_last.v4.b32"
-    SM70_PTX74 st_global_l1_no_allocate_v4_b32 "st.global.L1::no_allocate.v4.b32"
-    ANY st_global_v4_b32 "st.global.v4.b32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_v4_b32 "st.global.wb.v4.b32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_v4_b32 "st.global.wt.v4.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: [f32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr`, caching in L2 but not in L1.
-    ANY st_global_cg_v4_f32 "st.global.cg.v4.f32"
-    /// Stores `value` at `addr`, as streaming data that is evicted first.
-    ANY st_global_cs_v4_f32 "st.global.cs.v4.f32"
-    /// Stores `value` at `addr`, to be written back later.
-    ANY st_global_wb_v4_f32 "st.global.wb.v4.f32"
-    /// Stores `value` at `addr`, writing through L2 to system memory.
-    ANY st_global_wt_v4_f32 "st.global.wt.v4.f32"
+    /// Stores `value` at `addr`, with the opcode's eviction hints. `policy` steers L2 eviction.
+    SM100_PTX88 st_global_l1_evict_first_l2_cache_hint_v4_b64 "st.global.L1::evict_first.L2::cache_hint.v4.b64"
+    SM100_PTX88 st_global_l1_evict_last_l2_cache_hint_v4_b64 "st.global.L1::evict_last.L2::cache_hint.v4.b64"
+    SM100_PTX88 st_global_l1_no_allocate_l2_cache_hint_v4_b64 "st.global.L1::no_allocate.L2::cache_hint.v4.b64"
+    SM100_PTX88 st_global_l2_cache_hint_v4_b64 "st.global.L2::cache_hint.v4.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1295,45 +190,648 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [addr], value, policy;`")]
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
+    /// `addr` must be valid for writes and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: [u32; 4], policy: u64)
+    pub unsafe fn $name(addr: *mut u32, value: [u32; 2])
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
-            in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], in(reg64) policy, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg64) addr, in(reg32) value[0], in(reg32) value[1], options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr`, with the opcode's eviction hints. `policy` steers L2 eviction.
-    SM80_PTX74 st_global_l1_evict_first_l2_cache_hint_v4_b32 "st.global.L1::evict_first.L2::cache_hint.v4.b32"
-    SM80_PTX74 st_global_l1_evict_last_l2_cache_hint_v4_b32 "st.global.L1::evict_last.L2::cache_hint.v4.b32"
-    SM80_PTX74 st_global_l1_no_allocate_l2_cache_hint_v4_b32 "st.global.L1::no_allocate.L2::cache_hint.v4.b32"
-    SM80_PTX74 st_global_l2_cache_hint_v4_b32 "st.global.L2::cache_hint.v4.b32"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_v2_b32 "st.cs.v2.b32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_v2_b32 "st.cg.v2.b32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_v2_b32 "st.wb.v2.b32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_v2_b32 "st.wt.v2.b32"
+    /// Stores `value` at `addr`.
+    ANY st_v2_b32 "st.v2.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [addr], value, policy;`")]
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes.
+    /// `addr` must be valid for writes and aligned to 16 bytes.
     #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: [u64; 4], policy: u64)
+    pub unsafe fn $name(addr: *mut u32, value: [u32; 4])
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
-            in(reg64) in_global(addr), in(reg64) value[0], in(reg64) value[1], in(reg64) value[2], in(reg64) value[3], in(reg64) policy, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
+            in(reg64) addr, in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr`, with the opcode's eviction hints. `policy` steers L2 eviction.
-    SM100_PTX88 st_global_l1_evict_first_l2_cache_hint_v4_b64 "st.global.L1::evict_first.L2::cache_hint.v4.b64"
-    SM100_PTX88 st_global_l1_evict_last_l2_cache_hint_v4_b64 "st.global.L1::evict_last.L2::cache_hint.v4.b64"
-    SM100_PTX88 st_global_l1_no_allocate_l2_cache_hint_v4_b64 "st.global.L1::no_allocate.L2::cache_hint.v4.b64"
-    SM100_PTX88 st_global_l2_cache_hint_v4_b64 "st.global.L2::cache_hint.v4.b64"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_v4_b32 "st.cs.v4.b32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_v4_b32 "st.cg.v4.b32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_v4_b32 "st.wb.v4.b32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_v4_b32 "st.wt.v4.b32"
+    /// Stores `value` at `addr`.
+    ANY st_v4_b32 "st.v4.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: [u64; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg64) addr, in(reg64) value[0], in(reg64) value[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_v2_b64 "st.cs.v2.b64"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_v2_b64 "st.cg.v2.b64"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_v2_b64 "st.wb.v2.b64"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_v2_b64 "st.wt.v2.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: [f32; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg64) addr, in(reg32) value[0], in(reg32) value[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_v2_f32 "st.cs.v2.f32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_v2_f32 "st.cg.v2.f32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_v2_f32 "st.wb.v2.f32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_v2_f32 "st.wt.v2.f32"
+    /// Stores `value` at `addr`.
+    ANY st_v2_f32 "st.v2.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: [f32; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
+            in(reg64) addr, in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_v4_f32 "st.cs.v4.f32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_v4_f32 "st.cg.v4.f32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_v4_f32 "st.wb.v4.f32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_v4_f32 "st.wt.v4.f32"
+    /// Stores `value` at `addr`.
+    ANY st_v4_f32 "st.v4.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f64, value: [f64; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg64) addr, in(reg64) value[0], in(reg64) value[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_v2_f64 "st.cs.v2.f64"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_v2_f64 "st.cg.v2.f64"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_v2_f64 "st.wb.v2.f64"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_v2_f64 "st.wt.v2.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut B128, value: B128)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .b128 value_; mov.b128 value_, {{{1}, {2}}}; ", $opcode, " [{0}], value_; }}"),
+            in(reg64) addr, in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    SM70_PTX83 st_volatile_b128 "st.volatile.b128"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX83 st_release_cluster_b128 "st.release.cluster.b128"
+    SM70_PTX83 st_release_cta_b128 "st.release.cta.b128"
+    SM70_PTX83 st_release_gpu_b128 "st.release.gpu.b128"
+    SM70_PTX84 st_release_sys_b128 "st.release.sys.b128"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX83 st_relaxed_cluster_b128 "st.relaxed.cluster.b128"
+    SM70_PTX83 st_relaxed_cta_b128 "st.relaxed.cta.b128"
+    SM70_PTX83 st_relaxed_gpu_b128 "st.relaxed.gpu.b128"
+    SM70_PTX84 st_relaxed_sys_b128 "st.relaxed.sys.b128"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    SM70_PTX83 st_cs_b128 "st.cs.b128"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    SM70_PTX83 st_cg_b128 "st.cg.b128"
+    /// Stores `value` at `addr`, to be written back later.
+    SM70_PTX83 st_wb_b128 "st.wb.b128"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    SM70_PTX83 st_wt_b128 "st.wt.b128"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u16, value: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg16) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_b16 "st.volatile.b16"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_b16 "st.release.cluster.b16"
+    SM70_PTX60 st_release_cta_b16 "st.release.cta.b16"
+    SM70_PTX60 st_release_gpu_b16 "st.release.gpu.b16"
+    SM70_PTX60 st_release_sys_b16 "st.release.sys.b16"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_b16 "st.relaxed.cluster.b16"
+    SM70_PTX60 st_relaxed_cta_b16 "st.relaxed.cta.b16"
+    SM70_PTX60 st_relaxed_gpu_b16 "st.relaxed.gpu.b16"
+    SM70_PTX60 st_relaxed_sys_b16 "st.relaxed.sys.b16"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_b16 "st.cs.b16"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_b16 "st.cg.b16"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_b16 "st.wb.b16"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_b16 "st.wt.b16"
+    /// Stores `value` at `addr`.
+    ANY st_b16 "st.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_b32 "st.volatile.b32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_b32 "st.release.cluster.b32"
+    SM70_PTX60 st_release_cta_b32 "st.release.cta.b32"
+    SM70_PTX60 st_release_gpu_b32 "st.release.gpu.b32"
+    SM70_PTX60 st_release_sys_b32 "st.release.sys.b32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_b32 "st.relaxed.cluster.b32"
+    SM70_PTX60 st_relaxed_cta_b32 "st.relaxed.cta.b32"
+    SM70_PTX60 st_relaxed_gpu_b32 "st.relaxed.gpu.b32"
+    SM70_PTX60 st_relaxed_sys_b32 "st.relaxed.sys.b32"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_b32 "st.cs.b32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_b32 "st.cg.b32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_b32 "st.wb.b32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_b32 "st.wt.b32"
+    /// Stores `value` at `addr`.
+    ANY st_b32 "st.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_b64 "st.volatile.b64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_b64 "st.release.cluster.b64"
+    SM70_PTX60 st_release_cta_b64 "st.release.cta.b64"
+    SM70_PTX60 st_release_gpu_b64 "st.release.gpu.b64"
+    SM70_PTX60 st_release_sys_b64 "st.release.sys.b64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_b64 "st.relaxed.cluster.b64"
+    SM70_PTX60 st_relaxed_cta_b64 "st.relaxed.cta.b64"
+    SM70_PTX60 st_relaxed_gpu_b64 "st.relaxed.gpu.b64"
+    SM70_PTX60 st_relaxed_sys_b64 "st.relaxed.sys.b64"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_b64 "st.cs.b64"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_b64 "st.cg.b64"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_b64 "st.wb.b64"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_b64 "st.wt.b64"
+    /// Stores `value` at `addr`.
+    ANY st_b64 "st.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u8, value: u8)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg16) value as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_b8 "st.volatile.b8"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_b8 "st.release.cluster.b8"
+    SM70_PTX60 st_release_cta_b8 "st.release.cta.b8"
+    SM70_PTX60 st_release_gpu_b8 "st.release.gpu.b8"
+    SM70_PTX60 st_release_sys_b8 "st.release.sys.b8"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_b8 "st.relaxed.cluster.b8"
+    SM70_PTX60 st_relaxed_cta_b8 "st.relaxed.cta.b8"
+    SM70_PTX60 st_relaxed_gpu_b8 "st.relaxed.gpu.b8"
+    SM70_PTX60 st_relaxed_sys_b8 "st.relaxed.sys.b8"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_b8 "st.cs.b8"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_b8 "st.cg.b8"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_b8 "st.wb.b8"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_b8 "st.wt.b8"
+    /// Stores `value` at `addr`.
+    ANY st_b8 "st.b8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: f32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_f32 "st.volatile.f32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_f32 "st.release.cluster.f32"
+    SM70_PTX60 st_release_cta_f32 "st.release.cta.f32"
+    SM70_PTX60 st_release_gpu_f32 "st.release.gpu.f32"
+    SM70_PTX60 st_release_sys_f32 "st.release.sys.f32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_f32 "st.relaxed.cluster.f32"
+    SM70_PTX60 st_relaxed_cta_f32 "st.relaxed.cta.f32"
+    SM70_PTX60 st_relaxed_gpu_f32 "st.relaxed.gpu.f32"
+    SM70_PTX60 st_relaxed_sys_f32 "st.relaxed.sys.f32"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_f32 "st.cs.f32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_f32 "st.cg.f32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_f32 "st.wb.f32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_f32 "st.wt.f32"
+    /// Stores `value` at `addr`.
+    ANY st_f32 "st.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f64, value: f64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_f64 "st.volatile.f64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_f64 "st.release.cluster.f64"
+    SM70_PTX60 st_release_cta_f64 "st.release.cta.f64"
+    SM70_PTX60 st_release_gpu_f64 "st.release.gpu.f64"
+    SM70_PTX60 st_release_sys_f64 "st.release.sys.f64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_f64 "st.relaxed.cluster.f64"
+    SM70_PTX60 st_relaxed_cta_f64 "st.relaxed.cta.f64"
+    SM70_PTX60 st_relaxed_gpu_f64 "st.relaxed.gpu.f64"
+    SM70_PTX60 st_relaxed_sys_f64 "st.relaxed.sys.f64"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_f64 "st.cs.f64"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_f64 "st.cg.f64"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_f64 "st.wb.f64"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_f64 "st.wt.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut i32, value: i32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_s32 "st.volatile.s32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_s32 "st.release.cluster.s32"
+    SM70_PTX60 st_release_cta_s32 "st.release.cta.s32"
+    SM70_PTX60 st_release_gpu_s32 "st.release.gpu.s32"
+    SM70_PTX60 st_release_sys_s32 "st.release.sys.s32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_s32 "st.relaxed.cluster.s32"
+    SM70_PTX60 st_relaxed_cta_s32 "st.relaxed.cta.s32"
+    SM70_PTX60 st_relaxed_gpu_s32 "st.relaxed.gpu.s32"
+    SM70_PTX60 st_relaxed_sys_s32 "st.relaxed.sys.s32"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_s32 "st.cs.s32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_s32 "st.cg.s32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_s32 "st.wb.s32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_s32 "st.wt.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut i64, value: i64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_s64 "st.volatile.s64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_s64 "st.release.cluster.s64"
+    SM70_PTX60 st_release_cta_s64 "st.release.cta.s64"
+    SM70_PTX60 st_release_gpu_s64 "st.release.gpu.s64"
+    SM70_PTX60 st_release_sys_s64 "st.release.sys.s64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_s64 "st.relaxed.cluster.s64"
+    SM70_PTX60 st_relaxed_cta_s64 "st.relaxed.cta.s64"
+    SM70_PTX60 st_relaxed_gpu_s64 "st.relaxed.gpu.s64"
+    SM70_PTX60 st_relaxed_sys_s64 "st.relaxed.sys.s64"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_s64 "st.cs.s64"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_s64 "st.cg.s64"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_s64 "st.wb.s64"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_s64 "st.wt.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_u32 "st.volatile.u32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_u32 "st.release.cluster.u32"
+    SM70_PTX60 st_release_cta_u32 "st.release.cta.u32"
+    SM70_PTX60 st_release_gpu_u32 "st.release.gpu.u32"
+    SM70_PTX60 st_release_sys_u32 "st.release.sys.u32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_u32 "st.relaxed.cluster.u32"
+    SM70_PTX60 st_relaxed_cta_u32 "st.relaxed.cta.u32"
+    SM70_PTX60 st_relaxed_gpu_u32 "st.relaxed.gpu.u32"
+    SM70_PTX60 st_relaxed_sys_u32 "st.relaxed.sys.u32"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_u32 "st.cs.u32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_u32 "st.cg.u32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_u32 "st.wb.u32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_u32 "st.wt.u32"
+    /// Stores `value` at `addr`.
+    ANY st_u32 "st.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) addr, in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_u64 "st.volatile.u64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_u64 "st.release.cluster.u64"
+    SM70_PTX60 st_release_cta_u64 "st.release.cta.u64"
+    SM70_PTX60 st_release_gpu_u64 "st.release.gpu.u64"
+    SM70_PTX60 st_release_sys_u64 "st.release.sys.u64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_u64 "st.relaxed.cluster.u64"
+    SM70_PTX60 st_relaxed_cta_u64 "st.relaxed.cta.u64"
+    SM70_PTX60 st_relaxed_gpu_u64 "st.relaxed.gpu.u64"
+    SM70_PTX60 st_relaxed_sys_u64 "st.relaxed.sys.u64"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_cs_u64 "st.cs.u64"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_cg_u64 "st.cg.u64"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_wb_u64 "st.wb.u64"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_wt_u64 "st.wt.u64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: [u32; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_v2_b32 "st.global.cs.v2.b32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_v2_b32 "st.global.cg.v2.b32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_v2_b32 "st.global.wb.v2.b32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_v2_b32 "st.global.wt.v2.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: [u32; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
+            in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_v4_b32 "st.global.cs.v4.b32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_v4_b32 "st.global.cg.v4.b32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_v4_b32 "st.global.wb.v4.b32"
+    /// Stores `value` at `addr`, with the opcode's eviction hints.
+    SM70_PTX74 st_global_l1_evict_first_v4_b32 "st.global.L1::evict_first.v4.b32"
+    SM70_PTX74 st_global_l1_evict_last_v4_b32 "st.global.L1::evict_last.v4.b32"
+    SM70_PTX74 st_global_l1_no_allocate_v4_b32 "st.global.L1::no_allocate.v4.b32"
+    ANY st_global_v4_b32 "st.global.v4.b32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_v4_b32 "st.global.wt.v4.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: [u64; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg64) in_global(addr), in(reg64) value[0], in(reg64) value[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_v2_b64 "st.global.cs.v2.b64"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_v2_b64 "st.global.cg.v2.b64"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_v2_b64 "st.global.wb.v2.b64"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_v2_b64 "st.global.wt.v2.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1364,27 +862,115 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 16 bytes.
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: [f32; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_v2_f32 "st.global.cs.v2.f32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_v2_f32 "st.global.cg.v2.f32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_v2_f32 "st.global.wb.v2.f32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_v2_f32 "st.global.wt.v2.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: [f32; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
+            in(reg64) in_global(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_v4_f32 "st.global.cs.v4.f32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_v4_f32 "st.global.cg.v4.f32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_v4_f32 "st.global.wb.v4.f32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_v4_f32 "st.global.wt.v4.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f64, value: [f64; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg64) in_global(addr), in(reg64) value[0], in(reg64) value[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_v2_f64 "st.global.cs.v2.f64"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_v2_f64 "st.global.cg.v2.f64"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_v2_f64 "st.global.wb.v2.f64"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_v2_f64 "st.global.wt.v2.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 16 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut B128, value: B128)
     where for<'a> Has<{ $needs }>: $needs {
         unsafe { ptx!(concat!("{{ .reg .b128 value_; mov.b128 value_, {{{1}, {2}}}; ", $opcode, " [{0}], value_; }}"),
-            in(reg32) in_shared(addr), in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+            in(reg64) in_global(addr), in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX83 st_relaxed_cluster_shared_b128 "st.relaxed.cluster.shared.b128"
-    SM70_PTX83 st_relaxed_cta_shared_b128 "st.relaxed.cta.shared.b128"
-    SM70_PTX83 st_relaxed_gpu_shared_b128 "st.relaxed.gpu.shared.b128"
-    SM70_PTX84 st_relaxed_sys_shared_b128 "st.relaxed.sys.shared.b128"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX83 st_release_cluster_shared_b128 "st.release.cluster.shared.b128"
-    SM70_PTX83 st_release_cta_shared_b128 "st.release.cta.shared.b128"
-    SM70_PTX83 st_release_gpu_shared_b128 "st.release.gpu.shared.b128"
-    SM70_PTX84 st_release_sys_shared_b128 "st.release.sys.shared.b128"
     /// Stores `value` at `addr` as a volatile access.
-    SM70_PTX83 st_volatile_shared_b128 "st.volatile.shared.b128"
+    SM70_PTX83 st_volatile_global_b128 "st.volatile.global.b128"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX83 st_release_cluster_global_b128 "st.release.cluster.global.b128"
+    SM70_PTX83 st_release_cta_global_b128 "st.release.cta.global.b128"
+    SM70_PTX83 st_release_gpu_global_b128 "st.release.gpu.global.b128"
+    SM70_PTX84 st_release_sys_global_b128 "st.release.sys.global.b128"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX83 st_relaxed_cluster_global_b128 "st.relaxed.cluster.global.b128"
+    SM70_PTX83 st_relaxed_cta_global_b128 "st.relaxed.cta.global.b128"
+    SM70_PTX83 st_relaxed_gpu_global_b128 "st.relaxed.gpu.global.b128"
+    SM70_PTX84 st_relaxed_sys_global_b128 "st.relaxed.sys.global.b128"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    SM70_PTX83 st_global_cs_b128 "st.global.cs.b128"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    SM70_PTX83 st_global_cg_b128 "st.global.cg.b128"
+    /// Stores `value` at `addr`, to be written back later.
+    SM70_PTX83 st_global_wb_b128 "st.global.wb.b128"
+    /// Stores `value` at `addr`, with the opcode's eviction hints.
+    SM70_PTX83 st_global_b128 "st.global.b128"
+    SM70_PTX83 st_global_l1_evict_first_b128 "st.global.L1::evict_first.b128"
+    SM70_PTX83 st_global_l1_evict_last_b128 "st.global.L1::evict_last.b128"
+    SM70_PTX83 st_global_l1_no_allocate_b128 "st.global.L1::no_allocate.b128"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    SM70_PTX83 st_global_wt_b128 "st.global.wt.b128"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1393,28 +979,39 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 2 bytes.
+    /// `addr` must be valid for writes in global memory and aligned to 2 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u16, value: u16)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg16) value, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg16) value, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_b16 "st.relaxed.cluster.shared.b16"
-    SM70_PTX60 st_relaxed_cta_shared_b16 "st.relaxed.cta.shared.b16"
-    SM70_PTX60 st_relaxed_gpu_shared_b16 "st.relaxed.gpu.shared.b16"
-    SM70_PTX60 st_relaxed_sys_shared_b16 "st.relaxed.sys.shared.b16"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_b16 "st.release.cluster.shared.b16"
-    SM70_PTX60 st_release_cta_shared_b16 "st.release.cta.shared.b16"
-    SM70_PTX60 st_release_gpu_shared_b16 "st.release.gpu.shared.b16"
-    SM70_PTX60 st_release_sys_shared_b16 "st.release.sys.shared.b16"
-    /// Stores `value` at `addr`.
-    ANY st_shared_b16 "st.shared.b16"
     /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_shared_b16 "st.volatile.shared.b16"
+    ANY st_volatile_global_b16 "st.volatile.global.b16"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_global_b16 "st.release.cluster.global.b16"
+    SM70_PTX60 st_release_cta_global_b16 "st.release.cta.global.b16"
+    SM70_PTX60 st_release_gpu_global_b16 "st.release.gpu.global.b16"
+    SM70_PTX60 st_release_sys_global_b16 "st.release.sys.global.b16"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_global_b16 "st.relaxed.cluster.global.b16"
+    SM70_PTX60 st_relaxed_cta_global_b16 "st.relaxed.cta.global.b16"
+    SM70_PTX60 st_relaxed_gpu_global_b16 "st.relaxed.gpu.global.b16"
+    SM70_PTX60 st_relaxed_sys_global_b16 "st.relaxed.sys.global.b16"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_b16 "st.global.cs.b16"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_b16 "st.global.cg.b16"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_b16 "st.global.wb.b16"
+    /// Stores `value` at `addr`, with the opcode's eviction hints.
+    ANY st_global_b16 "st.global.b16"
+    SM70_PTX74 st_global_l1_evict_first_b16 "st.global.L1::evict_first.b16"
+    SM70_PTX74 st_global_l1_evict_last_b16 "st.global.L1::evict_last.b16"
+    SM70_PTX74 st_global_l1_no_allocate_b16 "st.global.L1::no_allocate.b16"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_b16 "st.global.wt.b16"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1423,28 +1020,39 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_b32 "st.relaxed.cluster.shared.b32"
-    SM70_PTX60 st_relaxed_cta_shared_b32 "st.relaxed.cta.shared.b32"
-    SM70_PTX60 st_relaxed_gpu_shared_b32 "st.relaxed.gpu.shared.b32"
-    SM70_PTX60 st_relaxed_sys_shared_b32 "st.relaxed.sys.shared.b32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_b32 "st.release.cluster.shared.b32"
-    SM70_PTX60 st_release_cta_shared_b32 "st.release.cta.shared.b32"
-    SM70_PTX60 st_release_gpu_shared_b32 "st.release.gpu.shared.b32"
-    SM70_PTX60 st_release_sys_shared_b32 "st.release.sys.shared.b32"
-    /// Stores `value` at `addr`.
-    ANY st_shared_b32 "st.shared.b32"
     /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_shared_b32 "st.volatile.shared.b32"
+    ANY st_volatile_global_b32 "st.volatile.global.b32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_global_b32 "st.release.cluster.global.b32"
+    SM70_PTX60 st_release_cta_global_b32 "st.release.cta.global.b32"
+    SM70_PTX60 st_release_gpu_global_b32 "st.release.gpu.global.b32"
+    SM70_PTX60 st_release_sys_global_b32 "st.release.sys.global.b32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_global_b32 "st.relaxed.cluster.global.b32"
+    SM70_PTX60 st_relaxed_cta_global_b32 "st.relaxed.cta.global.b32"
+    SM70_PTX60 st_relaxed_gpu_global_b32 "st.relaxed.gpu.global.b32"
+    SM70_PTX60 st_relaxed_sys_global_b32 "st.relaxed.sys.global.b32"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_b32 "st.global.cs.b32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_b32 "st.global.cg.b32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_b32 "st.global.wb.b32"
+    /// Stores `value` at `addr`, with the opcode's eviction hints.
+    ANY st_global_b32 "st.global.b32"
+    SM70_PTX74 st_global_l1_evict_first_b32 "st.global.L1::evict_first.b32"
+    SM70_PTX74 st_global_l1_evict_last_b32 "st.global.L1::evict_last.b32"
+    SM70_PTX74 st_global_l1_no_allocate_b32 "st.global.L1::no_allocate.b32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_b32 "st.global.wt.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1453,28 +1061,39 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_b64 "st.relaxed.cluster.shared.b64"
-    SM70_PTX60 st_relaxed_cta_shared_b64 "st.relaxed.cta.shared.b64"
-    SM70_PTX60 st_relaxed_gpu_shared_b64 "st.relaxed.gpu.shared.b64"
-    SM70_PTX60 st_relaxed_sys_shared_b64 "st.relaxed.sys.shared.b64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_b64 "st.release.cluster.shared.b64"
-    SM70_PTX60 st_release_cta_shared_b64 "st.release.cta.shared.b64"
-    SM70_PTX60 st_release_gpu_shared_b64 "st.release.gpu.shared.b64"
-    SM70_PTX60 st_release_sys_shared_b64 "st.release.sys.shared.b64"
-    /// Stores `value` at `addr`.
-    ANY st_shared_b64 "st.shared.b64"
     /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_shared_b64 "st.volatile.shared.b64"
+    ANY st_volatile_global_b64 "st.volatile.global.b64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_global_b64 "st.release.cluster.global.b64"
+    SM70_PTX60 st_release_cta_global_b64 "st.release.cta.global.b64"
+    SM70_PTX60 st_release_gpu_global_b64 "st.release.gpu.global.b64"
+    SM70_PTX60 st_release_sys_global_b64 "st.release.sys.global.b64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_global_b64 "st.relaxed.cluster.global.b64"
+    SM70_PTX60 st_relaxed_cta_global_b64 "st.relaxed.cta.global.b64"
+    SM70_PTX60 st_relaxed_gpu_global_b64 "st.relaxed.gpu.global.b64"
+    SM70_PTX60 st_relaxed_sys_global_b64 "st.relaxed.sys.global.b64"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_b64 "st.global.cs.b64"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_b64 "st.global.cg.b64"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_b64 "st.global.wb.b64"
+    /// Stores `value` at `addr`, with the opcode's eviction hints.
+    ANY st_global_b64 "st.global.b64"
+    SM70_PTX74 st_global_l1_evict_first_b64 "st.global.L1::evict_first.b64"
+    SM70_PTX74 st_global_l1_evict_last_b64 "st.global.L1::evict_last.b64"
+    SM70_PTX74 st_global_l1_no_allocate_b64 "st.global.L1::no_allocate.b64"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_b64 "st.global.wt.b64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1483,29 +1102,40 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared memory.
+    /// `addr` must be valid for writes in global memory.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u8, value: u8)
     where for<'a> Has<{ $needs }>: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], {1};"),
-            in(reg32) in_shared(addr), in(reg16) value as u16, options(nostack)) };
+            in(reg64) in_global(addr), in(reg16) value as u16, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_b8 "st.relaxed.cluster.shared.b8"
-    SM70_PTX60 st_relaxed_cta_shared_b8 "st.relaxed.cta.shared.b8"
-    SM70_PTX60 st_relaxed_gpu_shared_b8 "st.relaxed.gpu.shared.b8"
-    SM70_PTX60 st_relaxed_sys_shared_b8 "st.relaxed.sys.shared.b8"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_b8 "st.release.cluster.shared.b8"
-    SM70_PTX60 st_release_cta_shared_b8 "st.release.cta.shared.b8"
-    SM70_PTX60 st_release_gpu_shared_b8 "st.release.gpu.shared.b8"
-    SM70_PTX60 st_release_sys_shared_b8 "st.release.sys.shared.b8"
-    /// Stores `value` at `addr`.
-    ANY st_shared_b8 "st.shared.b8"
     /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_shared_b8 "st.volatile.shared.b8"
+    ANY st_volatile_global_b8 "st.volatile.global.b8"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_global_b8 "st.release.cluster.global.b8"
+    SM70_PTX60 st_release_cta_global_b8 "st.release.cta.global.b8"
+    SM70_PTX60 st_release_gpu_global_b8 "st.release.gpu.global.b8"
+    SM70_PTX60 st_release_sys_global_b8 "st.release.sys.global.b8"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_global_b8 "st.relaxed.cluster.global.b8"
+    SM70_PTX60 st_relaxed_cta_global_b8 "st.relaxed.cta.global.b8"
+    SM70_PTX60 st_relaxed_gpu_global_b8 "st.relaxed.gpu.global.b8"
+    SM70_PTX60 st_relaxed_sys_global_b8 "st.relaxed.sys.global.b8"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_b8 "st.global.cs.b8"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_b8 "st.global.cg.b8"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_b8 "st.global.wb.b8"
+    /// Stores `value` at `addr`, with the opcode's eviction hints.
+    ANY st_global_b8 "st.global.b8"
+    SM70_PTX74 st_global_l1_evict_first_b8 "st.global.L1::evict_first.b8"
+    SM70_PTX74 st_global_l1_evict_last_b8 "st.global.L1::evict_last.b8"
+    SM70_PTX74 st_global_l1_no_allocate_b8 "st.global.L1::no_allocate.b8"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_b8 "st.global.wt.b8"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1514,142 +1144,36 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared::cluster memory and aligned to 16 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut B128, value: B128)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .b128 value_; mov.b128 value_, {{{1}, {2}}}; ", $opcode, " [{0}], value_; }}"),
-            in(reg32) in_shared(addr), in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX83 st_relaxed_cluster_shared_cluster_b128 "st.relaxed.cluster.shared::cluster.b128"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX83 st_release_cluster_shared_cluster_b128 "st.release.cluster.shared::cluster.b128"
-    /// Stores `value` at `addr` as a volatile access.
-    SM90_PTX83 st_volatile_shared_cluster_b128 "st.volatile.shared::cluster.b128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared::cluster memory and aligned to 2 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u16, value: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg16) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_cluster_b16 "st.relaxed.cluster.shared::cluster.b16"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_cluster_b16 "st.release.cluster.shared::cluster.b16"
-    /// Stores `value` at `addr`.
-    SM90_PTX78 st_shared_cluster_b16 "st.shared::cluster.b16"
-    /// Stores `value` at `addr` as a volatile access.
-    SM90_PTX78 st_volatile_shared_cluster_b16 "st.volatile.shared::cluster.b16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared::cluster memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_cluster_b32 "st.relaxed.cluster.shared::cluster.b32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_cluster_b32 "st.release.cluster.shared::cluster.b32"
-    /// Stores `value` at `addr`.
-    SM90_PTX78 st_shared_cluster_b32 "st.shared::cluster.b32"
-    /// Stores `value` at `addr` as a volatile access.
-    SM90_PTX78 st_volatile_shared_cluster_b32 "st.volatile.shared::cluster.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_cluster_b64 "st.relaxed.cluster.shared::cluster.b64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_cluster_b64 "st.release.cluster.shared::cluster.b64"
-    /// Stores `value` at `addr`.
-    SM90_PTX78 st_shared_cluster_b64 "st.shared::cluster.b64"
-    /// Stores `value` at `addr` as a volatile access.
-    SM90_PTX78 st_volatile_shared_cluster_b64 "st.volatile.shared::cluster.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared::cluster memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u8, value: u8)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"),
-            in(reg32) in_shared(addr), in(reg16) value as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_cluster_b8 "st.relaxed.cluster.shared::cluster.b8"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_cluster_b8 "st.release.cluster.shared::cluster.b8"
-    /// Stores `value` at `addr`.
-    SM90_PTX78 st_shared_cluster_b8 "st.shared::cluster.b8"
-    /// Stores `value` at `addr` as a volatile access.
-    SM90_PTX78 st_volatile_shared_cluster_b8 "st.volatile.shared::cluster.b8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared::cluster memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f32, value: f32)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_cluster_f32 "st.relaxed.cluster.shared::cluster.f32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_cluster_f32 "st.release.cluster.shared::cluster.f32"
-    /// Stores `value` at `addr`.
-    SM90_PTX78 st_shared_cluster_f32 "st.shared::cluster.f32"
     /// Stores `value` at `addr` as a volatile access.
-    SM90_PTX78 st_volatile_shared_cluster_f32 "st.volatile.shared::cluster.f32"
+    ANY st_volatile_global_f32 "st.volatile.global.f32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_global_f32 "st.release.cluster.global.f32"
+    SM70_PTX60 st_release_cta_global_f32 "st.release.cta.global.f32"
+    SM70_PTX60 st_release_gpu_global_f32 "st.release.gpu.global.f32"
+    SM70_PTX60 st_release_sys_global_f32 "st.release.sys.global.f32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_global_f32 "st.relaxed.cluster.global.f32"
+    SM70_PTX60 st_relaxed_cta_global_f32 "st.relaxed.cta.global.f32"
+    SM70_PTX60 st_relaxed_gpu_global_f32 "st.relaxed.gpu.global.f32"
+    SM70_PTX60 st_relaxed_sys_global_f32 "st.relaxed.sys.global.f32"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_f32 "st.global.cs.f32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_f32 "st.global.cg.f32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_f32 "st.global.wb.f32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_f32 "st.global.wt.f32"
+    /// Stores `value` at `addr`.
+    ANY st_global_f32 "st.global.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1658,20 +1182,34 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut f64, value: f64)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_cluster_f64 "st.relaxed.cluster.shared::cluster.f64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_cluster_f64 "st.release.cluster.shared::cluster.f64"
     /// Stores `value` at `addr` as a volatile access.
-    SM90_PTX78 st_volatile_shared_cluster_f64 "st.volatile.shared::cluster.f64"
+    ANY st_volatile_global_f64 "st.volatile.global.f64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_global_f64 "st.release.cluster.global.f64"
+    SM70_PTX60 st_release_cta_global_f64 "st.release.cta.global.f64"
+    SM70_PTX60 st_release_gpu_global_f64 "st.release.gpu.global.f64"
+    SM70_PTX60 st_release_sys_global_f64 "st.release.sys.global.f64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_global_f64 "st.relaxed.cluster.global.f64"
+    SM70_PTX60 st_relaxed_cta_global_f64 "st.relaxed.cta.global.f64"
+    SM70_PTX60 st_relaxed_gpu_global_f64 "st.relaxed.gpu.global.f64"
+    SM70_PTX60 st_relaxed_sys_global_f64 "st.relaxed.sys.global.f64"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_f64 "st.global.cs.f64"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_f64 "st.global.cg.f64"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_f64 "st.global.wb.f64"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_f64 "st.global.wt.f64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1680,20 +1218,34 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared::cluster memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i32, value: i32)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_cluster_s32 "st.relaxed.cluster.shared::cluster.s32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_cluster_s32 "st.release.cluster.shared::cluster.s32"
     /// Stores `value` at `addr` as a volatile access.
-    SM90_PTX78 st_volatile_shared_cluster_s32 "st.volatile.shared::cluster.s32"
+    ANY st_volatile_global_s32 "st.volatile.global.s32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_global_s32 "st.release.cluster.global.s32"
+    SM70_PTX60 st_release_cta_global_s32 "st.release.cta.global.s32"
+    SM70_PTX60 st_release_gpu_global_s32 "st.release.gpu.global.s32"
+    SM70_PTX60 st_release_sys_global_s32 "st.release.sys.global.s32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_global_s32 "st.relaxed.cluster.global.s32"
+    SM70_PTX60 st_relaxed_cta_global_s32 "st.relaxed.cta.global.s32"
+    SM70_PTX60 st_relaxed_gpu_global_s32 "st.relaxed.gpu.global.s32"
+    SM70_PTX60 st_relaxed_sys_global_s32 "st.relaxed.sys.global.s32"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_s32 "st.global.cs.s32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_s32 "st.global.cg.s32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_s32 "st.global.wb.s32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_s32 "st.global.wt.s32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1702,20 +1254,34 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut i64, value: i64)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_cluster_s64 "st.relaxed.cluster.shared::cluster.s64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_cluster_s64 "st.release.cluster.shared::cluster.s64"
     /// Stores `value` at `addr` as a volatile access.
-    SM90_PTX78 st_volatile_shared_cluster_s64 "st.volatile.shared::cluster.s64"
+    ANY st_volatile_global_s64 "st.volatile.global.s64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_global_s64 "st.release.cluster.global.s64"
+    SM70_PTX60 st_release_cta_global_s64 "st.release.cta.global.s64"
+    SM70_PTX60 st_release_gpu_global_s64 "st.release.gpu.global.s64"
+    SM70_PTX60 st_release_sys_global_s64 "st.release.sys.global.s64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_global_s64 "st.relaxed.cluster.global.s64"
+    SM70_PTX60 st_relaxed_cta_global_s64 "st.relaxed.cta.global.s64"
+    SM70_PTX60 st_relaxed_gpu_global_s64 "st.relaxed.gpu.global.s64"
+    SM70_PTX60 st_relaxed_sys_global_s64 "st.relaxed.sys.global.s64"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_s64 "st.global.cs.s64"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_s64 "st.global.cg.s64"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_s64 "st.global.wb.s64"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_s64 "st.global.wt.s64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1724,22 +1290,36 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared::cluster memory and aligned to 4 bytes.
+    /// `addr` must be valid for writes in global memory and aligned to 4 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u32, value: u32)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg32) value, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_cluster_u32 "st.relaxed.cluster.shared::cluster.u32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_cluster_u32 "st.release.cluster.shared::cluster.u32"
-    /// Stores `value` at `addr`.
-    SM90_PTX78 st_shared_cluster_u32 "st.shared::cluster.u32"
     /// Stores `value` at `addr` as a volatile access.
-    SM90_PTX78 st_volatile_shared_cluster_u32 "st.volatile.shared::cluster.u32"
+    ANY st_volatile_global_u32 "st.volatile.global.u32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_global_u32 "st.release.cluster.global.u32"
+    SM70_PTX60 st_release_cta_global_u32 "st.release.cta.global.u32"
+    SM70_PTX60 st_release_gpu_global_u32 "st.release.gpu.global.u32"
+    SM70_PTX60 st_release_sys_global_u32 "st.release.sys.global.u32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_global_u32 "st.relaxed.cluster.global.u32"
+    SM70_PTX60 st_relaxed_cta_global_u32 "st.relaxed.cta.global.u32"
+    SM70_PTX60 st_relaxed_gpu_global_u32 "st.relaxed.gpu.global.u32"
+    SM70_PTX60 st_relaxed_sys_global_u32 "st.relaxed.sys.global.u32"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_u32 "st.global.cs.u32"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_u32 "st.global.cg.u32"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_u32 "st.global.wb.u32"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_u32 "st.global.wt.u32"
+    /// Stores `value` at `addr`.
+    ANY st_global_u32 "st.global.u32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1748,244 +1328,34 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " [addr], value;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
+    /// `addr` must be valid for writes in global memory and aligned to 8 bytes.
     #[inline(always)]
     pub unsafe fn $name(addr: *mut u64, value: u64)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) in_global(addr), in(reg64) value, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_cluster_u64 "st.relaxed.cluster.shared::cluster.u64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_cluster_u64 "st.release.cluster.shared::cluster.u64"
     /// Stores `value` at `addr` as a volatile access.
-    SM90_PTX78 st_volatile_shared_cluster_u64 "st.volatile.shared::cluster.u64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f32, value: f32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_f32 "st.relaxed.cluster.shared.f32"
-    SM70_PTX60 st_relaxed_cta_shared_f32 "st.relaxed.cta.shared.f32"
-    SM70_PTX60 st_relaxed_gpu_shared_f32 "st.relaxed.gpu.shared.f32"
-    SM70_PTX60 st_relaxed_sys_shared_f32 "st.relaxed.sys.shared.f32"
+    ANY st_volatile_global_u64 "st.volatile.global.u64"
     /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_f32 "st.release.cluster.shared.f32"
-    SM70_PTX60 st_release_cta_shared_f32 "st.release.cta.shared.f32"
-    SM70_PTX60 st_release_gpu_shared_f32 "st.release.gpu.shared.f32"
-    SM70_PTX60 st_release_sys_shared_f32 "st.release.sys.shared.f32"
-    /// Stores `value` at `addr`.
-    ANY st_shared_f32 "st.shared.f32"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_shared_f32 "st.volatile.shared.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut f64, value: f64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
+    SM90_PTX78 st_release_cluster_global_u64 "st.release.cluster.global.u64"
+    SM70_PTX60 st_release_cta_global_u64 "st.release.cta.global.u64"
+    SM70_PTX60 st_release_gpu_global_u64 "st.release.gpu.global.u64"
+    SM70_PTX60 st_release_sys_global_u64 "st.release.sys.global.u64"
     /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_f64 "st.relaxed.cluster.shared.f64"
-    SM70_PTX60 st_relaxed_cta_shared_f64 "st.relaxed.cta.shared.f64"
-    SM70_PTX60 st_relaxed_gpu_shared_f64 "st.relaxed.gpu.shared.f64"
-    SM70_PTX60 st_relaxed_sys_shared_f64 "st.relaxed.sys.shared.f64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_f64 "st.release.cluster.shared.f64"
-    SM70_PTX60 st_release_cta_shared_f64 "st.release.cta.shared.f64"
-    SM70_PTX60 st_release_gpu_shared_f64 "st.release.gpu.shared.f64"
-    SM70_PTX60 st_release_sys_shared_f64 "st.release.sys.shared.f64"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_shared_f64 "st.volatile.shared.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut i32, value: i32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_s32 "st.relaxed.cluster.shared.s32"
-    SM70_PTX60 st_relaxed_cta_shared_s32 "st.relaxed.cta.shared.s32"
-    SM70_PTX60 st_relaxed_gpu_shared_s32 "st.relaxed.gpu.shared.s32"
-    SM70_PTX60 st_relaxed_sys_shared_s32 "st.relaxed.sys.shared.s32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_s32 "st.release.cluster.shared.s32"
-    SM70_PTX60 st_release_cta_shared_s32 "st.release.cta.shared.s32"
-    SM70_PTX60 st_release_gpu_shared_s32 "st.release.gpu.shared.s32"
-    SM70_PTX60 st_release_sys_shared_s32 "st.release.sys.shared.s32"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_shared_s32 "st.volatile.shared.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut i64, value: i64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_s64 "st.relaxed.cluster.shared.s64"
-    SM70_PTX60 st_relaxed_cta_shared_s64 "st.relaxed.cta.shared.s64"
-    SM70_PTX60 st_relaxed_gpu_shared_s64 "st.relaxed.gpu.shared.s64"
-    SM70_PTX60 st_relaxed_sys_shared_s64 "st.relaxed.sys.shared.s64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_s64 "st.release.cluster.shared.s64"
-    SM70_PTX60 st_release_cta_shared_s64 "st.release.cta.shared.s64"
-    SM70_PTX60 st_release_gpu_shared_s64 "st.release.gpu.shared.s64"
-    SM70_PTX60 st_release_sys_shared_s64 "st.release.sys.shared.s64"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_shared_s64 "st.volatile.shared.s64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u32, value: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_u32 "st.relaxed.cluster.shared.u32"
-    SM70_PTX60 st_relaxed_cta_shared_u32 "st.relaxed.cta.shared.u32"
-    SM70_PTX60 st_relaxed_gpu_shared_u32 "st.relaxed.gpu.shared.u32"
-    SM70_PTX60 st_relaxed_sys_shared_u32 "st.relaxed.sys.shared.u32"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_u32 "st.release.cluster.shared.u32"
-    SM70_PTX60 st_release_cta_shared_u32 "st.release.cta.shared.u32"
-    SM70_PTX60 st_release_gpu_shared_u32 "st.release.gpu.shared.u32"
-    SM70_PTX60 st_release_sys_shared_u32 "st.release.sys.shared.u32"
-    /// Stores `value` at `addr`.
-    ANY st_shared_u32 "st.shared.u32"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_shared_u32 "st.volatile.shared.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], value;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(addr: *mut u64, value: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `value` at `addr` atomically within the scope.
-    SM90_PTX78 st_relaxed_cluster_shared_u64 "st.relaxed.cluster.shared.u64"
-    SM70_PTX60 st_relaxed_cta_shared_u64 "st.relaxed.cta.shared.u64"
-    SM70_PTX60 st_relaxed_gpu_shared_u64 "st.relaxed.gpu.shared.u64"
-    SM70_PTX60 st_relaxed_sys_shared_u64 "st.relaxed.sys.shared.u64"
-    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
-    SM90_PTX78 st_release_cluster_shared_u64 "st.release.cluster.shared.u64"
-    SM70_PTX60 st_release_cta_shared_u64 "st.release.cta.shared.u64"
-    SM70_PTX60 st_release_gpu_shared_u64 "st.release.gpu.shared.u64"
-    SM70_PTX60 st_release_sys_shared_u64 "st.release.sys.shared.u64"
-    /// Stores `value` at `addr` as a volatile access.
-    ANY st_volatile_shared_u64 "st.volatile.shared.u64"
-}
-
-/// Stores `value` at `addr`.
-///
-/// `st.shared::cluster.v2.b32 [addr], value;`
-///
-/// # Safety
-/// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn st_shared_cluster_v2_b32(addr: *mut u32, value: [u32; 2])
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    unsafe { ptx!("st.shared::cluster.v2.b32 [{0}], {{{1}, {2}}};",
-        in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
-}
-
-/// Stores `value` at `addr`.
-///
-/// `st.shared::cluster.v2.f32 [addr], value;`
-///
-/// # Safety
-/// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn st_shared_cluster_v2_f32(addr: *mut f32, value: [f32; 2])
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    unsafe { ptx!("st.shared::cluster.v2.f32 [{0}], {{{1}, {2}}};",
-        in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
-}
-
-/// Stores `value` at `addr`.
-///
-/// `st.shared::cluster.v4.b32 [addr], value;`
-///
-/// # Safety
-/// `addr` must be valid for writes in shared::cluster memory and aligned to 16 bytes.
-#[inline(always)]
-pub unsafe fn st_shared_cluster_v4_b32(addr: *mut u32, value: [u32; 4])
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    unsafe { ptx!("st.shared::cluster.v4.b32 [{0}], {{{1}, {2}, {3}, {4}}};",
-        in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
-}
-
-/// Stores `value` at `addr`.
-///
-/// `st.shared::cluster.v4.f32 [addr], value;`
-///
-/// # Safety
-/// `addr` must be valid for writes in shared::cluster memory and aligned to 16 bytes.
-#[inline(always)]
-pub unsafe fn st_shared_cluster_v4_f32(addr: *mut f32, value: [f32; 4])
-where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
-    unsafe { ptx!("st.shared::cluster.v4.f32 [{0}], {{{1}, {2}, {3}, {4}}};",
-        in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
+    SM90_PTX78 st_relaxed_cluster_global_u64 "st.relaxed.cluster.global.u64"
+    SM70_PTX60 st_relaxed_cta_global_u64 "st.relaxed.cta.global.u64"
+    SM70_PTX60 st_relaxed_gpu_global_u64 "st.relaxed.gpu.global.u64"
+    SM70_PTX60 st_relaxed_sys_global_u64 "st.relaxed.sys.global.u64"
+    /// Stores `value` at `addr`, as streaming data that is evicted first.
+    ANY st_global_cs_u64 "st.global.cs.u64"
+    /// Stores `value` at `addr`, caching in L2 but not in L1.
+    ANY st_global_cg_u64 "st.global.cg.u64"
+    /// Stores `value` at `addr`, to be written back later.
+    ANY st_global_wb_u64 "st.global.wb.u64"
+    /// Stores `value` at `addr`, writing through L2 to system memory.
+    ANY st_global_wt_u64 "st.global.wt.u64"
 }
 
 /// Stores `value` at `addr`.
@@ -1998,19 +1368,6 @@ where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
 pub unsafe fn st_shared_v2_b32(addr: *mut u32, value: [u32; 2])
 where for<'a> Has<{ ANY }>: ANY {
     unsafe { ptx!("st.shared.v2.b32 [{0}], {{{1}, {2}}};",
-        in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
-}
-
-/// Stores `value` at `addr`.
-///
-/// `st.shared.v2.f32 [addr], value;`
-///
-/// # Safety
-/// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
-#[inline(always)]
-pub unsafe fn st_shared_v2_f32(addr: *mut f32, value: [f32; 2])
-where for<'a> Has<{ ANY }>: ANY {
-    unsafe { ptx!("st.shared.v2.f32 [{0}], {{{1}, {2}}};",
         in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
 }
 
@@ -2029,6 +1386,19 @@ where for<'a> Has<{ ANY }>: ANY {
 
 /// Stores `value` at `addr`.
 ///
+/// `st.shared.v2.f32 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn st_shared_v2_f32(addr: *mut f32, value: [f32; 2])
+where for<'a> Has<{ ANY }>: ANY {
+    unsafe { ptx!("st.shared.v2.f32 [{0}], {{{1}, {2}}};",
+        in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
+}
+
+/// Stores `value` at `addr`.
+///
 /// `st.shared.v4.f32 [addr], value;`
 ///
 /// # Safety
@@ -2038,4 +1408,634 @@ pub unsafe fn st_shared_v4_f32(addr: *mut f32, value: [f32; 4])
 where for<'a> Has<{ ANY }>: ANY {
     unsafe { ptx!("st.shared.v4.f32 [{0}], {{{1}, {2}, {3}, {4}}};",
         in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut B128, value: B128)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .b128 value_; mov.b128 value_, {{{1}, {2}}}; ", $opcode, " [{0}], value_; }}"),
+            in(reg32) in_shared(addr), in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    SM70_PTX83 st_volatile_shared_b128 "st.volatile.shared.b128"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX83 st_release_cluster_shared_b128 "st.release.cluster.shared.b128"
+    SM70_PTX83 st_release_cta_shared_b128 "st.release.cta.shared.b128"
+    SM70_PTX83 st_release_gpu_shared_b128 "st.release.gpu.shared.b128"
+    SM70_PTX84 st_release_sys_shared_b128 "st.release.sys.shared.b128"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX83 st_relaxed_cluster_shared_b128 "st.relaxed.cluster.shared.b128"
+    SM70_PTX83 st_relaxed_cta_shared_b128 "st.relaxed.cta.shared.b128"
+    SM70_PTX83 st_relaxed_gpu_shared_b128 "st.relaxed.gpu.shared.b128"
+    SM70_PTX84 st_relaxed_sys_shared_b128 "st.relaxed.sys.shared.b128"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u16, value: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg16) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_shared_b16 "st.volatile.shared.b16"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_b16 "st.release.cluster.shared.b16"
+    SM70_PTX60 st_release_cta_shared_b16 "st.release.cta.shared.b16"
+    SM70_PTX60 st_release_gpu_shared_b16 "st.release.gpu.shared.b16"
+    SM70_PTX60 st_release_sys_shared_b16 "st.release.sys.shared.b16"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_b16 "st.relaxed.cluster.shared.b16"
+    SM70_PTX60 st_relaxed_cta_shared_b16 "st.relaxed.cta.shared.b16"
+    SM70_PTX60 st_relaxed_gpu_shared_b16 "st.relaxed.gpu.shared.b16"
+    SM70_PTX60 st_relaxed_sys_shared_b16 "st.relaxed.sys.shared.b16"
+    /// Stores `value` at `addr`.
+    ANY st_shared_b16 "st.shared.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_shared_b32 "st.volatile.shared.b32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_b32 "st.release.cluster.shared.b32"
+    SM70_PTX60 st_release_cta_shared_b32 "st.release.cta.shared.b32"
+    SM70_PTX60 st_release_gpu_shared_b32 "st.release.gpu.shared.b32"
+    SM70_PTX60 st_release_sys_shared_b32 "st.release.sys.shared.b32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_b32 "st.relaxed.cluster.shared.b32"
+    SM70_PTX60 st_relaxed_cta_shared_b32 "st.relaxed.cta.shared.b32"
+    SM70_PTX60 st_relaxed_gpu_shared_b32 "st.relaxed.gpu.shared.b32"
+    SM70_PTX60 st_relaxed_sys_shared_b32 "st.relaxed.sys.shared.b32"
+    /// Stores `value` at `addr`.
+    ANY st_shared_b32 "st.shared.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_shared_b64 "st.volatile.shared.b64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_b64 "st.release.cluster.shared.b64"
+    SM70_PTX60 st_release_cta_shared_b64 "st.release.cta.shared.b64"
+    SM70_PTX60 st_release_gpu_shared_b64 "st.release.gpu.shared.b64"
+    SM70_PTX60 st_release_sys_shared_b64 "st.release.sys.shared.b64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_b64 "st.relaxed.cluster.shared.b64"
+    SM70_PTX60 st_relaxed_cta_shared_b64 "st.relaxed.cta.shared.b64"
+    SM70_PTX60 st_relaxed_gpu_shared_b64 "st.relaxed.gpu.shared.b64"
+    SM70_PTX60 st_relaxed_sys_shared_b64 "st.relaxed.sys.shared.b64"
+    /// Stores `value` at `addr`.
+    ANY st_shared_b64 "st.shared.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u8, value: u8)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"),
+            in(reg32) in_shared(addr), in(reg16) value as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_shared_b8 "st.volatile.shared.b8"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_b8 "st.release.cluster.shared.b8"
+    SM70_PTX60 st_release_cta_shared_b8 "st.release.cta.shared.b8"
+    SM70_PTX60 st_release_gpu_shared_b8 "st.release.gpu.shared.b8"
+    SM70_PTX60 st_release_sys_shared_b8 "st.release.sys.shared.b8"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_b8 "st.relaxed.cluster.shared.b8"
+    SM70_PTX60 st_relaxed_cta_shared_b8 "st.relaxed.cta.shared.b8"
+    SM70_PTX60 st_relaxed_gpu_shared_b8 "st.relaxed.gpu.shared.b8"
+    SM70_PTX60 st_relaxed_sys_shared_b8 "st.relaxed.sys.shared.b8"
+    /// Stores `value` at `addr`.
+    ANY st_shared_b8 "st.shared.b8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: f32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_shared_f32 "st.volatile.shared.f32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_f32 "st.release.cluster.shared.f32"
+    SM70_PTX60 st_release_cta_shared_f32 "st.release.cta.shared.f32"
+    SM70_PTX60 st_release_gpu_shared_f32 "st.release.gpu.shared.f32"
+    SM70_PTX60 st_release_sys_shared_f32 "st.release.sys.shared.f32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_f32 "st.relaxed.cluster.shared.f32"
+    SM70_PTX60 st_relaxed_cta_shared_f32 "st.relaxed.cta.shared.f32"
+    SM70_PTX60 st_relaxed_gpu_shared_f32 "st.relaxed.gpu.shared.f32"
+    SM70_PTX60 st_relaxed_sys_shared_f32 "st.relaxed.sys.shared.f32"
+    /// Stores `value` at `addr`.
+    ANY st_shared_f32 "st.shared.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f64, value: f64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_shared_f64 "st.volatile.shared.f64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_f64 "st.release.cluster.shared.f64"
+    SM70_PTX60 st_release_cta_shared_f64 "st.release.cta.shared.f64"
+    SM70_PTX60 st_release_gpu_shared_f64 "st.release.gpu.shared.f64"
+    SM70_PTX60 st_release_sys_shared_f64 "st.release.sys.shared.f64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_f64 "st.relaxed.cluster.shared.f64"
+    SM70_PTX60 st_relaxed_cta_shared_f64 "st.relaxed.cta.shared.f64"
+    SM70_PTX60 st_relaxed_gpu_shared_f64 "st.relaxed.gpu.shared.f64"
+    SM70_PTX60 st_relaxed_sys_shared_f64 "st.relaxed.sys.shared.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut i32, value: i32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_shared_s32 "st.volatile.shared.s32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_s32 "st.release.cluster.shared.s32"
+    SM70_PTX60 st_release_cta_shared_s32 "st.release.cta.shared.s32"
+    SM70_PTX60 st_release_gpu_shared_s32 "st.release.gpu.shared.s32"
+    SM70_PTX60 st_release_sys_shared_s32 "st.release.sys.shared.s32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_s32 "st.relaxed.cluster.shared.s32"
+    SM70_PTX60 st_relaxed_cta_shared_s32 "st.relaxed.cta.shared.s32"
+    SM70_PTX60 st_relaxed_gpu_shared_s32 "st.relaxed.gpu.shared.s32"
+    SM70_PTX60 st_relaxed_sys_shared_s32 "st.relaxed.sys.shared.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut i64, value: i64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_shared_s64 "st.volatile.shared.s64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_s64 "st.release.cluster.shared.s64"
+    SM70_PTX60 st_release_cta_shared_s64 "st.release.cta.shared.s64"
+    SM70_PTX60 st_release_gpu_shared_s64 "st.release.gpu.shared.s64"
+    SM70_PTX60 st_release_sys_shared_s64 "st.release.sys.shared.s64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_s64 "st.relaxed.cluster.shared.s64"
+    SM70_PTX60 st_relaxed_cta_shared_s64 "st.relaxed.cta.shared.s64"
+    SM70_PTX60 st_relaxed_gpu_shared_s64 "st.relaxed.gpu.shared.s64"
+    SM70_PTX60 st_relaxed_sys_shared_s64 "st.relaxed.sys.shared.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_shared_u32 "st.volatile.shared.u32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_u32 "st.release.cluster.shared.u32"
+    SM70_PTX60 st_release_cta_shared_u32 "st.release.cta.shared.u32"
+    SM70_PTX60 st_release_gpu_shared_u32 "st.release.gpu.shared.u32"
+    SM70_PTX60 st_release_sys_shared_u32 "st.release.sys.shared.u32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_u32 "st.relaxed.cluster.shared.u32"
+    SM70_PTX60 st_relaxed_cta_shared_u32 "st.relaxed.cta.shared.u32"
+    SM70_PTX60 st_relaxed_gpu_shared_u32 "st.relaxed.gpu.shared.u32"
+    SM70_PTX60 st_relaxed_sys_shared_u32 "st.relaxed.sys.shared.u32"
+    /// Stores `value` at `addr`.
+    ANY st_shared_u32 "st.shared.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    ANY st_volatile_shared_u64 "st.volatile.shared.u64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_u64 "st.release.cluster.shared.u64"
+    SM70_PTX60 st_release_cta_shared_u64 "st.release.cta.shared.u64"
+    SM70_PTX60 st_release_gpu_shared_u64 "st.release.gpu.shared.u64"
+    SM70_PTX60 st_release_sys_shared_u64 "st.release.sys.shared.u64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_u64 "st.relaxed.cluster.shared.u64"
+    SM70_PTX60 st_relaxed_cta_shared_u64 "st.relaxed.cta.shared.u64"
+    SM70_PTX60 st_relaxed_gpu_shared_u64 "st.relaxed.gpu.shared.u64"
+    SM70_PTX60 st_relaxed_sys_shared_u64 "st.relaxed.sys.shared.u64"
+}
+
+/// Stores `value` at `addr`.
+///
+/// `st.shared::cluster.v2.b32 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn st_shared_cluster_v2_b32(addr: *mut u32, value: [u32; 2])
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    unsafe { ptx!("st.shared::cluster.v2.b32 [{0}], {{{1}, {2}}};",
+        in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
+}
+
+/// Stores `value` at `addr`.
+///
+/// `st.shared::cluster.v4.b32 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared::cluster memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn st_shared_cluster_v4_b32(addr: *mut u32, value: [u32; 4])
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    unsafe { ptx!("st.shared::cluster.v4.b32 [{0}], {{{1}, {2}, {3}, {4}}};",
+        in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
+}
+
+/// Stores `value` at `addr`.
+///
+/// `st.shared::cluster.v2.f32 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
+#[inline(always)]
+pub unsafe fn st_shared_cluster_v2_f32(addr: *mut f32, value: [f32; 2])
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    unsafe { ptx!("st.shared::cluster.v2.f32 [{0}], {{{1}, {2}}};",
+        in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], options(nostack)) };
+}
+
+/// Stores `value` at `addr`.
+///
+/// `st.shared::cluster.v4.f32 [addr], value;`
+///
+/// # Safety
+/// `addr` must be valid for writes in shared::cluster memory and aligned to 16 bytes.
+#[inline(always)]
+pub unsafe fn st_shared_cluster_v4_f32(addr: *mut f32, value: [f32; 4])
+where for<'a> Has<{ SM90_PTX78 }>: SM90_PTX78 {
+    unsafe { ptx!("st.shared::cluster.v4.f32 [{0}], {{{1}, {2}, {3}, {4}}};",
+        in(reg32) in_shared(addr), in(reg32) value[0], in(reg32) value[1], in(reg32) value[2], in(reg32) value[3], options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared::cluster memory and aligned to 16 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut B128, value: B128)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .b128 value_; mov.b128 value_, {{{1}, {2}}}; ", $opcode, " [{0}], value_; }}"),
+            in(reg32) in_shared(addr), in(reg64) value.lo, in(reg64) value.hi, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    SM90_PTX83 st_volatile_shared_cluster_b128 "st.volatile.shared::cluster.b128"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX83 st_release_cluster_shared_cluster_b128 "st.release.cluster.shared::cluster.b128"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX83 st_relaxed_cluster_shared_cluster_b128 "st.relaxed.cluster.shared::cluster.b128"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared::cluster memory and aligned to 2 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u16, value: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg16) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    SM90_PTX78 st_volatile_shared_cluster_b16 "st.volatile.shared::cluster.b16"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_cluster_b16 "st.release.cluster.shared::cluster.b16"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_cluster_b16 "st.relaxed.cluster.shared::cluster.b16"
+    /// Stores `value` at `addr`.
+    SM90_PTX78 st_shared_cluster_b16 "st.shared::cluster.b16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared::cluster memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    SM90_PTX78 st_volatile_shared_cluster_b32 "st.volatile.shared::cluster.b32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_cluster_b32 "st.release.cluster.shared::cluster.b32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_cluster_b32 "st.relaxed.cluster.shared::cluster.b32"
+    /// Stores `value` at `addr`.
+    SM90_PTX78 st_shared_cluster_b32 "st.shared::cluster.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    SM90_PTX78 st_volatile_shared_cluster_b64 "st.volatile.shared::cluster.b64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_cluster_b64 "st.release.cluster.shared::cluster.b64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_cluster_b64 "st.relaxed.cluster.shared::cluster.b64"
+    /// Stores `value` at `addr`.
+    SM90_PTX78 st_shared_cluster_b64 "st.shared::cluster.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared::cluster memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u8, value: u8)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"),
+            in(reg32) in_shared(addr), in(reg16) value as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    SM90_PTX78 st_volatile_shared_cluster_b8 "st.volatile.shared::cluster.b8"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_cluster_b8 "st.release.cluster.shared::cluster.b8"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_cluster_b8 "st.relaxed.cluster.shared::cluster.b8"
+    /// Stores `value` at `addr`.
+    SM90_PTX78 st_shared_cluster_b8 "st.shared::cluster.b8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared::cluster memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f32, value: f32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    SM90_PTX78 st_volatile_shared_cluster_f32 "st.volatile.shared::cluster.f32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_cluster_f32 "st.release.cluster.shared::cluster.f32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_cluster_f32 "st.relaxed.cluster.shared::cluster.f32"
+    /// Stores `value` at `addr`.
+    SM90_PTX78 st_shared_cluster_f32 "st.shared::cluster.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut f64, value: f64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    SM90_PTX78 st_volatile_shared_cluster_f64 "st.volatile.shared::cluster.f64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_cluster_f64 "st.release.cluster.shared::cluster.f64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_cluster_f64 "st.relaxed.cluster.shared::cluster.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared::cluster memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut i32, value: i32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    SM90_PTX78 st_volatile_shared_cluster_s32 "st.volatile.shared::cluster.s32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_cluster_s32 "st.release.cluster.shared::cluster.s32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_cluster_s32 "st.relaxed.cluster.shared::cluster.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut i64, value: i64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    SM90_PTX78 st_volatile_shared_cluster_s64 "st.volatile.shared::cluster.s64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_cluster_s64 "st.release.cluster.shared::cluster.s64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_cluster_s64 "st.relaxed.cluster.shared::cluster.s64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared::cluster memory and aligned to 4 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u32, value: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg32) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    SM90_PTX78 st_volatile_shared_cluster_u32 "st.volatile.shared::cluster.u32"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_cluster_u32 "st.release.cluster.shared::cluster.u32"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_cluster_u32 "st.relaxed.cluster.shared::cluster.u32"
+    /// Stores `value` at `addr`.
+    SM90_PTX78 st_shared_cluster_u32 "st.shared::cluster.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], value;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared::cluster memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(addr: *mut u64, value: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(addr), in(reg64) value, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `value` at `addr` as a volatile access.
+    SM90_PTX78 st_volatile_shared_cluster_u64 "st.volatile.shared::cluster.u64"
+    /// Stores `value` at `addr` atomically within the scope, after every earlier access.
+    SM90_PTX78 st_release_cluster_shared_cluster_u64 "st.release.cluster.shared::cluster.u64"
+    /// Stores `value` at `addr` atomically within the scope.
+    SM90_PTX78 st_relaxed_cluster_shared_cluster_u64 "st.relaxed.cluster.shared::cluster.u64"
 }

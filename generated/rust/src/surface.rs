@@ -13,811 +13,160 @@ use super::support::*;
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
     ///
     /// # Safety
     /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
     #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let data;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}}}];"),
-            out(reg16) data, in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_b16_clamp "suld.b.1d.b16.clamp"
-    SM30 suld_b_1d_b16_zero "suld.b.1d.b16.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_b16_trap "suld.b.1d.b16.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let data;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}}}];"),
-            out(reg32) data, in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_b32_clamp "suld.b.1d.b32.clamp"
-    SM30 suld_b_1d_b32_zero "suld.b.1d.b32.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_b32_trap "suld.b.1d.b32.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let data;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}}}];"),
-            out(reg64) data, in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_b64_clamp "suld.b.1d.b64.clamp"
-    SM30 suld_b_1d_b64_zero "suld.b.1d.b64.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_b64_trap "suld.b.1d.b64.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32) -> u8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}}}];"),
-            out(reg16) wide_0_, in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
-        let data = wide_0_ as u8;
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_b8_clamp "suld.b.1d.b8.clamp"
-    SM30 suld_b_1d_b8_zero "suld.b.1d.b8.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_b8_trap "suld.b.1d.b8.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32) -> [u16; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u16; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}}}];"),
-            out(reg16) data[0], out(reg16) data[1], in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v2_b16_clamp "suld.b.1d.v2.b16.clamp"
-    SM30 suld_b_1d_v2_b16_zero "suld.b.1d.v2.b16.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v2_b16_trap "suld.b.1d.v2.b16.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}}}];"),
-            out(reg32) data[0], out(reg32) data[1], in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v2_b32_clamp "suld.b.1d.v2.b32.clamp"
-    SM30 suld_b_1d_v2_b32_zero "suld.b.1d.v2.b32.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v2_b32_trap "suld.b.1d.v2.b32.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32) -> [u64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}}}];"),
-            out(reg64) data[0], out(reg64) data[1], in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v2_b64_clamp "suld.b.1d.v2.b64.clamp"
-    SM30 suld_b_1d_v2_b64_zero "suld.b.1d.v2.b64.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v2_b64_trap "suld.b.1d.v2.b64.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32) -> [u8; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u8; 2] = unsafe { zeroed() };
-        let wide_0_: u16;
-        let wide_1_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}}}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
-        data[0] = wide_0_ as u8;
-        data[1] = wide_1_ as u8;
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v2_b8_clamp "suld.b.1d.v2.b8.clamp"
-    SM30 suld_b_1d_v2_b8_zero "suld.b.1d.v2.b8.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v2_b8_trap "suld.b.1d.v2.b8.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32) -> [u16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u16; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];"),
-            out(reg16) data[0], out(reg16) data[1], out(reg16) data[2], out(reg16) data[3], in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v4_b16_clamp "suld.b.1d.v4.b16.clamp"
-    SM30 suld_b_1d_v4_b16_zero "suld.b.1d.v4.b16.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v4_b16_trap "suld.b.1d.v4.b16.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];"),
-            out(reg32) data[0], out(reg32) data[1], out(reg32) data[2], out(reg32) data[3], in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v4_b32_clamp "suld.b.1d.v4.b32.clamp"
-    SM30 suld_b_1d_v4_b32_zero "suld.b.1d.v4.b32.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v4_b32_trap "suld.b.1d.v4.b32.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32) -> [u8; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u8; 4] = unsafe { zeroed() };
-        let wide_0_: u16;
-        let wide_1_: u16;
-        let wide_2_: u16;
-        let wide_3_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
-        data[0] = wide_0_ as u8;
-        data[1] = wide_1_ as u8;
-        data[2] = wide_2_ as u8;
-        data[3] = wide_3_ as u8;
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v4_b8_clamp "suld.b.1d.v4.b8.clamp"
-    SM30 suld_b_1d_v4_b8_zero "suld.b.1d.v4.b8.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_1d_v4_b8_trap "suld.b.1d.v4.b8.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let data;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
-            out(reg16) data, in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_b16_clamp "suld.b.2d.b16.clamp"
-    SM30 suld_b_2d_b16_zero "suld.b.2d.b16.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_b16_trap "suld.b.2d.b16.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let data;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
-            out(reg32) data, in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_b32_clamp "suld.b.2d.b32.clamp"
-    SM30 suld_b_2d_b32_zero "suld.b.2d.b32.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_b32_trap "suld.b.2d.b32.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let data;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
-            out(reg64) data, in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_b64_clamp "suld.b.2d.b64.clamp"
-    SM30 suld_b_2d_b64_zero "suld.b.2d.b64.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_b64_trap "suld.b.2d.b64.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> u8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
-            out(reg16) wide_0_, in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-        let data = wide_0_ as u8;
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_b8_clamp "suld.b.2d.b8.clamp"
-    SM30 suld_b_2d_b8_zero "suld.b.2d.b8.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_b8_trap "suld.b.2d.b8.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u16; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u16; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
-            out(reg16) data[0], out(reg16) data[1], in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v2_b16_clamp "suld.b.2d.v2.b16.clamp"
-    SM30 suld_b_2d_v2_b16_zero "suld.b.2d.v2.b16.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v2_b16_trap "suld.b.2d.v2.b16.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
-            out(reg32) data[0], out(reg32) data[1], in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v2_b32_clamp "suld.b.2d.v2.b32.clamp"
-    SM30 suld_b_2d_v2_b32_zero "suld.b.2d.v2.b32.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v2_b32_trap "suld.b.2d.v2.b32.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
-            out(reg64) data[0], out(reg64) data[1], in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v2_b64_clamp "suld.b.2d.v2.b64.clamp"
-    SM30 suld_b_2d_v2_b64_zero "suld.b.2d.v2.b64.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v2_b64_trap "suld.b.2d.v2.b64.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u8; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u8; 2] = unsafe { zeroed() };
-        let wide_0_: u16;
-        let wide_1_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-        data[0] = wide_0_ as u8;
-        data[1] = wide_1_ as u8;
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v2_b8_clamp "suld.b.2d.v2.b8.clamp"
-    SM30 suld_b_2d_v2_b8_zero "suld.b.2d.v2.b8.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v2_b8_trap "suld.b.2d.v2.b8.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u16; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
-            out(reg16) data[0], out(reg16) data[1], out(reg16) data[2], out(reg16) data[3], in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v4_b16_clamp "suld.b.2d.v4.b16.clamp"
-    SM30 suld_b_2d_v4_b16_zero "suld.b.2d.v4.b16.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v4_b16_trap "suld.b.2d.v4.b16.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
-            out(reg32) data[0], out(reg32) data[1], out(reg32) data[2], out(reg32) data[3], in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v4_b32_clamp "suld.b.2d.v4.b32.clamp"
-    SM30 suld_b_2d_v4_b32_zero "suld.b.2d.v4.b32.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v4_b32_trap "suld.b.2d.v4.b32.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u8; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u8; 4] = unsafe { zeroed() };
-        let wide_0_: u16;
-        let wide_1_: u16;
-        let wide_2_: u16;
-        let wide_3_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-        data[0] = wide_0_ as u8;
-        data[1] = wide_1_ as u8;
-        data[2] = wide_2_ as u8;
-        data[3] = wide_3_ as u8;
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v4_b8_clamp "suld.b.2d.v4.b8.clamp"
-    SM30 suld_b_2d_v4_b8_zero "suld.b.2d.v4.b8.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_2d_v4_b8_trap "suld.b.2d.v4.b8.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let data;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}, {4}, {4}}}];"),
-            out(reg16) data, in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_b16_clamp "suld.b.3d.b16.clamp"
-    SM30 suld_b_3d_b16_zero "suld.b.3d.b16.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_b16_trap "suld.b.3d.b16.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let data;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}, {4}, {4}}}];"),
-            out(reg32) data, in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_b32_clamp "suld.b.3d.b32.clamp"
-    SM30 suld_b_3d_b32_zero "suld.b.3d.b32.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_b32_trap "suld.b.3d.b32.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let data;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}, {4}, {4}}}];"),
-            out(reg64) data, in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_b64_clamp "suld.b.3d.b64.clamp"
-    SM30 suld_b_3d_b64_zero "suld.b.3d.b64.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_b64_trap "suld.b.3d.b64.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> u8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}, {4}, {4}}}];"),
-            out(reg16) wide_0_, in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
-        let data = wide_0_ as u8;
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_b8_clamp "suld.b.3d.b8.clamp"
-    SM30 suld_b_3d_b8_zero "suld.b.3d.b8.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_b8_trap "suld.b.3d.b8.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u16; 2]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u16; 2]
     where for<'a> Has<{ $needs }>: $needs {
         let mut data: [u16; 2] = unsafe { zeroed() };
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
-            out(reg16) data[0], out(reg16) data[1], in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+            out(reg16) data[0], out(reg16) data[1], in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
         data
     }
 )*)*}}
 wrap! {
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v2_b16_clamp "suld.b.3d.v2.b16.clamp"
-    SM30 suld_b_3d_v2_b16_zero "suld.b.3d.v2.b16.zero"
+    SM30 suld_b_a2d_v2_b16_clamp "suld.b.a2d.v2.b16.clamp"
+    SM30 suld_b_a2d_v2_b16_zero "suld.b.a2d.v2.b16.zero"
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v2_b16_trap "suld.b.3d.v2.b16.trap"
+    SM30 suld_b_a2d_v2_b16_trap "suld.b.a2d.v2.b16.trap"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
     ///
     /// # Safety
     /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
     #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
-            out(reg32) data[0], out(reg32) data[1], in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v2_b32_clamp "suld.b.3d.v2.b32.clamp"
-    SM30 suld_b_3d_v2_b32_zero "suld.b.3d.v2.b32.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v2_b32_trap "suld.b.3d.v2.b32.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
-            out(reg64) data[0], out(reg64) data[1], in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v2_b64_clamp "suld.b.3d.v2.b64.clamp"
-    SM30 suld_b_3d_v2_b64_zero "suld.b.3d.v2.b64.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v2_b64_trap "suld.b.3d.v2.b64.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u8; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u8; 2] = unsafe { zeroed() };
-        let wide_0_: u16;
-        let wide_1_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
-        data[0] = wide_0_ as u8;
-        data[1] = wide_1_ as u8;
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v2_b8_clamp "suld.b.3d.v2.b8.clamp"
-    SM30 suld_b_3d_v2_b8_zero "suld.b.3d.v2.b8.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v2_b8_trap "suld.b.3d.v2.b8.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u16; 4]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u16; 4]
     where for<'a> Has<{ $needs }>: $needs {
         let mut data: [u16; 4] = unsafe { zeroed() };
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];"),
-            out(reg16) data[0], out(reg16) data[1], out(reg16) data[2], out(reg16) data[3], in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+            out(reg16) data[0], out(reg16) data[1], out(reg16) data[2], out(reg16) data[3], in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
         data
     }
 )*)*}}
 wrap! {
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v4_b16_clamp "suld.b.3d.v4.b16.clamp"
-    SM30 suld_b_3d_v4_b16_zero "suld.b.3d.v4.b16.zero"
+    SM30 suld_b_a2d_v4_b16_clamp "suld.b.a2d.v4.b16.clamp"
+    SM30 suld_b_a2d_v4_b16_zero "suld.b.a2d.v4.b16.zero"
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v4_b16_trap "suld.b.3d.v4.b16.trap"
+    SM30 suld_b_a2d_v4_b16_trap "suld.b.a2d.v4.b16.trap"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
     ///
     /// # Safety
     /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
     #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u32; 4]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
+            out(reg32) data[0], out(reg32) data[1], in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a2d_v2_b32_clamp "suld.b.a2d.v2.b32.clamp"
+    SM30 suld_b_a2d_v2_b32_zero "suld.b.a2d.v2.b32.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a2d_v2_b32_trap "suld.b.a2d.v2.b32.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u32; 4]
     where for<'a> Has<{ $needs }>: $needs {
         let mut data: [u32; 4] = unsafe { zeroed() };
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];"),
-            out(reg32) data[0], out(reg32) data[1], out(reg32) data[2], out(reg32) data[3], in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+            out(reg32) data[0], out(reg32) data[1], out(reg32) data[2], out(reg32) data[3], in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
         data
     }
 )*)*}}
 wrap! {
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v4_b32_clamp "suld.b.3d.v4.b32.clamp"
-    SM30 suld_b_3d_v4_b32_zero "suld.b.3d.v4.b32.zero"
+    SM30 suld_b_a2d_v4_b32_clamp "suld.b.a2d.v4.b32.clamp"
+    SM30 suld_b_a2d_v4_b32_zero "suld.b.a2d.v4.b32.zero"
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v4_b32_trap "suld.b.3d.v4.b32.trap"
+    SM30 suld_b_a2d_v4_b32_trap "suld.b.a2d.v4.b32.trap"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
     ///
     /// # Safety
     /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
     #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u8; 4]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
+            out(reg64) data[0], out(reg64) data[1], in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a2d_v2_b64_clamp "suld.b.a2d.v2.b64.clamp"
+    SM30 suld_b_a2d_v2_b64_zero "suld.b.a2d.v2.b64.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a2d_v2_b64_trap "suld.b.a2d.v2.b64.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u8; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u8; 2] = unsafe { zeroed() };
+        let wide_0_: u16;
+        let wide_1_: u16;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
+            out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        data[0] = wide_0_ as u8;
+        data[1] = wide_1_ as u8;
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a2d_v2_b8_clamp "suld.b.a2d.v2.b8.clamp"
+    SM30 suld_b_a2d_v2_b8_zero "suld.b.a2d.v2.b8.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a2d_v2_b8_trap "suld.b.a2d.v2.b8.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u8; 4]
     where for<'a> Has<{ $needs }>: $needs {
         let mut data: [u8; 4] = unsafe { zeroed() };
         let wide_0_: u16;
@@ -825,7 +174,7 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
         let wide_2_: u16;
         let wide_3_: u16;
         unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+            out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
         data[0] = wide_0_ as u8;
         data[1] = wide_1_ as u8;
         data[2] = wide_2_ as u8;
@@ -835,287 +184,10 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 )*)*}}
 wrap! {
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v4_b8_clamp "suld.b.3d.v4.b8.clamp"
-    SM30 suld_b_3d_v4_b8_zero "suld.b.3d.v4.b8.zero"
+    SM30 suld_b_a2d_v4_b8_clamp "suld.b.a2d.v4.b8.clamp"
+    SM30 suld_b_a2d_v4_b8_zero "suld.b.a2d.v4.b8.zero"
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_3d_v4_b8_trap "suld.b.3d.v4.b8.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> u16
-    where for<'a> Has<{ $needs }>: $needs {
-        let data;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
-            out(reg16) data, in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_b16_clamp "suld.b.a1d.b16.clamp"
-    SM30 suld_b_a1d_b16_zero "suld.b.a1d.b16.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_b16_trap "suld.b.a1d.b16.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let data;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
-            out(reg32) data, in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_b32_clamp "suld.b.a1d.b32.clamp"
-    SM30 suld_b_a1d_b32_zero "suld.b.a1d.b32.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_b32_trap "suld.b.a1d.b32.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> u64
-    where for<'a> Has<{ $needs }>: $needs {
-        let data;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
-            out(reg64) data, in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_b64_clamp "suld.b.a1d.b64.clamp"
-    SM30 suld_b_a1d_b64_zero "suld.b.a1d.b64.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_b64_trap "suld.b.a1d.b64.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> u8
-    where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
-            out(reg16) wide_0_, in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-        let data = wide_0_ as u8;
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_b8_clamp "suld.b.a1d.b8.clamp"
-    SM30 suld_b_a1d_b8_zero "suld.b.a1d.b8.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_b8_trap "suld.b.a1d.b8.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u16; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u16; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
-            out(reg16) data[0], out(reg16) data[1], in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v2_b16_clamp "suld.b.a1d.v2.b16.clamp"
-    SM30 suld_b_a1d_v2_b16_zero "suld.b.a1d.v2.b16.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v2_b16_trap "suld.b.a1d.v2.b16.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
-            out(reg32) data[0], out(reg32) data[1], in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v2_b32_clamp "suld.b.a1d.v2.b32.clamp"
-    SM30 suld_b_a1d_v2_b32_zero "suld.b.a1d.v2.b32.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v2_b32_trap "suld.b.a1d.v2.b32.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
-            out(reg64) data[0], out(reg64) data[1], in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v2_b64_clamp "suld.b.a1d.v2.b64.clamp"
-    SM30 suld_b_a1d_v2_b64_zero "suld.b.a1d.v2.b64.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v2_b64_trap "suld.b.a1d.v2.b64.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u8; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u8; 2] = unsafe { zeroed() };
-        let wide_0_: u16;
-        let wide_1_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-        data[0] = wide_0_ as u8;
-        data[1] = wide_1_ as u8;
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v2_b8_clamp "suld.b.a1d.v2.b8.clamp"
-    SM30 suld_b_a1d_v2_b8_zero "suld.b.a1d.v2.b8.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v2_b8_trap "suld.b.a1d.v2.b8.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u16; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
-            out(reg16) data[0], out(reg16) data[1], out(reg16) data[2], out(reg16) data[3], in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v4_b16_clamp "suld.b.a1d.v4.b16.clamp"
-    SM30 suld_b_a1d_v4_b16_zero "suld.b.a1d.v4.b16.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v4_b16_trap "suld.b.a1d.v4.b16.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
-            out(reg32) data[0], out(reg32) data[1], out(reg32) data[2], out(reg32) data[3], in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v4_b32_clamp "suld.b.a1d.v4.b32.clamp"
-    SM30 suld_b_a1d_v4_b32_zero "suld.b.a1d.v4.b32.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v4_b32_trap "suld.b.a1d.v4.b32.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u8; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u8; 4] = unsafe { zeroed() };
-        let wide_0_: u16;
-        let wide_1_: u16;
-        let wide_2_: u16;
-        let wide_3_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-        data[0] = wide_0_ as u8;
-        data[1] = wide_1_ as u8;
-        data[2] = wide_2_ as u8;
-        data[3] = wide_3_ as u8;
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v4_b8_clamp "suld.b.a1d.v4.b8.clamp"
-    SM30 suld_b_a1d_v4_b8_zero "suld.b.a1d.v4.b8.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a1d_v4_b8_trap "suld.b.a1d.v4.b8.trap"
+    SM30 suld_b_a2d_v4_b8_trap "suld.b.a2d.v4.b8.trap"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1218,90 +290,138 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
     ///
     /// # Safety
     /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
     #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u16; 2]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u16; 2]
     where for<'a> Has<{ $needs }>: $needs {
         let mut data: [u16; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
-            out(reg16) data[0], out(reg16) data[1], in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
+            out(reg16) data[0], out(reg16) data[1], in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
         data
     }
 )*)*}}
 wrap! {
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v2_b16_clamp "suld.b.a2d.v2.b16.clamp"
-    SM30 suld_b_a2d_v2_b16_zero "suld.b.a2d.v2.b16.zero"
+    SM30 suld_b_a1d_v2_b16_clamp "suld.b.a1d.v2.b16.clamp"
+    SM30 suld_b_a1d_v2_b16_zero "suld.b.a1d.v2.b16.zero"
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v2_b16_trap "suld.b.a2d.v2.b16.trap"
+    SM30 suld_b_a1d_v2_b16_trap "suld.b.a1d.v2.b16.trap"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
     ///
     /// # Safety
     /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
     #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u32; 2]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u16; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u16; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
+            out(reg16) data[0], out(reg16) data[1], out(reg16) data[2], out(reg16) data[3], in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a1d_v4_b16_clamp "suld.b.a1d.v4.b16.clamp"
+    SM30 suld_b_a1d_v4_b16_zero "suld.b.a1d.v4.b16.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a1d_v4_b16_trap "suld.b.a1d.v4.b16.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u32; 2]
     where for<'a> Has<{ $needs }>: $needs {
         let mut data: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
-            out(reg32) data[0], out(reg32) data[1], in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
+            out(reg32) data[0], out(reg32) data[1], in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
         data
     }
 )*)*}}
 wrap! {
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v2_b32_clamp "suld.b.a2d.v2.b32.clamp"
-    SM30 suld_b_a2d_v2_b32_zero "suld.b.a2d.v2.b32.zero"
+    SM30 suld_b_a1d_v2_b32_clamp "suld.b.a1d.v2.b32.clamp"
+    SM30 suld_b_a1d_v2_b32_zero "suld.b.a1d.v2.b32.zero"
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v2_b32_trap "suld.b.a2d.v2.b32.trap"
+    SM30 suld_b_a1d_v2_b32_trap "suld.b.a1d.v2.b32.trap"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
     ///
     /// # Safety
     /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
     #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u64; 2]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
+            out(reg32) data[0], out(reg32) data[1], out(reg32) data[2], out(reg32) data[3], in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a1d_v4_b32_clamp "suld.b.a1d.v4.b32.clamp"
+    SM30 suld_b_a1d_v4_b32_zero "suld.b.a1d.v4.b32.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a1d_v4_b32_trap "suld.b.a1d.v4.b32.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u64; 2]
     where for<'a> Has<{ $needs }>: $needs {
         let mut data: [u64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
-            out(reg64) data[0], out(reg64) data[1], in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
+            out(reg64) data[0], out(reg64) data[1], in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
         data
     }
 )*)*}}
 wrap! {
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v2_b64_clamp "suld.b.a2d.v2.b64.clamp"
-    SM30 suld_b_a2d_v2_b64_zero "suld.b.a2d.v2.b64.zero"
+    SM30 suld_b_a1d_v2_b64_clamp "suld.b.a1d.v2.b64.clamp"
+    SM30 suld_b_a1d_v2_b64_zero "suld.b.a1d.v2.b64.zero"
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v2_b64_trap "suld.b.a2d.v2.b64.trap"
+    SM30 suld_b_a1d_v2_b64_trap "suld.b.a1d.v2.b64.trap"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
     ///
     /// # Safety
     /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
     #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u8; 2]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u8; 2]
     where for<'a> Has<{ $needs }>: $needs {
         let mut data: [u8; 2] = unsafe { zeroed() };
         let wide_0_: u16;
         let wide_1_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
+            out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
         data[0] = wide_0_ as u8;
         data[1] = wide_1_ as u8;
         data
@@ -1309,77 +429,29 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 )*)*}}
 wrap! {
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v2_b8_clamp "suld.b.a2d.v2.b8.clamp"
-    SM30 suld_b_a2d_v2_b8_zero "suld.b.a2d.v2.b8.zero"
+    SM30 suld_b_a1d_v2_b8_clamp "suld.b.a1d.v2.b8.clamp"
+    SM30 suld_b_a1d_v2_b8_zero "suld.b.a1d.v2.b8.zero"
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v2_b8_trap "suld.b.a2d.v2.b8.trap"
+    SM30 suld_b_a1d_v2_b8_trap "suld.b.a1d.v2.b8.trap"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
     ///
     /// # Safety
     /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
     #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u16; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u16; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];"),
-            out(reg16) data[0], out(reg16) data[1], out(reg16) data[2], out(reg16) data[3], in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v4_b16_clamp "suld.b.a2d.v4.b16.clamp"
-    SM30 suld_b_a2d_v4_b16_zero "suld.b.a2d.v4.b16.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v4_b16_trap "suld.b.a2d.v4.b16.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut data: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];"),
-            out(reg32) data[0], out(reg32) data[1], out(reg32) data[2], out(reg32) data[3], in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-        data
-    }
-)*)*}}
-wrap! {
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v4_b32_clamp "suld.b.a2d.v4.b32.clamp"
-    SM30 suld_b_a2d_v4_b32_zero "suld.b.a2d.v4.b32.zero"
-    /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v4_b32_trap "suld.b.a2d.v4.b32.trap"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " data, [surface, {layer, x, y, y}];`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32) -> [u8; 4]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> [u8; 4]
     where for<'a> Has<{ $needs }>: $needs {
         let mut data: [u8; 4] = unsafe { zeroed() };
         let wide_0_: u16;
         let wide_1_: u16;
         let wide_2_: u16;
         let wide_3_: u16;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];"),
-            out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
+            out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
         data[0] = wide_0_ as u8;
         data[1] = wide_1_ as u8;
         data[2] = wide_2_ as u8;
@@ -1389,10 +461,938 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 )*)*}}
 wrap! {
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v4_b8_clamp "suld.b.a2d.v4.b8.clamp"
-    SM30 suld_b_a2d_v4_b8_zero "suld.b.a2d.v4.b8.zero"
+    SM30 suld_b_a1d_v4_b8_clamp "suld.b.a1d.v4.b8.clamp"
+    SM30 suld_b_a1d_v4_b8_zero "suld.b.a1d.v4.b8.zero"
     /// Loads the raw data of `surface` at the coordinates.
-    SM30 suld_b_a2d_v4_b8_trap "suld.b.a2d.v4.b8.trap"
+    SM30 suld_b_a1d_v4_b8_trap "suld.b.a1d.v4.b8.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let data;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
+            out(reg16) data, in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a1d_b16_clamp "suld.b.a1d.b16.clamp"
+    SM30 suld_b_a1d_b16_zero "suld.b.a1d.b16.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a1d_b16_trap "suld.b.a1d.b16.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let data;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
+            out(reg32) data, in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a1d_b32_clamp "suld.b.a1d.b32.clamp"
+    SM30 suld_b_a1d_b32_zero "suld.b.a1d.b32.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a1d_b32_trap "suld.b.a1d.b32.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let data;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
+            out(reg64) data, in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a1d_b64_clamp "suld.b.a1d.b64.clamp"
+    SM30 suld_b_a1d_b64_zero "suld.b.a1d.b64.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a1d_b64_trap "suld.b.a1d.b64.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {layer, x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32) -> u8
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u16;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
+            out(reg16) wide_0_, in(reg64) surface, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+        let data = wide_0_ as u8;
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a1d_b8_clamp "suld.b.a1d.b8.clamp"
+    SM30 suld_b_a1d_b8_zero "suld.b.a1d.b8.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_a1d_b8_trap "suld.b.a1d.b8.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u16; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u16; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
+            out(reg16) data[0], out(reg16) data[1], in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v2_b16_clamp "suld.b.3d.v2.b16.clamp"
+    SM30 suld_b_3d_v2_b16_zero "suld.b.3d.v2.b16.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v2_b16_trap "suld.b.3d.v2.b16.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u16; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u16; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];"),
+            out(reg16) data[0], out(reg16) data[1], out(reg16) data[2], out(reg16) data[3], in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v4_b16_clamp "suld.b.3d.v4.b16.clamp"
+    SM30 suld_b_3d_v4_b16_zero "suld.b.3d.v4.b16.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v4_b16_trap "suld.b.3d.v4.b16.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
+            out(reg32) data[0], out(reg32) data[1], in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v2_b32_clamp "suld.b.3d.v2.b32.clamp"
+    SM30 suld_b_3d_v2_b32_zero "suld.b.3d.v2.b32.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v2_b32_trap "suld.b.3d.v2.b32.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];"),
+            out(reg32) data[0], out(reg32) data[1], out(reg32) data[2], out(reg32) data[3], in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v4_b32_clamp "suld.b.3d.v4.b32.clamp"
+    SM30 suld_b_3d_v4_b32_zero "suld.b.3d.v4.b32.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v4_b32_trap "suld.b.3d.v4.b32.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
+            out(reg64) data[0], out(reg64) data[1], in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v2_b64_clamp "suld.b.3d.v2.b64.clamp"
+    SM30 suld_b_3d_v2_b64_zero "suld.b.3d.v2.b64.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v2_b64_trap "suld.b.3d.v2.b64.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u8; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u8; 2] = unsafe { zeroed() };
+        let wide_0_: u16;
+        let wide_1_: u16;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}, {5}, {5}}}];"),
+            out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        data[0] = wide_0_ as u8;
+        data[1] = wide_1_ as u8;
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v2_b8_clamp "suld.b.3d.v2.b8.clamp"
+    SM30 suld_b_3d_v2_b8_zero "suld.b.3d.v2.b8.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v2_b8_trap "suld.b.3d.v2.b8.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> [u8; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u8; 4] = unsafe { zeroed() };
+        let wide_0_: u16;
+        let wide_1_: u16;
+        let wide_2_: u16;
+        let wide_3_: u16;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];"),
+            out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        data[0] = wide_0_ as u8;
+        data[1] = wide_1_ as u8;
+        data[2] = wide_2_ as u8;
+        data[3] = wide_3_ as u8;
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v4_b8_clamp "suld.b.3d.v4.b8.clamp"
+    SM30 suld_b_3d_v4_b8_zero "suld.b.3d.v4.b8.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_v4_b8_trap "suld.b.3d.v4.b8.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let data;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}, {4}, {4}}}];"),
+            out(reg16) data, in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_b16_clamp "suld.b.3d.b16.clamp"
+    SM30 suld_b_3d_b16_zero "suld.b.3d.b16.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_b16_trap "suld.b.3d.b16.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let data;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}, {4}, {4}}}];"),
+            out(reg32) data, in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_b32_clamp "suld.b.3d.b32.clamp"
+    SM30 suld_b_3d_b32_zero "suld.b.3d.b32.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_b32_trap "suld.b.3d.b32.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let data;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}, {4}, {4}}}];"),
+            out(reg64) data, in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_b64_clamp "suld.b.3d.b64.clamp"
+    SM30 suld_b_3d_b64_zero "suld.b.3d.b64.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_b64_trap "suld.b.3d.b64.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y, z, z}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32) -> u8
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u16;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}, {4}, {4}}}];"),
+            out(reg16) wide_0_, in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+        let data = wide_0_ as u8;
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_b8_clamp "suld.b.3d.b8.clamp"
+    SM30 suld_b_3d_b8_zero "suld.b.3d.b8.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_3d_b8_trap "suld.b.3d.b8.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u16; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u16; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
+            out(reg16) data[0], out(reg16) data[1], in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v2_b16_clamp "suld.b.2d.v2.b16.clamp"
+    SM30 suld_b_2d_v2_b16_zero "suld.b.2d.v2.b16.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v2_b16_trap "suld.b.2d.v2.b16.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u16; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u16; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
+            out(reg16) data[0], out(reg16) data[1], out(reg16) data[2], out(reg16) data[3], in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v4_b16_clamp "suld.b.2d.v4.b16.clamp"
+    SM30 suld_b_2d_v4_b16_zero "suld.b.2d.v4.b16.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v4_b16_trap "suld.b.2d.v4.b16.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
+            out(reg32) data[0], out(reg32) data[1], in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v2_b32_clamp "suld.b.2d.v2.b32.clamp"
+    SM30 suld_b_2d_v2_b32_zero "suld.b.2d.v2.b32.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v2_b32_trap "suld.b.2d.v2.b32.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
+            out(reg32) data[0], out(reg32) data[1], out(reg32) data[2], out(reg32) data[3], in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v4_b32_clamp "suld.b.2d.v4.b32.clamp"
+    SM30 suld_b_2d_v4_b32_zero "suld.b.2d.v4.b32.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v4_b32_trap "suld.b.2d.v4.b32.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
+            out(reg64) data[0], out(reg64) data[1], in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v2_b64_clamp "suld.b.2d.v2.b64.clamp"
+    SM30 suld_b_2d_v2_b64_zero "suld.b.2d.v2.b64.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v2_b64_trap "suld.b.2d.v2.b64.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u8; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u8; 2] = unsafe { zeroed() };
+        let wide_0_: u16;
+        let wide_1_: u16;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}, {4}}}];"),
+            out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        data[0] = wide_0_ as u8;
+        data[1] = wide_1_ as u8;
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v2_b8_clamp "suld.b.2d.v2.b8.clamp"
+    SM30 suld_b_2d_v2_b8_zero "suld.b.2d.v2.b8.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v2_b8_trap "suld.b.2d.v2.b8.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> [u8; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u8; 4] = unsafe { zeroed() };
+        let wide_0_: u16;
+        let wide_1_: u16;
+        let wide_2_: u16;
+        let wide_3_: u16;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];"),
+            out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        data[0] = wide_0_ as u8;
+        data[1] = wide_1_ as u8;
+        data[2] = wide_2_ as u8;
+        data[3] = wide_3_ as u8;
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v4_b8_clamp "suld.b.2d.v4.b8.clamp"
+    SM30 suld_b_2d_v4_b8_zero "suld.b.2d.v4.b8.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_v4_b8_trap "suld.b.2d.v4.b8.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let data;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
+            out(reg16) data, in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_b16_clamp "suld.b.2d.b16.clamp"
+    SM30 suld_b_2d_b16_zero "suld.b.2d.b16.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_b16_trap "suld.b.2d.b16.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let data;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
+            out(reg32) data, in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_b32_clamp "suld.b.2d.b32.clamp"
+    SM30 suld_b_2d_b32_zero "suld.b.2d.b32.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_b32_trap "suld.b.2d.b32.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let data;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
+            out(reg64) data, in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_b64_clamp "suld.b.2d.b64.clamp"
+    SM30 suld_b_2d_b64_zero "suld.b.2d.b64.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_b64_trap "suld.b.2d.b64.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x, y}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32) -> u8
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u16;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}, {3}}}];"),
+            out(reg16) wide_0_, in(reg64) surface, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+        let data = wide_0_ as u8;
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_b8_clamp "suld.b.2d.b8.clamp"
+    SM30 suld_b_2d_b8_zero "suld.b.2d.b8.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_2d_b8_trap "suld.b.2d.b8.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32) -> [u16; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u16; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}}}];"),
+            out(reg16) data[0], out(reg16) data[1], in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v2_b16_clamp "suld.b.1d.v2.b16.clamp"
+    SM30 suld_b_1d_v2_b16_zero "suld.b.1d.v2.b16.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v2_b16_trap "suld.b.1d.v2.b16.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32) -> [u16; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u16; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];"),
+            out(reg16) data[0], out(reg16) data[1], out(reg16) data[2], out(reg16) data[3], in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v4_b16_clamp "suld.b.1d.v4.b16.clamp"
+    SM30 suld_b_1d_v4_b16_zero "suld.b.1d.v4.b16.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v4_b16_trap "suld.b.1d.v4.b16.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}}}];"),
+            out(reg32) data[0], out(reg32) data[1], in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v2_b32_clamp "suld.b.1d.v2.b32.clamp"
+    SM30 suld_b_1d_v2_b32_zero "suld.b.1d.v2.b32.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v2_b32_trap "suld.b.1d.v2.b32.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];"),
+            out(reg32) data[0], out(reg32) data[1], out(reg32) data[2], out(reg32) data[3], in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v4_b32_clamp "suld.b.1d.v4.b32.clamp"
+    SM30 suld_b_1d_v4_b32_zero "suld.b.1d.v4.b32.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v4_b32_trap "suld.b.1d.v4.b32.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32) -> [u64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}}}];"),
+            out(reg64) data[0], out(reg64) data[1], in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v2_b64_clamp "suld.b.1d.v2.b64.clamp"
+    SM30 suld_b_1d_v2_b64_zero "suld.b.1d.v2.b64.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v2_b64_trap "suld.b.1d.v2.b64.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32) -> [u8; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u8; 2] = unsafe { zeroed() };
+        let wide_0_: u16;
+        let wide_1_: u16;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}, {{{3}}}];"),
+            out(reg16) wide_0_, out(reg16) wide_1_, in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
+        data[0] = wide_0_ as u8;
+        data[1] = wide_1_ as u8;
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v2_b8_clamp "suld.b.1d.v2.b8.clamp"
+    SM30 suld_b_1d_v2_b8_zero "suld.b.1d.v2.b8.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v2_b8_trap "suld.b.1d.v2.b8.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32) -> [u8; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut data: [u8; 4] = unsafe { zeroed() };
+        let wide_0_: u16;
+        let wide_1_: u16;
+        let wide_2_: u16;
+        let wide_3_: u16;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];"),
+            out(reg16) wide_0_, out(reg16) wide_1_, out(reg16) wide_2_, out(reg16) wide_3_, in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
+        data[0] = wide_0_ as u8;
+        data[1] = wide_1_ as u8;
+        data[2] = wide_2_ as u8;
+        data[3] = wide_3_ as u8;
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v4_b8_clamp "suld.b.1d.v4.b8.clamp"
+    SM30 suld_b_1d_v4_b8_zero "suld.b.1d.v4.b8.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_v4_b8_trap "suld.b.1d.v4.b8.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32) -> u16
+    where for<'a> Has<{ $needs }>: $needs {
+        let data;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}}}];"),
+            out(reg16) data, in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_b16_clamp "suld.b.1d.b16.clamp"
+    SM30 suld_b_1d_b16_zero "suld.b.1d.b16.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_b16_trap "suld.b.1d.b16.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let data;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}}}];"),
+            out(reg32) data, in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_b32_clamp "suld.b.1d.b32.clamp"
+    SM30 suld_b_1d_b32_zero "suld.b.1d.b32.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_b32_trap "suld.b.1d.b32.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32) -> u64
+    where for<'a> Has<{ $needs }>: $needs {
+        let data;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}}}];"),
+            out(reg64) data, in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_b64_clamp "suld.b.1d.b64.clamp"
+    SM30 suld_b_1d_b64_zero "suld.b.1d.b64.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_b64_trap "suld.b.1d.b64.trap"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " data, [surface, {x}];`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32) -> u8
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u16;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}, {{{2}}}];"),
+            out(reg16) wide_0_, in(reg64) surface, in(reg32) x, options(readonly, nostack)) };
+        let data = wide_0_ as u8;
+        data
+    }
+)*)*}}
+wrap! {
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_b8_clamp "suld.b.1d.b8.clamp"
+    SM30 suld_b_1d_b8_zero "suld.b.1d.b8.zero"
+    /// Loads the raw data of `surface` at the coordinates.
+    SM30 suld_b_1d_b8_trap "suld.b.1d.b8.trap"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1417,1014 +1417,6 @@ wrap! {
     SM30 suq_height_b32 "suq.height.b32"
     /// Returns the width of `surface`.
     SM30 suq_width_b32 "suq.width.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, data: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}}};"),
-            in(reg64) surface, in(reg32) x, in(reg16) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_1d_b16_clamp "sust.b.1d.b16.clamp"
-    SM30 sust_b_1d_b16_trap "sust.b.1d.b16.trap"
-    SM30 sust_b_1d_b16_zero "sust.b.1d.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, data: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_1d_b32_clamp "sust.b.1d.b32.clamp"
-    SM30 sust_b_1d_b32_trap "sust.b.1d.b32.trap"
-    SM30 sust_b_1d_b32_zero "sust.b.1d.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, data: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}}};"),
-            in(reg64) surface, in(reg32) x, in(reg64) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_1d_b64_clamp "sust.b.1d.b64.clamp"
-    SM30 sust_b_1d_b64_trap "sust.b.1d.b64.trap"
-    SM30 sust_b_1d_b64_zero "sust.b.1d.b64.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, data: u8)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}}};"),
-            in(reg64) surface, in(reg32) x, in(reg16) data as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_1d_b8_clamp "sust.b.1d.b8.clamp"
-    SM30 sust_b_1d_b8_trap "sust.b.1d.b8.trap"
-    SM30 sust_b_1d_b8_zero "sust.b.1d.b8.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, data: [u16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}}};"),
-            in(reg64) surface, in(reg32) x, in(reg16) data[0], in(reg16) data[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_1d_v2_b16_clamp "sust.b.1d.v2.b16.clamp"
-    SM30 sust_b_1d_v2_b16_trap "sust.b.1d.v2.b16.trap"
-    SM30 sust_b_1d_v2_b16_zero "sust.b.1d.v2.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, data: [u32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_1d_v2_b32_clamp "sust.b.1d.v2.b32.clamp"
-    SM30 sust_b_1d_v2_b32_trap "sust.b.1d.v2.b32.trap"
-    SM30 sust_b_1d_v2_b32_zero "sust.b.1d.v2.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, data: [u64; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}}};"),
-            in(reg64) surface, in(reg32) x, in(reg64) data[0], in(reg64) data[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_1d_v2_b64_clamp "sust.b.1d.v2.b64.clamp"
-    SM30 sust_b_1d_v2_b64_trap "sust.b.1d.v2.b64.trap"
-    SM30 sust_b_1d_v2_b64_zero "sust.b.1d.v2.b64.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, data: [u8; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}}};"),
-            in(reg64) surface, in(reg32) x, in(reg16) data[0] as u16, in(reg16) data[1] as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_1d_v2_b8_clamp "sust.b.1d.v2.b8.clamp"
-    SM30 sust_b_1d_v2_b8_trap "sust.b.1d.v2.b8.trap"
-    SM30 sust_b_1d_v2_b8_zero "sust.b.1d.v2.b8.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, data: [u16; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}, {4}, {5}}};"),
-            in(reg64) surface, in(reg32) x, in(reg16) data[0], in(reg16) data[1], in(reg16) data[2], in(reg16) data[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_1d_v4_b16_clamp "sust.b.1d.v4.b16.clamp"
-    SM30 sust_b_1d_v4_b16_trap "sust.b.1d.v4.b16.trap"
-    SM30 sust_b_1d_v4_b16_zero "sust.b.1d.v4.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, data: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}, {4}, {5}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_1d_v4_b32_clamp "sust.b.1d.v4.b32.clamp"
-    SM30 sust_b_1d_v4_b32_trap "sust.b.1d.v4.b32.trap"
-    SM30 sust_b_1d_v4_b32_zero "sust.b.1d.v4.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, data: [u8; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}, {4}, {5}}};"),
-            in(reg64) surface, in(reg32) x, in(reg16) data[0] as u16, in(reg16) data[1] as u16, in(reg16) data[2] as u16, in(reg16) data[3] as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_1d_v4_b8_clamp "sust.b.1d.v4.b8.clamp"
-    SM30 sust_b_1d_v4_b8_trap "sust.b.1d.v4.b8.trap"
-    SM30 sust_b_1d_v4_b8_zero "sust.b.1d.v4.b8.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg16) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_2d_b16_clamp "sust.b.2d.b16.clamp"
-    SM30 sust_b_2d_b16_trap "sust.b.2d.b16.trap"
-    SM30 sust_b_2d_b16_zero "sust.b.2d.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_2d_b32_clamp "sust.b.2d.b32.clamp"
-    SM30 sust_b_2d_b32_trap "sust.b.2d.b32.trap"
-    SM30 sust_b_2d_b32_zero "sust.b.2d.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg64) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_2d_b64_clamp "sust.b.2d.b64.clamp"
-    SM30 sust_b_2d_b64_trap "sust.b.2d.b64.trap"
-    SM30 sust_b_2d_b64_zero "sust.b.2d.b64.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: u8)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg16) data as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_2d_b8_clamp "sust.b.2d.b8.clamp"
-    SM30 sust_b_2d_b8_trap "sust.b.2d.b8.trap"
-    SM30 sust_b_2d_b8_zero "sust.b.2d.b8.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg16) data[0], in(reg16) data[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_2d_v2_b16_clamp "sust.b.2d.v2.b16.clamp"
-    SM30 sust_b_2d_v2_b16_trap "sust.b.2d.v2.b16.trap"
-    SM30 sust_b_2d_v2_b16_zero "sust.b.2d.v2.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_2d_v2_b32_clamp "sust.b.2d.v2.b32.clamp"
-    SM30 sust_b_2d_v2_b32_trap "sust.b.2d.v2.b32.trap"
-    SM30 sust_b_2d_v2_b32_zero "sust.b.2d.v2.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u64; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg64) data[0], in(reg64) data[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_2d_v2_b64_clamp "sust.b.2d.v2.b64.clamp"
-    SM30 sust_b_2d_v2_b64_trap "sust.b.2d.v2.b64.trap"
-    SM30 sust_b_2d_v2_b64_zero "sust.b.2d.v2.b64.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u8; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg16) data[0] as u16, in(reg16) data[1] as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_2d_v2_b8_clamp "sust.b.2d.v2.b8.clamp"
-    SM30 sust_b_2d_v2_b8_trap "sust.b.2d.v2.b8.trap"
-    SM30 sust_b_2d_v2_b8_zero "sust.b.2d.v2.b8.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u16; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg16) data[0], in(reg16) data[1], in(reg16) data[2], in(reg16) data[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_2d_v4_b16_clamp "sust.b.2d.v4.b16.clamp"
-    SM30 sust_b_2d_v4_b16_trap "sust.b.2d.v4.b16.trap"
-    SM30 sust_b_2d_v4_b16_zero "sust.b.2d.v4.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_2d_v4_b32_clamp "sust.b.2d.v4.b32.clamp"
-    SM30 sust_b_2d_v4_b32_trap "sust.b.2d.v4.b32.trap"
-    SM30 sust_b_2d_v4_b32_zero "sust.b.2d.v4.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u8; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg16) data[0] as u16, in(reg16) data[1] as u16, in(reg16) data[2] as u16, in(reg16) data[3] as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_2d_v4_b8_clamp "sust.b.2d.v4.b8.clamp"
-    SM30 sust_b_2d_v4_b8_trap "sust.b.2d.v4.b8.trap"
-    SM30 sust_b_2d_v4_b8_zero "sust.b.2d.v4.b8.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg16) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_3d_b16_clamp "sust.b.3d.b16.clamp"
-    SM30 sust_b_3d_b16_trap "sust.b.3d.b16.trap"
-    SM30 sust_b_3d_b16_zero "sust.b.3d.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_3d_b32_clamp "sust.b.3d.b32.clamp"
-    SM30 sust_b_3d_b32_trap "sust.b.3d.b32.trap"
-    SM30 sust_b_3d_b32_zero "sust.b.3d.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg64) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_3d_b64_clamp "sust.b.3d.b64.clamp"
-    SM30 sust_b_3d_b64_trap "sust.b.3d.b64.trap"
-    SM30 sust_b_3d_b64_zero "sust.b.3d.b64.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: u8)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg16) data as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_3d_b8_clamp "sust.b.3d.b8.clamp"
-    SM30 sust_b_3d_b8_trap "sust.b.3d.b8.trap"
-    SM30 sust_b_3d_b8_zero "sust.b.3d.b8.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg16) data[0], in(reg16) data[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_3d_v2_b16_clamp "sust.b.3d.v2.b16.clamp"
-    SM30 sust_b_3d_v2_b16_trap "sust.b.3d.v2.b16.trap"
-    SM30 sust_b_3d_v2_b16_zero "sust.b.3d.v2.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_3d_v2_b32_clamp "sust.b.3d.v2.b32.clamp"
-    SM30 sust_b_3d_v2_b32_trap "sust.b.3d.v2.b32.trap"
-    SM30 sust_b_3d_v2_b32_zero "sust.b.3d.v2.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u64; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg64) data[0], in(reg64) data[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_3d_v2_b64_clamp "sust.b.3d.v2.b64.clamp"
-    SM30 sust_b_3d_v2_b64_trap "sust.b.3d.v2.b64.trap"
-    SM30 sust_b_3d_v2_b64_zero "sust.b.3d.v2.b64.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u8; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg16) data[0] as u16, in(reg16) data[1] as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_3d_v2_b8_clamp "sust.b.3d.v2.b8.clamp"
-    SM30 sust_b_3d_v2_b8_trap "sust.b.3d.v2.b8.trap"
-    SM30 sust_b_3d_v2_b8_zero "sust.b.3d.v2.b8.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u16; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg16) data[0], in(reg16) data[1], in(reg16) data[2], in(reg16) data[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_3d_v4_b16_clamp "sust.b.3d.v4.b16.clamp"
-    SM30 sust_b_3d_v4_b16_trap "sust.b.3d.v4.b16.trap"
-    SM30 sust_b_3d_v4_b16_zero "sust.b.3d.v4.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_3d_v4_b32_clamp "sust.b.3d.v4.b32.clamp"
-    SM30 sust_b_3d_v4_b32_trap "sust.b.3d.v4.b32.trap"
-    SM30 sust_b_3d_v4_b32_zero "sust.b.3d.v4.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u8; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};"),
-            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg16) data[0] as u16, in(reg16) data[1] as u16, in(reg16) data[2] as u16, in(reg16) data[3] as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_3d_v4_b8_clamp "sust.b.3d.v4.b8.clamp"
-    SM30 sust_b_3d_v4_b8_trap "sust.b.3d.v4.b8.trap"
-    SM30 sust_b_3d_v4_b8_zero "sust.b.3d.v4.b8.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg16) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a1d_b16_clamp "sust.b.a1d.b16.clamp"
-    SM30 sust_b_a1d_b16_trap "sust.b.a1d.b16.trap"
-    SM30 sust_b_a1d_b16_zero "sust.b.a1d.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a1d_b32_clamp "sust.b.a1d.b32.clamp"
-    SM30 sust_b_a1d_b32_trap "sust.b.a1d.b32.trap"
-    SM30 sust_b_a1d_b32_zero "sust.b.a1d.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg64) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a1d_b64_clamp "sust.b.a1d.b64.clamp"
-    SM30 sust_b_a1d_b64_trap "sust.b.a1d.b64.trap"
-    SM30 sust_b_a1d_b64_zero "sust.b.a1d.b64.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: u8)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg16) data as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a1d_b8_clamp "sust.b.a1d.b8.clamp"
-    SM30 sust_b_a1d_b8_trap "sust.b.a1d.b8.trap"
-    SM30 sust_b_a1d_b8_zero "sust.b.a1d.b8.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg16) data[0], in(reg16) data[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a1d_v2_b16_clamp "sust.b.a1d.v2.b16.clamp"
-    SM30 sust_b_a1d_v2_b16_trap "sust.b.a1d.v2.b16.trap"
-    SM30 sust_b_a1d_v2_b16_zero "sust.b.a1d.v2.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a1d_v2_b32_clamp "sust.b.a1d.v2.b32.clamp"
-    SM30 sust_b_a1d_v2_b32_trap "sust.b.a1d.v2.b32.trap"
-    SM30 sust_b_a1d_v2_b32_zero "sust.b.a1d.v2.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u64; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg64) data[0], in(reg64) data[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a1d_v2_b64_clamp "sust.b.a1d.v2.b64.clamp"
-    SM30 sust_b_a1d_v2_b64_trap "sust.b.a1d.v2.b64.trap"
-    SM30 sust_b_a1d_v2_b64_zero "sust.b.a1d.v2.b64.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u8; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg16) data[0] as u16, in(reg16) data[1] as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a1d_v2_b8_clamp "sust.b.a1d.v2.b8.clamp"
-    SM30 sust_b_a1d_v2_b8_trap "sust.b.a1d.v2.b8.trap"
-    SM30 sust_b_a1d_v2_b8_zero "sust.b.a1d.v2.b8.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u16; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg16) data[0], in(reg16) data[1], in(reg16) data[2], in(reg16) data[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a1d_v4_b16_clamp "sust.b.a1d.v4.b16.clamp"
-    SM30 sust_b_a1d_v4_b16_trap "sust.b.a1d.v4.b16.trap"
-    SM30 sust_b_a1d_v4_b16_zero "sust.b.a1d.v4.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a1d_v4_b32_clamp "sust.b.a1d.v4.b32.clamp"
-    SM30 sust_b_a1d_v4_b32_trap "sust.b.a1d.v4.b32.trap"
-    SM30 sust_b_a1d_v4_b32_zero "sust.b.a1d.v4.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u8; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg16) data[0] as u16, in(reg16) data[1] as u16, in(reg16) data[2] as u16, in(reg16) data[3] as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a1d_v4_b8_clamp "sust.b.a1d.v4.b8.clamp"
-    SM30 sust_b_a1d_v4_b8_trap "sust.b.a1d.v4.b8.trap"
-    SM30 sust_b_a1d_v4_b8_zero "sust.b.a1d.v4.b8.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x, y, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg16) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a2d_b16_clamp "sust.b.a2d.b16.clamp"
-    SM30 sust_b_a2d_b16_trap "sust.b.a2d.b16.trap"
-    SM30 sust_b_a2d_b16_zero "sust.b.a2d.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x, y, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a2d_b32_clamp "sust.b.a2d.b32.clamp"
-    SM30 sust_b_a2d_b32_trap "sust.b.a2d.b32.trap"
-    SM30 sust_b_a2d_b32_zero "sust.b.a2d.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x, y, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg64) data, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a2d_b64_clamp "sust.b.a2d.b64.clamp"
-    SM30 sust_b_a2d_b64_trap "sust.b.a2d.b64.trap"
-    SM30 sust_b_a2d_b64_zero "sust.b.a2d.b64.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x, y, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: u8)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg16) data as u16, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a2d_b8_clamp "sust.b.a2d.b8.clamp"
-    SM30 sust_b_a2d_b8_trap "sust.b.a2d.b8.trap"
-    SM30 sust_b_a2d_b8_zero "sust.b.a2d.b8.zero"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -2456,6 +1448,27 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
     #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: [u16; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg16) data[0], in(reg16) data[1], in(reg16) data[2], in(reg16) data[3], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a2d_v4_b16_clamp "sust.b.a2d.v4.b16.clamp"
+    SM30 sust_b_a2d_v4_b16_trap "sust.b.a2d.v4.b16.trap"
+    SM30 sust_b_a2d_v4_b16_zero "sust.b.a2d.v4.b16.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x, y, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
     pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: [u32; 2])
     where for<'a> Has<{ $needs }>: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}}};"),
@@ -2467,6 +1480,53 @@ wrap! {
     SM30 sust_b_a2d_v2_b32_clamp "sust.b.a2d.v2.b32.clamp"
     SM30 sust_b_a2d_v2_b32_trap "sust.b.a2d.v2.b32.trap"
     SM30 sust_b_a2d_v2_b32_zero "sust.b.a2d.v2.b32.zero"
+}
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
+///
+/// `sust.p.a2d.v2.b32.trap [surface, {layer, x, y, y}], data;`
+///
+/// # Safety
+/// `surface` must be a live surface object of this geometry.
+#[inline(always)]
+pub unsafe fn sust_p_a2d_v2_b32_trap(surface: u64, layer: u32, x: i32, y: i32, data: [u32; 2])
+where for<'a> Has<{ SM30_PTX41 }>: SM30_PTX41 {
+    unsafe { ptx!("sust.p.a2d.v2.b32.trap [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}}};",
+        in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x, y, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: [u32; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a2d_v4_b32_clamp "sust.b.a2d.v4.b32.clamp"
+    SM30 sust_b_a2d_v4_b32_trap "sust.b.a2d.v4.b32.trap"
+    SM30 sust_b_a2d_v4_b32_zero "sust.b.a2d.v4.b32.zero"
+}
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
+///
+/// `sust.p.a2d.v4.b32.trap [surface, {layer, x, y, y}], data;`
+///
+/// # Safety
+/// `surface` must be a live surface object of this geometry.
+#[inline(always)]
+pub unsafe fn sust_p_a2d_v4_b32_trap(surface: u64, layer: u32, x: i32, y: i32, data: [u32; 4])
+where for<'a> Has<{ SM30_PTX41 }>: SM30_PTX41 {
+    unsafe { ptx!("sust.p.a2d.v4.b32.trap [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};",
+        in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -2519,48 +1579,6 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
     #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: [u16; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg16) data[0], in(reg16) data[1], in(reg16) data[2], in(reg16) data[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a2d_v4_b16_clamp "sust.b.a2d.v4.b16.clamp"
-    SM30 sust_b_a2d_v4_b16_trap "sust.b.a2d.v4.b16.trap"
-    SM30 sust_b_a2d_v4_b16_zero "sust.b.a2d.v4.b16.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x, y, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
-    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};"),
-            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Stores `data` in `surface` at the coordinates, as raw bits.
-    SM30 sust_b_a2d_v4_b32_clamp "sust.b.a2d.v4.b32.clamp"
-    SM30 sust_b_a2d_v4_b32_trap "sust.b.a2d.v4.b32.trap"
-    SM30 sust_b_a2d_v4_b32_zero "sust.b.a2d.v4.b32.zero"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [surface, {layer, x, y, y}], data;`")]
-    ///
-    /// # Safety
-    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
-    #[inline(always)]
     pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: [u8; 4])
     where for<'a> Has<{ $needs }>: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};"),
@@ -2574,160 +1592,46 @@ wrap! {
     SM30 sust_b_a2d_v4_b8_zero "sust.b.a2d.v4.b8.zero"
 }
 
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
-///
-/// `sust.p.1d.b32.trap [surface, {x}], data;`
-///
-/// # Safety
-/// `surface` must be a live surface object of this geometry.
-#[inline(always)]
-pub unsafe fn sust_p_1d_b32_trap(surface: u64, x: i32, data: u32)
-where for<'a> Has<{ SM30 }>: SM30 {
-    unsafe { ptx!("sust.p.1d.b32.trap [{0}, {{{1}}}], {{{2}}};",
-        in(reg64) surface, in(reg32) x, in(reg32) data, options(nostack)) };
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x, y, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg16) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a2d_b16_clamp "sust.b.a2d.b16.clamp"
+    SM30 sust_b_a2d_b16_trap "sust.b.a2d.b16.trap"
+    SM30 sust_b_a2d_b16_zero "sust.b.a2d.b16.zero"
 }
 
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
-///
-/// `sust.p.1d.v2.b32.trap [surface, {x}], data;`
-///
-/// # Safety
-/// `surface` must be a live surface object of this geometry.
-#[inline(always)]
-pub unsafe fn sust_p_1d_v2_b32_trap(surface: u64, x: i32, data: [u32; 2])
-where for<'a> Has<{ SM30 }>: SM30 {
-    unsafe { ptx!("sust.p.1d.v2.b32.trap [{0}, {{{1}}}], {{{2}, {3}}};",
-        in(reg64) surface, in(reg32) x, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
-}
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
-///
-/// `sust.p.1d.v4.b32.trap [surface, {x}], data;`
-///
-/// # Safety
-/// `surface` must be a live surface object of this geometry.
-#[inline(always)]
-pub unsafe fn sust_p_1d_v4_b32_trap(surface: u64, x: i32, data: [u32; 4])
-where for<'a> Has<{ SM30 }>: SM30 {
-    unsafe { ptx!("sust.p.1d.v4.b32.trap [{0}, {{{1}}}], {{{2}, {3}, {4}, {5}}};",
-        in(reg64) surface, in(reg32) x, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
-}
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
-///
-/// `sust.p.2d.b32.trap [surface, {x, y}], data;`
-///
-/// # Safety
-/// `surface` must be a live surface object of this geometry.
-#[inline(always)]
-pub unsafe fn sust_p_2d_b32_trap(surface: u64, x: i32, y: i32, data: u32)
-where for<'a> Has<{ SM30 }>: SM30 {
-    unsafe { ptx!("sust.p.2d.b32.trap [{0}, {{{1}, {2}}}], {{{3}}};",
-        in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) data, options(nostack)) };
-}
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
-///
-/// `sust.p.2d.v2.b32.trap [surface, {x, y}], data;`
-///
-/// # Safety
-/// `surface` must be a live surface object of this geometry.
-#[inline(always)]
-pub unsafe fn sust_p_2d_v2_b32_trap(surface: u64, x: i32, y: i32, data: [u32; 2])
-where for<'a> Has<{ SM30 }>: SM30 {
-    unsafe { ptx!("sust.p.2d.v2.b32.trap [{0}, {{{1}, {2}}}], {{{3}, {4}}};",
-        in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
-}
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
-///
-/// `sust.p.2d.v4.b32.trap [surface, {x, y}], data;`
-///
-/// # Safety
-/// `surface` must be a live surface object of this geometry.
-#[inline(always)]
-pub unsafe fn sust_p_2d_v4_b32_trap(surface: u64, x: i32, y: i32, data: [u32; 4])
-where for<'a> Has<{ SM30 }>: SM30 {
-    unsafe { ptx!("sust.p.2d.v4.b32.trap [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};",
-        in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
-}
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
-///
-/// `sust.p.3d.b32.trap [surface, {x, y, z, z}], data;`
-///
-/// # Safety
-/// `surface` must be a live surface object of this geometry.
-#[inline(always)]
-pub unsafe fn sust_p_3d_b32_trap(surface: u64, x: i32, y: i32, z: i32, data: u32)
-where for<'a> Has<{ SM30 }>: SM30 {
-    unsafe { ptx!("sust.p.3d.b32.trap [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};",
-        in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) data, options(nostack)) };
-}
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
-///
-/// `sust.p.3d.v2.b32.trap [surface, {x, y, z, z}], data;`
-///
-/// # Safety
-/// `surface` must be a live surface object of this geometry.
-#[inline(always)]
-pub unsafe fn sust_p_3d_v2_b32_trap(surface: u64, x: i32, y: i32, z: i32, data: [u32; 2])
-where for<'a> Has<{ SM30 }>: SM30 {
-    unsafe { ptx!("sust.p.3d.v2.b32.trap [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}}};",
-        in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
-}
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
-///
-/// `sust.p.3d.v4.b32.trap [surface, {x, y, z, z}], data;`
-///
-/// # Safety
-/// `surface` must be a live surface object of this geometry.
-#[inline(always)]
-pub unsafe fn sust_p_3d_v4_b32_trap(surface: u64, x: i32, y: i32, z: i32, data: [u32; 4])
-where for<'a> Has<{ SM30 }>: SM30 {
-    unsafe { ptx!("sust.p.3d.v4.b32.trap [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};",
-        in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
-}
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
-///
-/// `sust.p.a1d.b32.trap [surface, {layer, x}], data;`
-///
-/// # Safety
-/// `surface` must be a live surface object of this geometry.
-#[inline(always)]
-pub unsafe fn sust_p_a1d_b32_trap(surface: u64, layer: u32, x: i32, data: u32)
-where for<'a> Has<{ SM30_PTX41 }>: SM30_PTX41 {
-    unsafe { ptx!("sust.p.a1d.b32.trap [{0}, {{{1}, {2}}}], {{{3}}};",
-        in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) data, options(nostack)) };
-}
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
-///
-/// `sust.p.a1d.v2.b32.trap [surface, {layer, x}], data;`
-///
-/// # Safety
-/// `surface` must be a live surface object of this geometry.
-#[inline(always)]
-pub unsafe fn sust_p_a1d_v2_b32_trap(surface: u64, layer: u32, x: i32, data: [u32; 2])
-where for<'a> Has<{ SM30_PTX41 }>: SM30_PTX41 {
-    unsafe { ptx!("sust.p.a1d.v2.b32.trap [{0}, {{{1}, {2}}}], {{{3}, {4}}};",
-        in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
-}
-
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
-///
-/// `sust.p.a1d.v4.b32.trap [surface, {layer, x}], data;`
-///
-/// # Safety
-/// `surface` must be a live surface object of this geometry.
-#[inline(always)]
-pub unsafe fn sust_p_a1d_v4_b32_trap(surface: u64, layer: u32, x: i32, data: [u32; 4])
-where for<'a> Has<{ SM30_PTX41 }>: SM30_PTX41 {
-    unsafe { ptx!("sust.p.a1d.v4.b32.trap [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};",
-        in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x, y, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a2d_b32_clamp "sust.b.a2d.b32.clamp"
+    SM30 sust_b_a2d_b32_trap "sust.b.a2d.b32.trap"
+    SM30 sust_b_a2d_b32_zero "sust.b.a2d.b32.zero"
 }
 
 /// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
@@ -2743,28 +1647,1124 @@ where for<'a> Has<{ SM30_PTX41 }>: SM30_PTX41 {
         in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) data, options(nostack)) };
 }
 
-/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
-///
-/// `sust.p.a2d.v2.b32.trap [surface, {layer, x, y, y}], data;`
-///
-/// # Safety
-/// `surface` must be a live surface object of this geometry.
-#[inline(always)]
-pub unsafe fn sust_p_a2d_v2_b32_trap(surface: u64, layer: u32, x: i32, y: i32, data: [u32; 2])
-where for<'a> Has<{ SM30_PTX41 }>: SM30_PTX41 {
-    unsafe { ptx!("sust.p.a2d.v2.b32.trap [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}}};",
-        in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x, y, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg64) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a2d_b64_clamp "sust.b.a2d.b64.clamp"
+    SM30 sust_b_a2d_b64_trap "sust.b.a2d.b64.trap"
+    SM30 sust_b_a2d_b64_zero "sust.b.a2d.b64.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x, y, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, y: i32, data: u8)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg16) data as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a2d_b8_clamp "sust.b.a2d.b8.clamp"
+    SM30 sust_b_a2d_b8_trap "sust.b.a2d.b8.trap"
+    SM30 sust_b_a2d_b8_zero "sust.b.a2d.b8.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u16; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg16) data[0], in(reg16) data[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a1d_v2_b16_clamp "sust.b.a1d.v2.b16.clamp"
+    SM30 sust_b_a1d_v2_b16_trap "sust.b.a1d.v2.b16.trap"
+    SM30 sust_b_a1d_v2_b16_zero "sust.b.a1d.v2.b16.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u16; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg16) data[0], in(reg16) data[1], in(reg16) data[2], in(reg16) data[3], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a1d_v4_b16_clamp "sust.b.a1d.v4.b16.clamp"
+    SM30 sust_b_a1d_v4_b16_trap "sust.b.a1d.v4.b16.trap"
+    SM30 sust_b_a1d_v4_b16_zero "sust.b.a1d.v4.b16.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u32; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a1d_v2_b32_clamp "sust.b.a1d.v2.b32.clamp"
+    SM30 sust_b_a1d_v2_b32_trap "sust.b.a1d.v2.b32.trap"
+    SM30 sust_b_a1d_v2_b32_zero "sust.b.a1d.v2.b32.zero"
 }
 
 /// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
 ///
-/// `sust.p.a2d.v4.b32.trap [surface, {layer, x, y, y}], data;`
+/// `sust.p.a1d.v2.b32.trap [surface, {layer, x}], data;`
 ///
 /// # Safety
 /// `surface` must be a live surface object of this geometry.
 #[inline(always)]
-pub unsafe fn sust_p_a2d_v4_b32_trap(surface: u64, layer: u32, x: i32, y: i32, data: [u32; 4])
+pub unsafe fn sust_p_a1d_v2_b32_trap(surface: u64, layer: u32, x: i32, data: [u32; 2])
 where for<'a> Has<{ SM30_PTX41 }>: SM30_PTX41 {
-    unsafe { ptx!("sust.p.a2d.v4.b32.trap [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};",
-        in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
+    unsafe { ptx!("sust.p.a1d.v2.b32.trap [{0}, {{{1}, {2}}}], {{{3}, {4}}};",
+        in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u32; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a1d_v4_b32_clamp "sust.b.a1d.v4.b32.clamp"
+    SM30 sust_b_a1d_v4_b32_trap "sust.b.a1d.v4.b32.trap"
+    SM30 sust_b_a1d_v4_b32_zero "sust.b.a1d.v4.b32.zero"
+}
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
+///
+/// `sust.p.a1d.v4.b32.trap [surface, {layer, x}], data;`
+///
+/// # Safety
+/// `surface` must be a live surface object of this geometry.
+#[inline(always)]
+pub unsafe fn sust_p_a1d_v4_b32_trap(surface: u64, layer: u32, x: i32, data: [u32; 4])
+where for<'a> Has<{ SM30_PTX41 }>: SM30_PTX41 {
+    unsafe { ptx!("sust.p.a1d.v4.b32.trap [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};",
+        in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u64; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg64) data[0], in(reg64) data[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a1d_v2_b64_clamp "sust.b.a1d.v2.b64.clamp"
+    SM30 sust_b_a1d_v2_b64_trap "sust.b.a1d.v2.b64.trap"
+    SM30 sust_b_a1d_v2_b64_zero "sust.b.a1d.v2.b64.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u8; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg16) data[0] as u16, in(reg16) data[1] as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a1d_v2_b8_clamp "sust.b.a1d.v2.b8.clamp"
+    SM30 sust_b_a1d_v2_b8_trap "sust.b.a1d.v2.b8.trap"
+    SM30 sust_b_a1d_v2_b8_zero "sust.b.a1d.v2.b8.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: [u8; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg16) data[0] as u16, in(reg16) data[1] as u16, in(reg16) data[2] as u16, in(reg16) data[3] as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a1d_v4_b8_clamp "sust.b.a1d.v4.b8.clamp"
+    SM30 sust_b_a1d_v4_b8_trap "sust.b.a1d.v4.b8.trap"
+    SM30 sust_b_a1d_v4_b8_zero "sust.b.a1d.v4.b8.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg16) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a1d_b16_clamp "sust.b.a1d.b16.clamp"
+    SM30 sust_b_a1d_b16_trap "sust.b.a1d.b16.trap"
+    SM30 sust_b_a1d_b16_zero "sust.b.a1d.b16.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a1d_b32_clamp "sust.b.a1d.b32.clamp"
+    SM30 sust_b_a1d_b32_trap "sust.b.a1d.b32.trap"
+    SM30 sust_b_a1d_b32_zero "sust.b.a1d.b32.zero"
+}
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
+///
+/// `sust.p.a1d.b32.trap [surface, {layer, x}], data;`
+///
+/// # Safety
+/// `surface` must be a live surface object of this geometry.
+#[inline(always)]
+pub unsafe fn sust_p_a1d_b32_trap(surface: u64, layer: u32, x: i32, data: u32)
+where for<'a> Has<{ SM30_PTX41 }>: SM30_PTX41 {
+    unsafe { ptx!("sust.p.a1d.b32.trap [{0}, {{{1}, {2}}}], {{{3}}};",
+        in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg32) data, options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg64) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a1d_b64_clamp "sust.b.a1d.b64.clamp"
+    SM30 sust_b_a1d_b64_trap "sust.b.a1d.b64.trap"
+    SM30 sust_b_a1d_b64_zero "sust.b.a1d.b64.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {layer, x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, layer: u32, x: i32, data: u8)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
+            in(reg64) surface, in(reg32) layer, in(reg32) x, in(reg16) data as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_a1d_b8_clamp "sust.b.a1d.b8.clamp"
+    SM30 sust_b_a1d_b8_trap "sust.b.a1d.b8.trap"
+    SM30 sust_b_a1d_b8_zero "sust.b.a1d.b8.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u16; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg16) data[0], in(reg16) data[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_3d_v2_b16_clamp "sust.b.3d.v2.b16.clamp"
+    SM30 sust_b_3d_v2_b16_trap "sust.b.3d.v2.b16.trap"
+    SM30 sust_b_3d_v2_b16_zero "sust.b.3d.v2.b16.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u16; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg16) data[0], in(reg16) data[1], in(reg16) data[2], in(reg16) data[3], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_3d_v4_b16_clamp "sust.b.3d.v4.b16.clamp"
+    SM30 sust_b_3d_v4_b16_trap "sust.b.3d.v4.b16.trap"
+    SM30 sust_b_3d_v4_b16_zero "sust.b.3d.v4.b16.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u32; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_3d_v2_b32_clamp "sust.b.3d.v2.b32.clamp"
+    SM30 sust_b_3d_v2_b32_trap "sust.b.3d.v2.b32.trap"
+    SM30 sust_b_3d_v2_b32_zero "sust.b.3d.v2.b32.zero"
+}
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
+///
+/// `sust.p.3d.v2.b32.trap [surface, {x, y, z, z}], data;`
+///
+/// # Safety
+/// `surface` must be a live surface object of this geometry.
+#[inline(always)]
+pub unsafe fn sust_p_3d_v2_b32_trap(surface: u64, x: i32, y: i32, z: i32, data: [u32; 2])
+where for<'a> Has<{ SM30 }>: SM30 {
+    unsafe { ptx!("sust.p.3d.v2.b32.trap [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}}};",
+        in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u32; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_3d_v4_b32_clamp "sust.b.3d.v4.b32.clamp"
+    SM30 sust_b_3d_v4_b32_trap "sust.b.3d.v4.b32.trap"
+    SM30 sust_b_3d_v4_b32_zero "sust.b.3d.v4.b32.zero"
+}
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
+///
+/// `sust.p.3d.v4.b32.trap [surface, {x, y, z, z}], data;`
+///
+/// # Safety
+/// `surface` must be a live surface object of this geometry.
+#[inline(always)]
+pub unsafe fn sust_p_3d_v4_b32_trap(surface: u64, x: i32, y: i32, z: i32, data: [u32; 4])
+where for<'a> Has<{ SM30 }>: SM30 {
+    unsafe { ptx!("sust.p.3d.v4.b32.trap [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};",
+        in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u64; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg64) data[0], in(reg64) data[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_3d_v2_b64_clamp "sust.b.3d.v2.b64.clamp"
+    SM30 sust_b_3d_v2_b64_trap "sust.b.3d.v2.b64.trap"
+    SM30 sust_b_3d_v2_b64_zero "sust.b.3d.v2.b64.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u8; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg16) data[0] as u16, in(reg16) data[1] as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_3d_v2_b8_clamp "sust.b.3d.v2.b8.clamp"
+    SM30 sust_b_3d_v2_b8_trap "sust.b.3d.v2.b8.trap"
+    SM30 sust_b_3d_v2_b8_zero "sust.b.3d.v2.b8.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: [u8; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}, {5}, {6}, {7}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg16) data[0] as u16, in(reg16) data[1] as u16, in(reg16) data[2] as u16, in(reg16) data[3] as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_3d_v4_b8_clamp "sust.b.3d.v4.b8.clamp"
+    SM30 sust_b_3d_v4_b8_trap "sust.b.3d.v4.b8.trap"
+    SM30 sust_b_3d_v4_b8_zero "sust.b.3d.v4.b8.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg16) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_3d_b16_clamp "sust.b.3d.b16.clamp"
+    SM30 sust_b_3d_b16_trap "sust.b.3d.b16.trap"
+    SM30 sust_b_3d_b16_zero "sust.b.3d.b16.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_3d_b32_clamp "sust.b.3d.b32.clamp"
+    SM30 sust_b_3d_b32_trap "sust.b.3d.b32.trap"
+    SM30 sust_b_3d_b32_zero "sust.b.3d.b32.zero"
+}
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
+///
+/// `sust.p.3d.b32.trap [surface, {x, y, z, z}], data;`
+///
+/// # Safety
+/// `surface` must be a live surface object of this geometry.
+#[inline(always)]
+pub unsafe fn sust_p_3d_b32_trap(surface: u64, x: i32, y: i32, z: i32, data: u32)
+where for<'a> Has<{ SM30 }>: SM30 {
+    unsafe { ptx!("sust.p.3d.b32.trap [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};",
+        in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) data, options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg64) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_3d_b64_clamp "sust.b.3d.b64.clamp"
+    SM30 sust_b_3d_b64_trap "sust.b.3d.b64.trap"
+    SM30 sust_b_3d_b64_zero "sust.b.3d.b64.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y, z, z}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, z: i32, data: u8)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {3}}}], {{{4}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) z, in(reg16) data as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_3d_b8_clamp "sust.b.3d.b8.clamp"
+    SM30 sust_b_3d_b8_trap "sust.b.3d.b8.trap"
+    SM30 sust_b_3d_b8_zero "sust.b.3d.b8.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u16; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg16) data[0], in(reg16) data[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_2d_v2_b16_clamp "sust.b.2d.v2.b16.clamp"
+    SM30 sust_b_2d_v2_b16_trap "sust.b.2d.v2.b16.trap"
+    SM30 sust_b_2d_v2_b16_zero "sust.b.2d.v2.b16.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u16; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg16) data[0], in(reg16) data[1], in(reg16) data[2], in(reg16) data[3], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_2d_v4_b16_clamp "sust.b.2d.v4.b16.clamp"
+    SM30 sust_b_2d_v4_b16_trap "sust.b.2d.v4.b16.trap"
+    SM30 sust_b_2d_v4_b16_zero "sust.b.2d.v4.b16.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u32; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_2d_v2_b32_clamp "sust.b.2d.v2.b32.clamp"
+    SM30 sust_b_2d_v2_b32_trap "sust.b.2d.v2.b32.trap"
+    SM30 sust_b_2d_v2_b32_zero "sust.b.2d.v2.b32.zero"
+}
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
+///
+/// `sust.p.2d.v2.b32.trap [surface, {x, y}], data;`
+///
+/// # Safety
+/// `surface` must be a live surface object of this geometry.
+#[inline(always)]
+pub unsafe fn sust_p_2d_v2_b32_trap(surface: u64, x: i32, y: i32, data: [u32; 2])
+where for<'a> Has<{ SM30 }>: SM30 {
+    unsafe { ptx!("sust.p.2d.v2.b32.trap [{0}, {{{1}, {2}}}], {{{3}, {4}}};",
+        in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u32; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_2d_v4_b32_clamp "sust.b.2d.v4.b32.clamp"
+    SM30 sust_b_2d_v4_b32_trap "sust.b.2d.v4.b32.trap"
+    SM30 sust_b_2d_v4_b32_zero "sust.b.2d.v4.b32.zero"
+}
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
+///
+/// `sust.p.2d.v4.b32.trap [surface, {x, y}], data;`
+///
+/// # Safety
+/// `surface` must be a live surface object of this geometry.
+#[inline(always)]
+pub unsafe fn sust_p_2d_v4_b32_trap(surface: u64, x: i32, y: i32, data: [u32; 4])
+where for<'a> Has<{ SM30 }>: SM30 {
+    unsafe { ptx!("sust.p.2d.v4.b32.trap [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};",
+        in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u64; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg64) data[0], in(reg64) data[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_2d_v2_b64_clamp "sust.b.2d.v2.b64.clamp"
+    SM30 sust_b_2d_v2_b64_trap "sust.b.2d.v2.b64.trap"
+    SM30 sust_b_2d_v2_b64_zero "sust.b.2d.v2.b64.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u8; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg16) data[0] as u16, in(reg16) data[1] as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_2d_v2_b8_clamp "sust.b.2d.v2.b8.clamp"
+    SM30 sust_b_2d_v2_b8_trap "sust.b.2d.v2.b8.trap"
+    SM30 sust_b_2d_v2_b8_zero "sust.b.2d.v2.b8.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: [u8; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}, {4}, {5}, {6}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg16) data[0] as u16, in(reg16) data[1] as u16, in(reg16) data[2] as u16, in(reg16) data[3] as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_2d_v4_b8_clamp "sust.b.2d.v4.b8.clamp"
+    SM30 sust_b_2d_v4_b8_trap "sust.b.2d.v4.b8.trap"
+    SM30 sust_b_2d_v4_b8_zero "sust.b.2d.v4.b8.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg16) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_2d_b16_clamp "sust.b.2d.b16.clamp"
+    SM30 sust_b_2d_b16_trap "sust.b.2d.b16.trap"
+    SM30 sust_b_2d_b16_zero "sust.b.2d.b16.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_2d_b32_clamp "sust.b.2d.b32.clamp"
+    SM30 sust_b_2d_b32_trap "sust.b.2d.b32.trap"
+    SM30 sust_b_2d_b32_zero "sust.b.2d.b32.zero"
+}
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
+///
+/// `sust.p.2d.b32.trap [surface, {x, y}], data;`
+///
+/// # Safety
+/// `surface` must be a live surface object of this geometry.
+#[inline(always)]
+pub unsafe fn sust_p_2d_b32_trap(surface: u64, x: i32, y: i32, data: u32)
+where for<'a> Has<{ SM30 }>: SM30 {
+    unsafe { ptx!("sust.p.2d.b32.trap [{0}, {{{1}, {2}}}], {{{3}}};",
+        in(reg64) surface, in(reg32) x, in(reg32) y, in(reg32) data, options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg64) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_2d_b64_clamp "sust.b.2d.b64.clamp"
+    SM30 sust_b_2d_b64_trap "sust.b.2d.b64.trap"
+    SM30 sust_b_2d_b64_zero "sust.b.2d.b64.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x, y}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, y: i32, data: u8)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], {{{3}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) y, in(reg16) data as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_2d_b8_clamp "sust.b.2d.b8.clamp"
+    SM30 sust_b_2d_b8_trap "sust.b.2d.b8.trap"
+    SM30 sust_b_2d_b8_zero "sust.b.2d.b8.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, data: [u16; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}}};"),
+            in(reg64) surface, in(reg32) x, in(reg16) data[0], in(reg16) data[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_1d_v2_b16_clamp "sust.b.1d.v2.b16.clamp"
+    SM30 sust_b_1d_v2_b16_trap "sust.b.1d.v2.b16.trap"
+    SM30 sust_b_1d_v2_b16_zero "sust.b.1d.v2.b16.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, data: [u16; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}, {4}, {5}}};"),
+            in(reg64) surface, in(reg32) x, in(reg16) data[0], in(reg16) data[1], in(reg16) data[2], in(reg16) data[3], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_1d_v4_b16_clamp "sust.b.1d.v4.b16.clamp"
+    SM30 sust_b_1d_v4_b16_trap "sust.b.1d.v4.b16.trap"
+    SM30 sust_b_1d_v4_b16_zero "sust.b.1d.v4.b16.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, data: [u32; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_1d_v2_b32_clamp "sust.b.1d.v2.b32.clamp"
+    SM30 sust_b_1d_v2_b32_trap "sust.b.1d.v2.b32.trap"
+    SM30 sust_b_1d_v2_b32_zero "sust.b.1d.v2.b32.zero"
+}
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
+///
+/// `sust.p.1d.v2.b32.trap [surface, {x}], data;`
+///
+/// # Safety
+/// `surface` must be a live surface object of this geometry.
+#[inline(always)]
+pub unsafe fn sust_p_1d_v2_b32_trap(surface: u64, x: i32, data: [u32; 2])
+where for<'a> Has<{ SM30 }>: SM30 {
+    unsafe { ptx!("sust.p.1d.v2.b32.trap [{0}, {{{1}}}], {{{2}, {3}}};",
+        in(reg64) surface, in(reg32) x, in(reg32) data[0], in(reg32) data[1], options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, data: [u32; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}, {4}, {5}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_1d_v4_b32_clamp "sust.b.1d.v4.b32.clamp"
+    SM30 sust_b_1d_v4_b32_trap "sust.b.1d.v4.b32.trap"
+    SM30 sust_b_1d_v4_b32_zero "sust.b.1d.v4.b32.zero"
+}
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
+///
+/// `sust.p.1d.v4.b32.trap [surface, {x}], data;`
+///
+/// # Safety
+/// `surface` must be a live surface object of this geometry.
+#[inline(always)]
+pub unsafe fn sust_p_1d_v4_b32_trap(surface: u64, x: i32, data: [u32; 4])
+where for<'a> Has<{ SM30 }>: SM30 {
+    unsafe { ptx!("sust.p.1d.v4.b32.trap [{0}, {{{1}}}], {{{2}, {3}, {4}, {5}}};",
+        in(reg64) surface, in(reg32) x, in(reg32) data[0], in(reg32) data[1], in(reg32) data[2], in(reg32) data[3], options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, data: [u64; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}}};"),
+            in(reg64) surface, in(reg32) x, in(reg64) data[0], in(reg64) data[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_1d_v2_b64_clamp "sust.b.1d.v2.b64.clamp"
+    SM30 sust_b_1d_v2_b64_trap "sust.b.1d.v2.b64.trap"
+    SM30 sust_b_1d_v2_b64_zero "sust.b.1d.v2.b64.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, data: [u8; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}}};"),
+            in(reg64) surface, in(reg32) x, in(reg16) data[0] as u16, in(reg16) data[1] as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_1d_v2_b8_clamp "sust.b.1d.v2.b8.clamp"
+    SM30 sust_b_1d_v2_b8_trap "sust.b.1d.v2.b8.trap"
+    SM30 sust_b_1d_v2_b8_zero "sust.b.1d.v2.b8.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, data: [u8; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}, {3}, {4}, {5}}};"),
+            in(reg64) surface, in(reg32) x, in(reg16) data[0] as u16, in(reg16) data[1] as u16, in(reg16) data[2] as u16, in(reg16) data[3] as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_1d_v4_b8_clamp "sust.b.1d.v4.b8.clamp"
+    SM30 sust_b_1d_v4_b8_trap "sust.b.1d.v4.b8.trap"
+    SM30 sust_b_1d_v4_b8_zero "sust.b.1d.v4.b8.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, data: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}}};"),
+            in(reg64) surface, in(reg32) x, in(reg16) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_1d_b16_clamp "sust.b.1d.b16.clamp"
+    SM30 sust_b_1d_b16_trap "sust.b.1d.b16.trap"
+    SM30 sust_b_1d_b16_zero "sust.b.1d.b16.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, data: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}}};"),
+            in(reg64) surface, in(reg32) x, in(reg32) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_1d_b32_clamp "sust.b.1d.b32.clamp"
+    SM30 sust_b_1d_b32_trap "sust.b.1d.b32.trap"
+    SM30 sust_b_1d_b32_zero "sust.b.1d.b32.zero"
+}
+
+/// Stores `data` in `surface` at the coordinates, converted to the format of the surface.
+///
+/// `sust.p.1d.b32.trap [surface, {x}], data;`
+///
+/// # Safety
+/// `surface` must be a live surface object of this geometry.
+#[inline(always)]
+pub unsafe fn sust_p_1d_b32_trap(surface: u64, x: i32, data: u32)
+where for<'a> Has<{ SM30 }>: SM30 {
+    unsafe { ptx!("sust.p.1d.b32.trap [{0}, {{{1}}}], {{{2}}};",
+        in(reg64) surface, in(reg32) x, in(reg32) data, options(nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, data: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}}};"),
+            in(reg64) surface, in(reg32) x, in(reg64) data, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_1d_b64_clamp "sust.b.1d.b64.clamp"
+    SM30 sust_b_1d_b64_trap "sust.b.1d.b64.trap"
+    SM30 sust_b_1d_b64_zero "sust.b.1d.b64.zero"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [surface, {x}], data;`")]
+    ///
+    /// # Safety
+    /// `surface` must be a live surface object of this geometry, and `x` a multiple of the size of the data.
+    #[inline(always)]
+    pub unsafe fn $name(surface: u64, x: i32, data: u8)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], {{{2}}};"),
+            in(reg64) surface, in(reg32) x, in(reg16) data as u16, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Stores `data` in `surface` at the coordinates, as raw bits.
+    SM30 sust_b_1d_b8_clamp "sust.b.1d.b8.clamp"
+    SM30 sust_b_1d_b8_trap "sust.b.1d.b8.trap"
+    SM30 sust_b_1d_b8_zero "sust.b.1d.b8.zero"
 }

@@ -13,139 +13,6 @@ use super::support::*;
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [dst], columns;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes and aligned to 4 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(dst: *mut u32, columns: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) dst, in(reg32) columns, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Allocates `columns` columns of tensor memory, a power of two from 32 to 512, and writes their address to `dst` in shared memory.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_alloc_cta_group_1_sync_aligned_b32 "tcgen05.alloc.cta_group::1.sync.aligned.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_alloc_cta_group_2_sync_aligned_b32 "tcgen05.alloc.cta_group::2.sync.aligned.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], columns;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 4 bytes. All threads of the warp that take
-    /// part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(dst: *mut u32, columns: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(dst), in(reg32) columns, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Allocates `columns` columns of tensor memory, a power of two from 32 to 512, and writes their address to `dst` in shared memory.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32 "tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32 "tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [mbarrier];`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg32) in_shared(mbarrier), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [mbarrier], mask;`")]
-    ///
-    /// # Safety
-    /// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(mbarrier: *mut u64, mask: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(mbarrier), in(reg16) mask, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], src_desc;`")]
-    ///
-    /// # Safety
-    /// `dst` must lie in allocated tensor memory, and `src_desc` describe a matrix in shared memory.
-    #[inline(always)]
-    pub unsafe fn $name(dst: u32, src_desc: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) dst, in(reg64) src_desc, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b "tcgen05.cp.cta_group::1.128x128b"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b "tcgen05.cp.cta_group::1.128x256b"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4 "tcgen05.cp.cta_group::1.32x128b.warpx4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_4x256b "tcgen05.cp.cta_group::1.4x256b"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_01_23 "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_02_13 "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x128b "tcgen05.cp.cta_group::2.128x128b"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b "tcgen05.cp.cta_group::2.128x256b"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4 "tcgen05.cp.cta_group::2.32x128b.warpx4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_4x256b "tcgen05.cp.cta_group::2.4x256b"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_01_23 "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_02_13 "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13"
-    /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_4x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.4x256b.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_4x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.4x256b.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.4x256b.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b6x16_p32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b4x16_p64"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b6x16_p32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
     #[doc = concat!("`", $opcode, " addr, columns;`")]
     ///
     /// # Safety
@@ -162,23 +29,6 @@ wrap! {
     /// Frees the `columns` columns of tensor memory at `addr`.
     SM100F_SM101F_SM110F_PTX86 tcgen05_dealloc_cta_group_1_sync_aligned_b32 "tcgen05.dealloc.cta_group::1.sync.aligned.b32"
     SM100F_SM101F_SM110F_PTX86 tcgen05_dealloc_cta_group_2_sync_aligned_b32 "tcgen05.dealloc.cta_group::2.sync.aligned.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, ";`")]
-    #[inline(always)]
-    pub fn $name()
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Keeps later operations on tensor memory after a synchronisation of threads.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_fence_after_thread_sync "tcgen05.fence::after_thread_sync"
-    /// Keeps earlier operations on tensor memory before a synchronisation of threads.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_fence_before_thread_sync "tcgen05.fence::before_thread_sync"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
@@ -318,56 +168,6 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
     /// this warp.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 2], i32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [i32; 2] = unsafe { zeroed() };
-        let reduced;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}], {4};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
-        (values, reduced)
-    }
-)*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.s32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 2], u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 2] = unsafe { zeroed() };
-        let reduced;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}], {4};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
-        (values, reduced)
-    }
-)*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.u32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([f32; 4], f32)
     where for<'a> Has<{ $needs }>: $needs {
         let mut values: [f32; 4] = unsafe { zeroed() };
@@ -384,56 +184,6 @@ wrap! {
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.f32"
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_abs_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.abs.f32"
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_f32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 4], i32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [i32; 4] = unsafe { zeroed() };
-        let reduced;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}], {6};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
-        (values, reduced)
-    }
-)*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.s32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 4], u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 4] = unsafe { zeroed() };
-        let reduced;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}], {6};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
-        (values, reduced)
-    }
-)*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.u32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.u32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -472,6 +222,56 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
     /// this warp.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 2], i32)
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut values: [i32; 2] = unsafe { zeroed() };
+        let reduced;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}], {4};"),
+            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        converge();
+        (values, reduced)
+    }
+)*)*}}
+wrap! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.s32"
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 4], i32)
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut values: [i32; 4] = unsafe { zeroed() };
+        let reduced;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}], {6};"),
+            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        converge();
+        (values, reduced)
+    }
+)*)*}}
+wrap! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.s32"
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([i32; 8], i32)
     where for<'a> Has<{ $needs }>: $needs {
         let mut values: [i32; 8] = unsafe { zeroed() };
@@ -486,6 +286,56 @@ wrap! {
     /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x8_max_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x8.max.s32"
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x8_min_s32 "tcgen05.ld.red.sync.aligned.16x32bx2.x8.min.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 2], u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut values: [u32; 2] = unsafe { zeroed() };
+        let reduced;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}], {4};"),
+            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        converge();
+        (values, reduced)
+    }
+)*)*}}
+wrap! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_max_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.max.u32"
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x2_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x2.min.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " values, reduced, [addr], offset;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> ([u32; 4], u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut values: [u32; 4] = unsafe { zeroed() };
+        let reduced;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}], {6};"),
+            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        converge();
+        (values, reduced)
+    }
+)*)*}}
+wrap! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on, and reduces it to one value as well.
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_max_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.max.u32"
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_16x32bx2_x4_min_u32 "tcgen05.ld.red.sync.aligned.16x32bx2.x4.min.u32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -650,56 +500,6 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
     /// this warp.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: u32) -> ([i32; 2], i32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [i32; 2] = unsafe { zeroed() };
-        let reduced;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
-        converge();
-        (values, reduced)
-    }
-)*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_max_s32 "tcgen05.ld.red.sync.aligned.32x32b.x2.max.s32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x2.min.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: u32) -> ([u32; 2], u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 2] = unsafe { zeroed() };
-        let reduced;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
-        converge();
-        (values, reduced)
-    }
-)*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_max_u32 "tcgen05.ld.red.sync.aligned.32x32b.x2.max.u32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x2.min.u32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([f32; 4], f32)
     where for<'a> Has<{ $needs }>: $needs {
         let mut values: [f32; 4] = unsafe { zeroed() };
@@ -716,56 +516,6 @@ wrap! {
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_max_f32 "tcgen05.ld.red.sync.aligned.32x32b.x4.max.f32"
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_min_abs_f32 "tcgen05.ld.red.sync.aligned.32x32b.x4.min.abs.f32"
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_min_f32 "tcgen05.ld.red.sync.aligned.32x32b.x4.min.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: u32) -> ([i32; 4], i32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [i32; 4] = unsafe { zeroed() };
-        let reduced;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
-        converge();
-        (values, reduced)
-    }
-)*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_max_s32 "tcgen05.ld.red.sync.aligned.32x32b.x4.max.s32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x4.min.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: u32) -> ([u32; 4], u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 4] = unsafe { zeroed() };
-        let reduced;
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}];"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
-        converge();
-        (values, reduced)
-    }
-)*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_max_u32 "tcgen05.ld.red.sync.aligned.32x32b.x4.max.u32"
-    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x4.min.u32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -804,6 +554,56 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
     /// this warp.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: u32) -> ([i32; 2], i32)
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut values: [i32; 2] = unsafe { zeroed() };
+        let reduced;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}];"),
+            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        converge();
+        (values, reduced)
+    }
+)*)*}}
+wrap! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_max_s32 "tcgen05.ld.red.sync.aligned.32x32b.x2.max.s32"
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x2.min.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: u32) -> ([i32; 4], i32)
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut values: [i32; 4] = unsafe { zeroed() };
+        let reduced;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}];"),
+            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        converge();
+        (values, reduced)
+    }
+)*)*}}
+wrap! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_max_s32 "tcgen05.ld.red.sync.aligned.32x32b.x4.max.s32"
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_min_s32 "tcgen05.ld.red.sync.aligned.32x32b.x4.min.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([i32; 8], i32)
     where for<'a> Has<{ $needs }>: $needs {
         let mut values: [i32; 8] = unsafe { zeroed() };
@@ -829,6 +629,56 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
     /// this warp.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: u32) -> ([u32; 2], u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut values: [u32; 2] = unsafe { zeroed() };
+        let reduced;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {2}, [{3}];"),
+            out(reg32) values[0], out(reg32) values[1], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        converge();
+        (values, reduced)
+    }
+)*)*}}
+wrap! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_max_u32 "tcgen05.ld.red.sync.aligned.32x32b.x2.max.u32"
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x2_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x2.min.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: u32) -> ([u32; 4], u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut values: [u32; 4] = unsafe { zeroed() };
+        let reduced;
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, {4}, [{5}];"),
+            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) reduced, in(reg32) addr, options(readonly, nostack)) };
+        converge();
+        (values, reduced)
+    }
+)*)*}}
+wrap! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_max_u32 "tcgen05.ld.red.sync.aligned.32x32b.x4.max.u32"
+    SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x4_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x4.min.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " values, reduced, [addr];`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(addr: u32) -> ([u32; 8], u32)
     where for<'a> Has<{ $needs }>: $needs {
         let mut values: [u32; 8] = unsafe { zeroed() };
@@ -843,6 +693,132 @@ wrap! {
     /// Starts to load this thread's part of the tensor memory at `addr`, and reduces it to one value as well.
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x8_max_u32 "tcgen05.ld.red.sync.aligned.32x32b.x8.max.u32"
     SM101F_SM103F_SM110F_PTX88 tcgen05_ld_red_sync_aligned_32x32b_x8_min_u32 "tcgen05.ld.red.sync.aligned.32x32b.x8.min.u32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; $length]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut values: [u32; $length] = unsafe { zeroed() };
+        unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, [{s0}], {s1};"),
+            out(reg32) values, s0 = in(reg32) addr, s1 = const OFFSET, options(readonly, nostack)) };
+        converge();
+        values
+    }
+)*)*}}
+wrap! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x32bx2_x128_b32 "tcgen05.ld.sync.aligned.16x32bx2.x128.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x128.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x32bx2_x16_b32 "tcgen05.ld.sync.aligned.16x32bx2.x16.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x16.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x32bx2_x32_b32 "tcgen05.ld.sync.aligned.16x32bx2.x32.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x32.pack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x32bx2_x64_b32 "tcgen05.ld.sync.aligned.16x32bx2.x64.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x64.pack::16b.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut values: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg32) values[0], out(reg32) values[1], in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        converge();
+        values
+    }
+)*)*}}
+wrap! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x2_b32 "tcgen05.ld.sync.aligned.16x32bx2.x2.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x2_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x2.pack::16b.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut values: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        converge();
+        values
+    }
+)*)*}}
+wrap! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x4_b32 "tcgen05.ld.sync.aligned.16x32bx2.x4.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x4_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x4.pack::16b.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut values: [u32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
+            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) values[4], out(reg32) values[5], out(reg32) values[6], out(reg32) values[7], in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        converge();
+        values
+    }
+)*)*}}
+wrap! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x8_b32 "tcgen05.ld.sync.aligned.16x32bx2.x8.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x8_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x8.pack::16b.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let values;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
+            out(reg32) values, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
+        converge();
+        values
+    }
+)*)*}}
+wrap! {
+    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x1_b32 "tcgen05.ld.sync.aligned.16x32bx2.x1.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x1_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x1.pack::16b.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
@@ -987,132 +963,6 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_32x32b_x8_pack_16b_b32 "tcgen05.ld.sync.aligned.32x32b.x8.pack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; $length]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; $length] = unsafe { zeroed() };
-        unsafe { ptx_with_array!($length, concat!($opcode, " {{", numbers!($length), "}}, [{s0}], {s1};"),
-            out(reg32) values, s0 = in(reg32) addr, s1 = const OFFSET, options(readonly, nostack)) };
-        converge();
-        values
-    }
-)*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x32bx2_x128_b32 "tcgen05.ld.sync.aligned.16x32bx2.x128.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x128.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x32bx2_x16_b32 "tcgen05.ld.sync.aligned.16x32bx2.x16.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x16.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x32bx2_x32_b32 "tcgen05.ld.sync.aligned.16x32bx2.x32.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x32.pack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x32bx2_x64_b32 "tcgen05.ld.sync.aligned.16x32bx2.x64.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x64.pack::16b.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let values;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
-            out(reg32) values, in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
-        values
-    }
-)*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x1_b32 "tcgen05.ld.sync.aligned.16x32bx2.x1.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x1_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x1.pack::16b.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) values[0], out(reg32) values[1], in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
-        values
-    }
-)*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x2_b32 "tcgen05.ld.sync.aligned.16x32bx2.x2.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x2_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x2.pack::16b.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
-        values
-    }
-)*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x4_b32 "tcgen05.ld.sync.aligned.16x32bx2.x4.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x4_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x4.pack::16b.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " values, [addr], offset;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut values: [u32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) values[0], out(reg32) values[1], out(reg32) values[2], out(reg32) values[3], out(reg32) values[4], out(reg32) values[5], out(reg32) values[6], out(reg32) values[7], in(reg32) addr, const OFFSET, options(readonly, nostack)) };
-        converge();
-        values
-    }
-)*)*}}
-wrap! {
-    /// Starts to load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x8_b32 "tcgen05.ld.sync.aligned.16x32bx2.x8.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_16x32bx2_x8_pack_16b_b32 "tcgen05.ld.sync.aligned.16x32bx2.x8.pack::16b.b32"
-}
-
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
@@ -1138,43 +988,120 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_ld_sync_aligned_32x32b_x1_pack_16b_b32 "tcgen05.ld.sync.aligned.32x32b.x1.pack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, ";`")]
+    #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name()
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; $length])
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, ";"), options(nomem, nostack)) };
+        unsafe { ptx_with_array!($length, concat!($opcode, " [{s0}], {s1}, {{", numbers!($length), "}};"),
+            in(reg32) values, s0 = in(reg32) addr, s1 = const OFFSET, options(nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
-    /// Promises that the block allocates no more tensor memory.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned "tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned "tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned"
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x32bx2_x128_b32 "tcgen05.st.sync.aligned.16x32bx2.x128.b32"
+    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x32bx2_x128_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x128.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x32bx2_x16_b32 "tcgen05.st.sync.aligned.16x32bx2.x16.b32"
+    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x32bx2_x16_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x16.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x32bx2_x32_b32 "tcgen05.st.sync.aligned.16x32bx2.x32.b32"
+    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x32bx2_x32_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x32.unpack::16b.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x32bx2_x64_b32 "tcgen05.st.sync.aligned.16x32bx2.x64.b32"
+    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x32bx2_x64_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x64.unpack::16b.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [addr];`")]
+    #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
     ///
     /// # Safety
-    /// `addr` must lie in allocated tensor memory.
-    #[inline(always)]
-    pub unsafe fn $name(addr: u32)
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 2])
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg32) addr, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}, {3}}};"),
+            in(reg32) addr, const OFFSET, in(reg32) values[0], in(reg32) values[1], options(nostack)) };
+        converge();
     }
 )*)*}}
 wrap! {
-    /// Starts to shift the rows of the matrix at `addr` down by one.
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_shift_cta_group_1_down "tcgen05.shift.cta_group::1.down"
-    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_shift_cta_group_2_down "tcgen05.shift.cta_group::2.down"
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x2_b32 "tcgen05.st.sync.aligned.16x32bx2.x2.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x2_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x2.unpack::16b.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}, {3}, {4}, {5}}};"),
+            in(reg32) addr, const OFFSET, in(reg32) values[0], in(reg32) values[1], in(reg32) values[2], in(reg32) values[3], options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x4_b32 "tcgen05.st.sync.aligned.16x32bx2.x4.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x4_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x4.unpack::16b.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 8])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}}};"),
+            in(reg32) addr, const OFFSET, in(reg32) values[0], in(reg32) values[1], in(reg32) values[2], in(reg32) values[3], in(reg32) values[4], in(reg32) values[5], in(reg32) values[6], in(reg32) values[7], options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x8_b32 "tcgen05.st.sync.aligned.16x32bx2.x8.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x8_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x8.unpack::16b.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
+    /// this warp.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}}};"),
+            in(reg32) addr, const OFFSET, in(reg32) values, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x1_b32 "tcgen05.st.sync.aligned.16x32bx2.x1.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x1_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x1.unpack::16b.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
@@ -1311,122 +1238,6 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_32x32b_x8_unpack_16b_b32 "tcgen05.st.sync.aligned.32x32b.x8.unpack::16b.b32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; $length])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx_with_array!($length, concat!($opcode, " [{s0}], {s1}, {{", numbers!($length), "}};"),
-            in(reg32) values, s0 = in(reg32) addr, s1 = const OFFSET, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x32bx2_x128_b32 "tcgen05.st.sync.aligned.16x32bx2.x128.b32"
-    SM100F_SM101F_SM110F_PTX86 128 tcgen05_st_sync_aligned_16x32bx2_x128_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x128.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x32bx2_x16_b32 "tcgen05.st.sync.aligned.16x32bx2.x16.b32"
-    SM100F_SM101F_SM110F_PTX86 16 tcgen05_st_sync_aligned_16x32bx2_x16_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x16.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x32bx2_x32_b32 "tcgen05.st.sync.aligned.16x32bx2.x32.b32"
-    SM100F_SM101F_SM110F_PTX86 32 tcgen05_st_sync_aligned_16x32bx2_x32_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x32.unpack::16b.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x32bx2_x64_b32 "tcgen05.st.sync.aligned.16x32bx2.x64.b32"
-    SM100F_SM101F_SM110F_PTX86 64 tcgen05_st_sync_aligned_16x32bx2_x64_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x64.unpack::16b.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}}};"),
-            in(reg32) addr, const OFFSET, in(reg32) values, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x1_b32 "tcgen05.st.sync.aligned.16x32bx2.x1.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x1_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x1.unpack::16b.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}, {3}}};"),
-            in(reg32) addr, const OFFSET, in(reg32) values[0], in(reg32) values[1], options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x2_b32 "tcgen05.st.sync.aligned.16x32bx2.x2.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x2_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x2.unpack::16b.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}, {3}, {4}, {5}}};"),
-            in(reg32) addr, const OFFSET, in(reg32) values[0], in(reg32) values[1], in(reg32) values[2], in(reg32) values[3], options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x4_b32 "tcgen05.st.sync.aligned.16x32bx2.x4.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x4_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x4.unpack::16b.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], offset, values;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it. `addr` must lie in allocated tensor memory, in the lanes of
-    /// this warp.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const OFFSET: u32>(addr: u32, values: [u32; 8])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {1}, {{{2}, {3}, {4}, {5}, {6}, {7}, {8}, {9}}};"),
-            in(reg32) addr, const OFFSET, in(reg32) values[0], in(reg32) values[1], in(reg32) values[2], in(reg32) values[3], in(reg32) values[4], in(reg32) values[5], in(reg32) values[6], in(reg32) values[7], options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts to store `values` as this thread's part of the tensor memory at `addr`, with the second half `offset` columns on.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x8_b32 "tcgen05.st.sync.aligned.16x32bx2.x8.b32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_st_sync_aligned_16x32bx2_x8_unpack_16b_b32 "tcgen05.st.sync.aligned.16x32bx2.x8.unpack::16b.b32"
-}
-
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
@@ -1453,6 +1264,175 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
+    #[doc = concat!("`", $opcode, " [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must lie in allocated tensor memory.
+    #[inline(always)]
+    pub unsafe fn $name(addr: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg32) addr, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to shift the rows of the matrix at `addr` down by one.
+    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_shift_cta_group_1_down "tcgen05.shift.cta_group::1.down"
+    SM100A_SM101A_SM103A_SM110A_PTX86 tcgen05_shift_cta_group_2_down "tcgen05.shift.cta_group::2.down"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], columns;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes and aligned to 4 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(dst: *mut u32, columns: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg64) dst, in(reg32) columns, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Allocates `columns` columns of tensor memory, a power of two from 32 to 512, and writes their address to `dst` in shared memory.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_alloc_cta_group_1_sync_aligned_b32 "tcgen05.alloc.cta_group::1.sync.aligned.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_alloc_cta_group_2_sync_aligned_b32 "tcgen05.alloc.cta_group::2.sync.aligned.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], columns;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 4 bytes. All threads of the warp that take
+    /// part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(dst: *mut u32, columns: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(dst), in(reg32) columns, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Allocates `columns` columns of tensor memory, a power of two from 32 to 512, and writes their address to `dst` in shared memory.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32 "tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32 "tcgen05.alloc.cta_group::2.sync.aligned.shared::cta.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], src_desc;`")]
+    ///
+    /// # Safety
+    /// `dst` must lie in allocated tensor memory, and `src_desc` describe a matrix in shared memory.
+    #[inline(always)]
+    pub unsafe fn $name(dst: u32, src_desc: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) dst, in(reg64) src_desc, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`, widening each element to a byte.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_4x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.4x256b.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_4x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.4x256b.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b4x16_p64 "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b6x16_p32 "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.4x256b.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b6x16_p32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b4x16_p64 "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b4x16_p64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b6x16_p32 "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b6x16_p32"
+    /// Starts to copy the matrix in shared memory that `src_desc` describes to `dst`.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x128b "tcgen05.cp.cta_group::1.128x128b"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_128x256b "tcgen05.cp.cta_group::1.128x256b"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_32x128b_warpx4 "tcgen05.cp.cta_group::1.32x128b.warpx4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_4x256b "tcgen05.cp.cta_group::1.4x256b"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_01_23 "tcgen05.cp.cta_group::1.64x128b.warpx2::01_23"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_1_64x128b_warpx2_02_13 "tcgen05.cp.cta_group::1.64x128b.warpx2::02_13"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x128b "tcgen05.cp.cta_group::2.128x128b"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_128x256b "tcgen05.cp.cta_group::2.128x256b"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_32x128b_warpx4 "tcgen05.cp.cta_group::2.32x128b.warpx4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_4x256b "tcgen05.cp.cta_group::2.4x256b"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_01_23 "tcgen05.cp.cta_group::2.64x128b.warpx2::01_23"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_cp_cta_group_2_64x128b_warpx2_02_13 "tcgen05.cp.cta_group::2.64x128b.warpx2::02_13"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [mbarrier], mask;`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64, mask: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {1};"), in(reg32) in_shared(mbarrier), in(reg16) mask, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier products, copies and shifts are done.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(mbarrier: *mut u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}];"), in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Arrives at `mbarrier` once the thread's earlier products, copies and shifts are done.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64 "tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.b64"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64 "tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.b64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, ";`")]
+    #[inline(always)]
+    pub fn $name()
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Keeps earlier operations on tensor memory before a synchronisation of threads.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_fence_before_thread_sync "tcgen05.fence::before_thread_sync"
+    /// Keeps later operations on tensor memory after a synchronisation of threads.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_fence_after_thread_sync "tcgen05.fence::after_thread_sync"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
     #[doc = concat!("`", $opcode, ";`")]
     ///
     /// # Safety
@@ -1469,4 +1449,24 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_wait_ld_sync_aligned "tcgen05.wait::ld.sync.aligned"
     /// Waits until the thread's earlier stores to tensor memory are done.
     SM100F_SM101F_SM110F_PTX86 tcgen05_wait_st_sync_aligned "tcgen05.wait::st.sync.aligned"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, ";`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name()
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, ";"), options(nomem, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Promises that the block allocates no more tensor memory.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned "tcgen05.relinquish_alloc_permit.cta_group::1.sync.aligned"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned "tcgen05.relinquish_alloc_permit.cta_group::2.sync.aligned"
 }

@@ -13,6 +13,126 @@ use super::support::*;
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, accumulate, column_mask;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, accumulate: bool, column_mask: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, accumulate_, {5}; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, in(reg64) column_mask, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The columns of B that `column_mask` describes count as zero.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_use_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_use_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_use_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_use_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_discard_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_fill_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_use_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_discard_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_fill_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_use_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_discard_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_use_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_discard_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_fill_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_use_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_discard_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_fill_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_use_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_discard_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, idesc: u32, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, accumulate_, {5}; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`.
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_scaled "tcgen05.mma.cta_group::1.kind::f16"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_scaled "tcgen05.mma.cta_group::1.kind::tf32"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_scaled "tcgen05.mma.cta_group::2.kind::f16"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_scaled "tcgen05.mma.cta_group::2.kind::tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
     #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, accumulate;`")]
     ///
     /// # Safety
@@ -25,47 +145,6 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16 "tcgen05.mma.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4 "tcgen05.mma.cta_group::1.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8 "tcgen05.mma.cta_group::1.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_discard "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_fill "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_use "tcgen05.mma.cta_group::1.kind::i8.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32 "tcgen05.mma.cta_group::1.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16 "tcgen05.mma.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4 "tcgen05.mma.cta_group::2.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8 "tcgen05.mma.cta_group::2.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_discard "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_fill "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_use "tcgen05.mma.cta_group::2.kind::i8.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32 "tcgen05.mma.cta_group::2.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
     /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place.
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
@@ -131,269 +210,103 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse"
     SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use"
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16 "tcgen05.mma.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4 "tcgen05.mma.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8 "tcgen05.mma.cta_group::1.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_discard "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_fill "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_use "tcgen05.mma.cta_group::1.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32 "tcgen05.mma.cta_group::1.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16 "tcgen05.mma.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4 "tcgen05.mma.cta_group::2.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8 "tcgen05.mma.cta_group::2.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_discard "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_fill "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_use "tcgen05.mma.cta_group::2.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32 "tcgen05.mma.cta_group::2.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, accumulate;`")]
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, lane_mask, accumulate, scale;`")]
     ///
     /// # Safety
     /// The addresses and descriptors must describe the matrices that `idesc` implies.
     #[inline(always)]
-    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, accumulate_; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem "tcgen05.mma.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_a_tmem "tcgen05.mma.cta_group::1.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::i8.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_a_tmem "tcgen05.mma.cta_group::1.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem "tcgen05.mma.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_a_tmem "tcgen05.mma.cta_group::2.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::i8.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_a_tmem "tcgen05.mma.cta_group::2.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, lane_mask, accumulate;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {8}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, {{{4}, {5}, {6}, {7}}}, accumulate_; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, lane_mask, accumulate, scale;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
     where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {8}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, {{{4}, {5}, {6}, {7}}}, accumulate_, {9}; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {8}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, {{{4}, {5}, {6}, {7}}}, accumulate_, {9}; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_masked_scaled "tcgen05.mma.cta_group::1.kind::f16"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, accumulate, scale;`")]
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, lane_mask, accumulate, scale;`")]
     ///
     /// # Safety
     /// The addresses and descriptors must describe the matrices that `idesc` implies.
     #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool)
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
     where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, accumulate_, {5}; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {12}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, accumulate_, {13}; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`.
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_masked_scaled "tcgen05.mma.cta_group::2.kind::f16"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -437,67 +350,39 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, lane_mask, accumulate, scale;`")]
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, lane_mask, accumulate;`")]
     ///
     /// # Safety
     /// The addresses and descriptors must describe the matrices that `idesc` implies.
     #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {8}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, {{{4}, {5}, {6}, {7}}}, accumulate_, {9}; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {12}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, accumulate_; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_masked_scaled "tcgen05.mma.cta_group::1.kind::f16"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, accumulate, scale;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, accumulate_, {5}; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`.
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_scaled "tcgen05.mma.cta_group::1.kind::f16"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_scaled "tcgen05.mma.cta_group::1.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_scaled "tcgen05.mma.cta_group::2.kind::f16"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_scaled "tcgen05.mma.cta_group::2.kind::tf32"
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_masked "tcgen05.mma.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_masked "tcgen05.mma.cta_group::2.kind::f8f6f4"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_use_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_masked "tcgen05.mma.cta_group::2.kind::i8"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_masked "tcgen05.mma.cta_group::2.kind::tf32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -621,6 +506,882 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, accumulate, column_mask;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool, column_mask: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, accumulate_, {6}; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, in(reg64) column_mask, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as `metadata` describes. The columns of B that `column_mask` describes count as zero.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, accumulate_, {6}; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes.
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, accumulate;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, accumulate_; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as `metadata` describes.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use"
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16 "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4 "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8 "tcgen05.mma.sp.cta_group::1.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32 "tcgen05.mma.sp.cta_group::1.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16 "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4 "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8 "tcgen05.mma.sp.cta_group::2.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32 "tcgen05.mma.sp.cta_group::2.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_, {10}; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_, {14}; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_masked "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_masked "tcgen05.mma.sp.cta_group::1.kind::i8"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_masked "tcgen05.mma.sp.cta_group::1.kind::tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_masked "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_masked "tcgen05.mma.sp.cta_group::2.kind::i8"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_masked "tcgen05.mma.sp.cta_group::2.kind::tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, [scale_a], [scale_b], accumulate;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {7}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, [{5}], [{6}], accumulate_; }}"),
+            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the factors at `scale_a` and `scale_b`. A is sparse, as `metadata` describes.
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32 "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16 "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32 "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32 "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32 "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16 "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32 "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32 "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, accumulate, column_mask;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool, column_mask: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, accumulate_, {5}; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, in(reg64) column_mask, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The columns of B that `column_mask` describes count as zero.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, accumulate_, {5}; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`.
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, accumulate;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, accumulate_; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_discard_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_a_tmem "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem "tcgen05.mma.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_a_tmem "tcgen05.mma.cta_group::1.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_a_tmem "tcgen05.mma.cta_group::1.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem "tcgen05.mma.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_a_tmem "tcgen05.mma.cta_group::2.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_a_tmem "tcgen05.mma.cta_group::2.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, lane_mask, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {8}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, {{{4}, {5}, {6}, {7}}}, accumulate_, {9}; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, lane_mask, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {12}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, accumulate_, {13}; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, lane_mask, accumulate;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {8}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, {{{4}, {5}, {6}, {7}}}, accumulate_; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_1_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::1.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::1.kind::tf32.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, lane_mask, accumulate;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {12}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, accumulate_; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, [scale_a], [scale_b], accumulate;`")]
     ///
     /// # Safety
@@ -739,1104 +1500,6 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, lane_mask, accumulate;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {12}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, accumulate_; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.ashift.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, lane_mask, accumulate, scale;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {12}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, accumulate_, {13}; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, lane_mask, accumulate;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {12}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, accumulate_; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f16_masked "tcgen05.mma.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_discard_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_fill_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_collector_a_use_masked "tcgen05.mma.cta_group::2.kind::f8f6f4.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_f8f6f4_masked "tcgen05.mma.cta_group::2.kind::f8f6f4"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_discard_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_fill_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_lastuse_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_collector_a_use_masked "tcgen05.mma.cta_group::2.kind::i8.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_cta_group_2_kind_i8_masked "tcgen05.mma.cta_group::2.kind::i8"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_masked "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_masked "tcgen05.mma.cta_group::2.kind::tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, lane_mask, accumulate, scale;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {12}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, {{{4}, {5}, {6}, {7}, {8}, {9}, {10}, {11}}}, accumulate_, {13}; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. The lanes set in `lane_mask` stay as they are.
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_collector_a_use_masked_scaled "tcgen05.mma.cta_group::2.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_f16_masked_scaled "tcgen05.mma.cta_group::2.kind::f16"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_discard_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_fill_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_lastuse_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_collector_a_use_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_cta_group_2_kind_tf32_masked_scaled "tcgen05.mma.cta_group::2.kind::tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, accumulate;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, accumulate_; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16 "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4 "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8 "tcgen05.mma.sp.cta_group::1.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32 "tcgen05.mma.sp.cta_group::1.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16 "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4 "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8 "tcgen05.mma.sp.cta_group::2.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32 "tcgen05.mma.sp.cta_group::2.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as `metadata` describes.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_use "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_discard "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_fill "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_use "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_discard "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_fill "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_use "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_discard "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, accumulate;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, accumulate_; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as `metadata` describes.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_, {10}; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, accumulate, scale;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, accumulate_, {6}; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes.
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_masked "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_masked "tcgen05.mma.sp.cta_group::1.kind::i8"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_masked "tcgen05.mma.sp.cta_group::1.kind::tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_, {10}; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, accumulate, scale;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, accumulate_, {6}; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes.
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, [scale_a], [scale_b], accumulate;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {7}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, [{5}], [{6}], accumulate_; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the factors at `scale_a` and `scale_b`. A is sparse, as `metadata` describes.
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32 "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16 "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32 "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32 "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_discard "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32 "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16 "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32 "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32 "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_discard "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, [scale_a], [scale_b], accumulate;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {7}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, [{5}], [{6}], accumulate_; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the factors at `scale_a` and `scale_b`. A is sparse, as `metadata` describes.
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
-    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_, {14}; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_masked "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_masked "tcgen05.mma.sp.cta_group::2.kind::i8"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_masked "tcgen05.mma.sp.cta_group::2.kind::tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name<const SCALE: u32>(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_, {14}; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
-    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], [a], b_desc, idesc, accumulate, column_mask;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, idesc: u32, accumulate: bool, column_mask: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], [{1}], {2}, {3}, accumulate_, {5}; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, in(reg64) column_mask, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The columns of B that `column_mask` describes count as zero.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_discard_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_a_tmem_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, idesc, accumulate, column_mask;`")]
-    ///
-    /// # Safety
-    /// The addresses and descriptors must describe the matrices that `idesc` implies.
-    #[inline(always)]
-    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, idesc: u32, accumulate: bool, column_mask: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " [{0}], {1}, {2}, {3}, accumulate_, {5}; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) idesc, in(reg32) accumulate as u32, in(reg64) column_mask, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The columns of B that `column_mask` describes count as zero.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b1_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b2_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f16_collector_b3_use_masked "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_use_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b1_use_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b2_use_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_discard_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_fill_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b3_use_masked "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b3::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_discard_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_fill_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b0_use_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b0::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_discard_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_fill_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b1_use_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b1::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_discard_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_fill_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b2_use_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b2::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_discard_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_fill_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_cta_group_1_kind_i8_collector_b3_use_masked "tcgen05.mma.ws.cta_group::1.kind::i8.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_discard_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_fill_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b0_use_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_discard_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_fill_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b1_use_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_discard_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_fill_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b2_use_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_discard_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_fill_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_lastuse_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_cta_group_1_kind_tf32_collector_b3_use_masked "tcgen05.mma.ws.cta_group::1.kind::tf32.collector::b3::use"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
     #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, accumulate, column_mask;`")]
     ///
     /// # Safety
@@ -1919,81 +1582,418 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [d], a_desc, b_desc, [metadata], idesc, accumulate, column_mask;`")]
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, accumulate, scale;`")]
     ///
     /// # Safety
     /// The addresses and descriptors must describe the matrices that `idesc` implies.
     #[inline(always)]
-    pub unsafe fn $name(d: u32, a_desc: u64, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool, column_mask: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], {1}, {2}, [{3}], {4}, accumulate_, {6}; }}"),
-            in(reg32) d, in(reg64) a_desc, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, in(reg64) column_mask, options(nostack)) };
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, accumulate_, {6}; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, const SCALE, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as `metadata` describes. The columns of B that `column_mask` describes count as zero.
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
-    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_discard_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse"
-    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_masked "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes.
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, accumulate;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {5}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, accumulate_; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is sparse, as `metadata` describes.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4.collector::b3::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b0::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b1::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b2::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_i8_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::i8.collector::b3::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b0_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b0::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b1_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b1::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b2_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b2::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_discard_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_fill_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_lastuse_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_ws_sp_cta_group_1_kind_tf32_collector_b3_use_a_tmem "tcgen05.mma.ws.sp.cta_group::1.kind::tf32.collector::b3::use"
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_, {10}; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate, scale;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name<const SCALE: u32>(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, U32<SCALE>: U32_0_TO_15 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_, {14}; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, const SCALE, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` divided by 2 to the power of `scale` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked_scaled "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 4], accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}}}, accumulate_; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::f8f6f4.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_1_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_1_kind_tf32_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::1.kind::tf32.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, lane_mask, accumulate;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, lane_mask: [u32; 8], accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, {{{5}, {6}, {7}, {8}, {9}, {10}, {11}, {12}}}, accumulate_; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) lane_mask[0], in(reg32) lane_mask[1], in(reg32) lane_mask[2], in(reg32) lane_mask[3], in(reg32) lane_mask[4], in(reg32) lane_mask[5], in(reg32) lane_mask[6], in(reg32) lane_mask[7], in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. A is sparse, as `metadata` describes. The lanes set in `lane_mask` stay as they are.
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f16_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f16.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_f8f6f4_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::f8f6f4.collector::a::use"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.ashift.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::discard"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::fill"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::lastuse"
+    SM100A_SM101A_SM110A_PTX86 tcgen05_mma_sp_cta_group_2_kind_i8_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::i8.collector::a::use"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_ashift_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.ashift.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_discard_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_fill_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_lastuse_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX86 tcgen05_mma_sp_cta_group_2_kind_tf32_collector_a_use_a_tmem_masked "tcgen05.mma.sp.cta_group::2.kind::tf32.collector::a::use"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [d], [a], b_desc, [metadata], idesc, [scale_a], [scale_b], accumulate;`")]
+    ///
+    /// # Safety
+    /// The addresses and descriptors must describe the matrices that `idesc` implies.
+    #[inline(always)]
+    pub unsafe fn $name(d: u32, a: u32, b_desc: u64, metadata: u32, idesc: u32, scale_a: u32, scale_b: u32, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {7}, 0; ", $opcode, " [{0}], [{1}], {2}, [{3}], {4}, [{5}], [{6}], accumulate_; }}"),
+            in(reg32) d, in(reg32) a, in(reg64) b_desc, in(reg32) metadata, in(reg32) idesc, in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the factors at `scale_a` and `scale_b`. A is sparse, as `metadata` describes.
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16.collector::a::use"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::discard"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::fill"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::lastuse"
+    SM100A_SM101A_SM103A_SM110A_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32.collector::a::use"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_discard_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::discard"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_fill_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::fill"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_lastuse_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::lastuse"
+    SM100F_SM101F_SM110F_PTX88 tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_collector_a_use_a_tmem "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.collector::a::use"
 }

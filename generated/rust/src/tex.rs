@@ -9,184 +9,640 @@
 
 use super::support::*;
 
-/// Fetches the four channels of `texture` at the coordinates.
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
 ///
-/// `tex.1d.v4.f32.f32 texel, [texture, {x}];`
+/// `tex.level.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}], level;`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_1d_v4_f32_f32(texture: u64, x: f32) -> [f32; 4]
+pub unsafe fn tex_level_a2d_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, level: f32) -> [f32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+    unsafe { ptx!("tex.level.a2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates.
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
 ///
-/// `tex.1d.v4.f32.s32 texel, [texture, {x}];`
+/// `tex.level.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}], level;`
 ///
 /// # Safety
-/// `texture` must be a live texture object of this geometry and type, over linear memory.
+/// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_1d_v4_f32_s32(texture: u64, x: i32) -> [f32; 4]
+pub unsafe fn tex_level_a2d_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, level: f32) -> [i32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [i32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.level.a2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+///
+/// `tex.level.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_a2d_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, level: f32) -> [u32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [u32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.level.a2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
+///
+/// `tex.grad.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_a2d_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> [f32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.1d.v4.f32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+    unsafe { ptx!("tex.grad.a2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}}}, {{{10}, {11}}};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates.
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
 ///
-/// `tex.1d.v4.s32.f32 texel, [texture, {x}];`
+/// `tex.grad.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_1d_v4_s32_f32(texture: u64, x: f32) -> [i32; 4]
+pub unsafe fn tex_grad_a2d_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> [i32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+    unsafe { ptx!("tex.grad.a2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}}}, {{{10}, {11}}};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates.
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
 ///
-/// `tex.1d.v4.s32.s32 texel, [texture, {x}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type, over linear memory.
-#[inline(always)]
-pub unsafe fn tex_1d_v4_s32_s32(texture: u64, x: i32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.1d.v4.s32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.1d.v4.u32.f32 texel, [texture, {x}];`
+/// `tex.grad.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_1d_v4_u32_f32(texture: u64, x: f32) -> [u32; 4]
+pub unsafe fn tex_grad_a2d_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> [u32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+    unsafe { ptx!("tex.grad.a2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}}}, {{{10}, {11}}};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
     texel
 }
 
 /// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.1d.v4.u32.s32 texel, [texture, {x}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type, over linear memory.
-#[inline(always)]
-pub unsafe fn tex_1d_v4_u32_s32(texture: u64, x: i32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.1d.v4.u32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.2d.v4.f32.f32 texel, [texture, {x, y}];`
+/// `tex.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_2d_v4_f32_f32(texture: u64, x: f32, y: f32) -> [f32; 4]
+pub unsafe fn tex_a2d_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32) -> [f32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    unsafe { ptx!("tex.a2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
     texel
 }
 
 /// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.2d.v4.f32.s32 texel, [texture, {x, y}];`
+/// `tex.a2d.v4.f32.s32 texel, [texture, {layer, x, y, y}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_2d_v4_f32_s32(texture: u64, x: i32, y: i32) -> [f32; 4]
+pub unsafe fn tex_a2d_v4_f32_s32(texture: u64, layer: u32, x: i32, y: i32) -> [f32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.2d.v4.f32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    unsafe { ptx!("tex.a2d.v4.f32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
     texel
 }
 
 /// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.2d.v4.s32.f32 texel, [texture, {x, y}];`
+/// `tex.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_2d_v4_s32_f32(texture: u64, x: f32, y: f32) -> [i32; 4]
+pub unsafe fn tex_a2d_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32) -> [i32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    unsafe { ptx!("tex.a2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
     texel
 }
 
 /// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.2d.v4.s32.s32 texel, [texture, {x, y}];`
+/// `tex.a2d.v4.s32.s32 texel, [texture, {layer, x, y, y}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_2d_v4_s32_s32(texture: u64, x: i32, y: i32) -> [i32; 4]
+pub unsafe fn tex_a2d_v4_s32_s32(texture: u64, layer: u32, x: i32, y: i32) -> [i32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.2d.v4.s32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    unsafe { ptx!("tex.a2d.v4.s32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
     texel
 }
 
 /// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.2d.v4.u32.f32 texel, [texture, {x, y}];`
+/// `tex.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_2d_v4_u32_f32(texture: u64, x: f32, y: f32) -> [u32; 4]
+pub unsafe fn tex_a2d_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32) -> [u32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    unsafe { ptx!("tex.a2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
     texel
 }
 
 /// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.2d.v4.u32.s32 texel, [texture, {x, y}];`
+/// `tex.a2d.v4.u32.s32 texel, [texture, {layer, x, y, y}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_2d_v4_u32_s32(texture: u64, x: i32, y: i32) -> [u32; 4]
+pub unsafe fn tex_a2d_v4_u32_s32(texture: u64, layer: u32, x: i32, y: i32) -> [u32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.2d.v4.u32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    unsafe { ptx!("tex.a2d.v4.u32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
     texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+///
+/// `tex.level.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_acube_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, level: f32) -> [f32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [f32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.level.acube.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {9};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+///
+/// `tex.level.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_acube_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, level: f32) -> [i32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [i32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.level.acube.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {9};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+///
+/// `tex.level.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_acube_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, level: f32) -> [u32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [u32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.level.acube.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {9};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
+///
+/// `tex.grad.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_acube_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [f32; 4]
+where for<'a> Has<{ SM30_PTX43 }>: SM30_PTX43 {
+    let mut texel: [f32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.grad.acube.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {{{9}, {10}, {11}, {11}}}, {{{12}, {13}, {14}, {14}}};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
+///
+/// `tex.grad.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_acube_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [i32; 4]
+where for<'a> Has<{ SM30_PTX43 }>: SM30_PTX43 {
+    let mut texel: [i32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.grad.acube.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {{{9}, {10}, {11}, {11}}}, {{{12}, {13}, {14}, {14}}};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
+///
+/// `tex.grad.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_acube_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [u32; 4]
+where for<'a> Has<{ SM30_PTX43 }>: SM30_PTX43 {
+    let mut texel: [u32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.grad.acube.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {{{9}, {10}, {11}, {11}}}, {{{12}, {13}, {14}, {14}}};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates.
+///
+/// `tex.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_acube_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32) -> [f32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [f32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.acube.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates.
+///
+/// `tex.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_acube_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32) -> [i32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [i32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.acube.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates.
+///
+/// `tex.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_acube_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32) -> [u32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [u32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.acube.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+///
+/// `tex.level.a1d.v4.f32.f32 texel, [texture, {layer, x}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_a1d_v4_f32_f32(texture: u64, layer: u32, x: f32, level: f32) -> [f32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [f32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.level.a1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+///
+/// `tex.level.a1d.v4.s32.f32 texel, [texture, {layer, x}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_a1d_v4_s32_f32(texture: u64, layer: u32, x: f32, level: f32) -> [i32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [i32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.level.a1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+///
+/// `tex.level.a1d.v4.u32.f32 texel, [texture, {layer, x}], level;`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_level_a1d_v4_u32_f32(texture: u64, layer: u32, x: f32, level: f32) -> [u32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [u32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.level.a1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
+///
+/// `tex.grad.a1d.v4.f32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_a1d_v4_f32_f32(texture: u64, layer: u32, x: f32, dxdx: f32, dxdy: f32) -> [f32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [f32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.grad.a1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {{{7}}}, {{{8}}};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
+///
+/// `tex.grad.a1d.v4.s32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_a1d_v4_s32_f32(texture: u64, layer: u32, x: f32, dxdx: f32, dxdy: f32) -> [i32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [i32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.grad.a1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {{{7}}}, {{{8}}};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
+///
+/// `tex.grad.a1d.v4.u32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_grad_a1d_v4_u32_f32(texture: u64, layer: u32, x: f32, dxdx: f32, dxdy: f32) -> [u32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [u32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.grad.a1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {{{7}}}, {{{8}}};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates.
+///
+/// `tex.a1d.v4.f32.f32 texel, [texture, {layer, x}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_a1d_v4_f32_f32(texture: u64, layer: u32, x: f32) -> [f32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [f32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.a1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates.
+///
+/// `tex.a1d.v4.f32.s32 texel, [texture, {layer, x}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_a1d_v4_f32_s32(texture: u64, layer: u32, x: i32) -> [f32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [f32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.a1d.v4.f32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates.
+///
+/// `tex.a1d.v4.s32.f32 texel, [texture, {layer, x}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_a1d_v4_s32_f32(texture: u64, layer: u32, x: f32) -> [i32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [i32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.a1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates.
+///
+/// `tex.a1d.v4.s32.s32 texel, [texture, {layer, x}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_a1d_v4_s32_s32(texture: u64, layer: u32, x: i32) -> [i32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [i32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.a1d.v4.s32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates.
+///
+/// `tex.a1d.v4.u32.f32 texel, [texture, {layer, x}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_a1d_v4_u32_f32(texture: u64, layer: u32, x: f32) -> [u32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [u32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.a1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates.
+///
+/// `tex.a1d.v4.u32.s32 texel, [texture, {layer, x}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_a1d_v4_u32_s32(texture: u64, layer: u32, x: i32) -> [u32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [u32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.a1d.v4.u32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    texel
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], level;`")]
+    ///
+    /// # Safety
+    /// `texture` must be a live texture object of this geometry and type.
+    #[inline(always)]
+    pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, level: f32) -> [f32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut texel: [f32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};"),
+            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+        texel
+    }
+)*)*}}
+wrap! {
+    /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+    SM30 tex_level_3d_v4_f32_f32 "tex.level.3d.v4.f32.f32"
+    SM30 tex_level_cube_v4_f32_f32 "tex.level.cube.v4.f32.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], level;`")]
+    ///
+    /// # Safety
+    /// `texture` must be a live texture object of this geometry and type.
+    #[inline(always)]
+    pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, level: f32) -> [i32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut texel: [i32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};"),
+            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+        texel
+    }
+)*)*}}
+wrap! {
+    /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+    SM30 tex_level_3d_v4_s32_f32 "tex.level.3d.v4.s32.f32"
+    SM30 tex_level_cube_v4_s32_f32 "tex.level.cube.v4.s32.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], level;`")]
+    ///
+    /// # Safety
+    /// `texture` must be a live texture object of this geometry and type.
+    #[inline(always)]
+    pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, level: f32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut texel: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};"),
+            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+        texel
+    }
+)*)*}}
+wrap! {
+    /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+    SM30 tex_level_3d_v4_u32_f32 "tex.level.3d.v4.u32.f32"
+    SM30 tex_level_cube_v4_u32_f32 "tex.level.cube.v4.u32.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`")]
+    ///
+    /// # Safety
+    /// `texture` must be a live texture object of this geometry and type.
+    #[inline(always)]
+    pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [f32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut texel: [f32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}, {10}, {10}}}, {{{11}, {12}, {13}, {13}}};"),
+            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+        texel
+    }
+)*)*}}
+wrap! {
+    /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.
+    SM30 tex_grad_3d_v4_f32_f32 "tex.grad.3d.v4.f32.f32"
+    SM30_PTX43 tex_grad_cube_v4_f32_f32 "tex.grad.cube.v4.f32.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`")]
+    ///
+    /// # Safety
+    /// `texture` must be a live texture object of this geometry and type.
+    #[inline(always)]
+    pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [i32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut texel: [i32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}, {10}, {10}}}, {{{11}, {12}, {13}, {13}}};"),
+            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+        texel
+    }
+)*)*}}
+wrap! {
+    /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.
+    SM30 tex_grad_3d_v4_s32_f32 "tex.grad.3d.v4.s32.f32"
+    SM30_PTX43 tex_grad_cube_v4_s32_f32 "tex.grad.cube.v4.s32.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`")]
+    ///
+    /// # Safety
+    /// `texture` must be a live texture object of this geometry and type.
+    #[inline(always)]
+    pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut texel: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}, {10}, {10}}}, {{{11}, {12}, {13}, {13}}};"),
+            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+        texel
+    }
+)*)*}}
+wrap! {
+    /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.
+    SM30 tex_grad_3d_v4_u32_f32 "tex.grad.3d.v4.u32.f32"
+    SM30_PTX43 tex_grad_cube_v4_u32_f32 "tex.grad.cube.v4.u32.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -300,276 +756,48 @@ where for<'a> Has<{ SM30 }>: SM30 {
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates.
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
 ///
-/// `tex.a1d.v4.f32.f32 texel, [texture, {layer, x}];`
+/// `tex.level.2d.v4.f32.f32 texel, [texture, {x, y}], level;`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_a1d_v4_f32_f32(texture: u64, layer: u32, x: f32) -> [f32; 4]
+pub unsafe fn tex_level_2d_v4_f32_f32(texture: u64, x: f32, y: f32, level: f32) -> [f32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.a1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    unsafe { ptx!("tex.level.2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates.
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
 ///
-/// `tex.a1d.v4.f32.s32 texel, [texture, {layer, x}];`
+/// `tex.level.2d.v4.s32.f32 texel, [texture, {x, y}], level;`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_a1d_v4_f32_s32(texture: u64, layer: u32, x: i32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.a1d.v4.f32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.a1d.v4.s32.f32 texel, [texture, {layer, x}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_a1d_v4_s32_f32(texture: u64, layer: u32, x: f32) -> [i32; 4]
+pub unsafe fn tex_level_2d_v4_s32_f32(texture: u64, x: f32, y: f32, level: f32) -> [i32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.a1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
+    unsafe { ptx!("tex.level.2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates.
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
 ///
-/// `tex.a1d.v4.s32.s32 texel, [texture, {layer, x}];`
+/// `tex.level.2d.v4.u32.f32 texel, [texture, {x, y}], level;`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_a1d_v4_s32_s32(texture: u64, layer: u32, x: i32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.a1d.v4.s32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.a1d.v4.u32.f32 texel, [texture, {layer, x}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_a1d_v4_u32_f32(texture: u64, layer: u32, x: f32) -> [u32; 4]
+pub unsafe fn tex_level_2d_v4_u32_f32(texture: u64, x: f32, y: f32, level: f32) -> [u32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.a1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.a1d.v4.u32.s32 texel, [texture, {layer, x}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_a1d_v4_u32_s32(texture: u64, layer: u32, x: i32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.a1d.v4.u32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_a2d_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.a2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.a2d.v4.f32.s32 texel, [texture, {layer, x, y, y}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_a2d_v4_f32_s32(texture: u64, layer: u32, x: i32, y: i32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.a2d.v4.f32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_a2d_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.a2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.a2d.v4.s32.s32 texel, [texture, {layer, x, y, y}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_a2d_v4_s32_s32(texture: u64, layer: u32, x: i32, y: i32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.a2d.v4.s32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_a2d_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.a2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.a2d.v4.u32.s32 texel, [texture, {layer, x, y, y}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_a2d_v4_u32_s32(texture: u64, layer: u32, x: i32, y: i32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.a2d.v4.u32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_acube_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.acube.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_acube_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.acube.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates.
-///
-/// `tex.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}];`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_acube_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.acube.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}];",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
-///
-/// `tex.grad.1d.v4.f32.f32 texel, [texture, {x}], {dxdx}, {dxdy};`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_grad_1d_v4_f32_f32(texture: u64, x: f32, dxdx: f32, dxdy: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.grad.1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}], {{{6}}}, {{{7}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
-///
-/// `tex.grad.1d.v4.s32.f32 texel, [texture, {x}], {dxdx}, {dxdy};`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_grad_1d_v4_s32_f32(texture: u64, x: f32, dxdx: f32, dxdy: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.grad.1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}], {{{6}}}, {{{7}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
-///
-/// `tex.grad.1d.v4.u32.f32 texel, [texture, {x}], {dxdx}, {dxdy};`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_grad_1d_v4_u32_f32(texture: u64, x: f32, dxdx: f32, dxdy: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.grad.1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}], {{{6}}}, {{{7}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+    unsafe { ptx!("tex.level.2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
     texel
 }
 
@@ -621,213 +849,93 @@ where for<'a> Has<{ SM30 }>: SM30 {
     texel
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`")]
-    ///
-    /// # Safety
-    /// `texture` must be a live texture object of this geometry and type.
-    #[inline(always)]
-    pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [f32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}, {10}, {10}}}, {{{11}, {12}, {13}, {13}}};"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
-        texel
-    }
-)*)*}}
-wrap! {
-    /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.
-    SM30 tex_grad_3d_v4_f32_f32 "tex.grad.3d.v4.f32.f32"
-    SM30_PTX43 tex_grad_cube_v4_f32_f32 "tex.grad.cube.v4.f32.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`")]
-    ///
-    /// # Safety
-    /// `texture` must be a live texture object of this geometry and type.
-    #[inline(always)]
-    pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [i32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [i32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}, {10}, {10}}}, {{{11}, {12}, {13}, {13}}};"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
-        texel
-    }
-)*)*}}
-wrap! {
-    /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.
-    SM30 tex_grad_3d_v4_s32_f32 "tex.grad.3d.v4.s32.f32"
-    SM30_PTX43 tex_grad_cube_v4_s32_f32 "tex.grad.cube.v4.s32.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`")]
-    ///
-    /// # Safety
-    /// `texture` must be a live texture object of this geometry and type.
-    #[inline(always)]
-    pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}, {10}, {10}}}, {{{11}, {12}, {13}, {13}}};"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
-        texel
-    }
-)*)*}}
-wrap! {
-    /// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the coordinates imply.
-    SM30 tex_grad_3d_v4_u32_f32 "tex.grad.3d.v4.u32.f32"
-    SM30_PTX43 tex_grad_cube_v4_u32_f32 "tex.grad.cube.v4.u32.f32"
-}
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
+/// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.grad.a1d.v4.f32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};`
+/// `tex.2d.v4.f32.f32 texel, [texture, {x, y}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_grad_a1d_v4_f32_f32(texture: u64, layer: u32, x: f32, dxdx: f32, dxdy: f32) -> [f32; 4]
+pub unsafe fn tex_2d_v4_f32_f32(texture: u64, x: f32, y: f32) -> [f32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.grad.a1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {{{7}}}, {{{8}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
+    unsafe { ptx!("tex.2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
+/// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.grad.a1d.v4.s32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};`
+/// `tex.2d.v4.f32.s32 texel, [texture, {x, y}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_grad_a1d_v4_s32_f32(texture: u64, layer: u32, x: f32, dxdx: f32, dxdy: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.grad.a1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {{{7}}}, {{{8}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
-///
-/// `tex.grad.a1d.v4.u32.f32 texel, [texture, {layer, x}], {dxdx}, {dxdy};`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_grad_a1d_v4_u32_f32(texture: u64, layer: u32, x: f32, dxdx: f32, dxdy: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.grad.a1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {{{7}}}, {{{8}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
-///
-/// `tex.grad.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_grad_a2d_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> [f32; 4]
+pub unsafe fn tex_2d_v4_f32_s32(texture: u64, x: i32, y: i32) -> [f32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.grad.a2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}}}, {{{10}, {11}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    unsafe { ptx!("tex.2d.v4.f32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
+/// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.grad.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};`
+/// `tex.2d.v4.s32.f32 texel, [texture, {x, y}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_grad_a2d_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> [i32; 4]
+pub unsafe fn tex_2d_v4_s32_f32(texture: u64, x: f32, y: f32) -> [i32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.grad.a2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}}}, {{{10}, {11}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    unsafe { ptx!("tex.2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
+/// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.grad.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}], {dxdx, dydx}, {dxdy, dydy};`
+/// `tex.2d.v4.s32.s32 texel, [texture, {x, y}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_grad_a2d_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, dxdx: f32, dydx: f32, dxdy: f32, dydy: f32) -> [u32; 4]
+pub unsafe fn tex_2d_v4_s32_s32(texture: u64, x: i32, y: i32) -> [i32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [i32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.2d.v4.s32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates.
+///
+/// `tex.2d.v4.u32.f32 texel, [texture, {x, y}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type.
+#[inline(always)]
+pub unsafe fn tex_2d_v4_u32_f32(texture: u64, x: f32, y: f32) -> [u32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.grad.a2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {{{8}, {9}}}, {{{10}, {11}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) dxdx, in(reg32) dydx, in(reg32) dxdy, in(reg32) dydy, options(readonly, nostack)) };
+    unsafe { ptx!("tex.2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
+/// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.grad.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`
+/// `tex.2d.v4.u32.s32 texel, [texture, {x, y}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_grad_acube_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [f32; 4]
-where for<'a> Has<{ SM30_PTX43 }>: SM30_PTX43 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.grad.acube.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {{{9}, {10}, {11}, {11}}}, {{{12}, {13}, {14}, {14}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
-///
-/// `tex.grad.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_grad_acube_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [i32; 4]
-where for<'a> Has<{ SM30_PTX43 }>: SM30_PTX43 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.grad.acube.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {{{9}, {10}, {11}, {11}}}, {{{12}, {13}, {14}, {14}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
-/// coordinates imply.
-///
-/// `tex.grad.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}], {dxdx, dydx, dzdx, dzdx}, {dxdy, dydy, dzdy, dzdy};`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_grad_acube_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, dxdx: f32, dydx: f32, dzdx: f32, dxdy: f32, dydy: f32, dzdy: f32) -> [u32; 4]
-where for<'a> Has<{ SM30_PTX43 }>: SM30_PTX43 {
+pub unsafe fn tex_2d_v4_u32_s32(texture: u64, x: i32, y: i32) -> [u32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.grad.acube.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {{{9}, {10}, {11}, {11}}}, {{{12}, {13}, {14}, {14}}};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) dxdx, in(reg32) dydx, in(reg32) dzdx, in(reg32) dxdy, in(reg32) dydy, in(reg32) dzdy, options(readonly, nostack)) };
+    unsafe { ptx!("tex.2d.v4.u32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, options(readonly, nostack)) };
     texel
 }
 
@@ -876,249 +984,141 @@ where for<'a> Has<{ SM30 }>: SM30 {
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
 ///
-/// `tex.level.2d.v4.f32.f32 texel, [texture, {x, y}], level;`
+/// `tex.grad.1d.v4.f32.f32 texel, [texture, {x}], {dxdx}, {dxdy};`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_level_2d_v4_f32_f32(texture: u64, x: f32, y: f32, level: f32) -> [f32; 4]
+pub unsafe fn tex_grad_1d_v4_f32_f32(texture: u64, x: f32, dxdx: f32, dxdy: f32) -> [f32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.level.2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    unsafe { ptx!("tex.grad.1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}], {{{6}}}, {{{7}}};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
 ///
-/// `tex.level.2d.v4.s32.f32 texel, [texture, {x, y}], level;`
+/// `tex.grad.1d.v4.s32.f32 texel, [texture, {x}], {dxdx}, {dxdy};`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_level_2d_v4_s32_f32(texture: u64, x: f32, y: f32, level: f32) -> [i32; 4]
+pub unsafe fn tex_grad_1d_v4_s32_f32(texture: u64, x: f32, dxdx: f32, dxdy: f32) -> [i32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.level.2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    unsafe { ptx!("tex.grad.1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}], {{{6}}}, {{{7}}};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+/// Fetches the four channels of `texture` at the coordinates, from the mipmap level that the gradients of the
+/// coordinates imply.
 ///
-/// `tex.level.2d.v4.u32.f32 texel, [texture, {x, y}], level;`
+/// `tex.grad.1d.v4.u32.f32 texel, [texture, {x}], {dxdx}, {dxdy};`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_level_2d_v4_u32_f32(texture: u64, x: f32, y: f32, level: f32) -> [u32; 4]
+pub unsafe fn tex_grad_1d_v4_u32_f32(texture: u64, x: f32, dxdx: f32, dxdy: f32) -> [u32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.level.2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    unsafe { ptx!("tex.grad.1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}], {{{6}}}, {{{7}}};",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) dxdx, in(reg32) dxdy, options(readonly, nostack)) };
     texel
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], level;`")]
-    ///
-    /// # Safety
-    /// `texture` must be a live texture object of this geometry and type.
-    #[inline(always)]
-    pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, level: f32) -> [f32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [f32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
-        texel
-    }
-)*)*}}
-wrap! {
-    /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
-    SM30 tex_level_3d_v4_f32_f32 "tex.level.3d.v4.f32.f32"
-    SM30 tex_level_cube_v4_f32_f32 "tex.level.cube.v4.f32.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], level;`")]
-    ///
-    /// # Safety
-    /// `texture` must be a live texture object of this geometry and type.
-    #[inline(always)]
-    pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, level: f32) -> [i32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [i32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
-        texel
-    }
-)*)*}}
-wrap! {
-    /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
-    SM30 tex_level_3d_v4_s32_f32 "tex.level.3d.v4.s32.f32"
-    SM30 tex_level_cube_v4_s32_f32 "tex.level.cube.v4.s32.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " texel, [texture, {x, y, z, z}], level;`")]
-    ///
-    /// # Safety
-    /// `texture` must be a live texture object of this geometry and type.
-    #[inline(always)]
-    pub unsafe fn $name(texture: u64, x: f32, y: f32, z: f32, level: f32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut texel: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};"),
-            out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
-        texel
-    }
-)*)*}}
-wrap! {
-    /// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
-    SM30 tex_level_3d_v4_u32_f32 "tex.level.3d.v4.u32.f32"
-    SM30 tex_level_cube_v4_u32_f32 "tex.level.cube.v4.u32.f32"
-}
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+/// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.level.a1d.v4.f32.f32 texel, [texture, {layer, x}], level;`
+/// `tex.1d.v4.f32.f32 texel, [texture, {x}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_level_a1d_v4_f32_f32(texture: u64, layer: u32, x: f32, level: f32) -> [f32; 4]
+pub unsafe fn tex_1d_v4_f32_f32(texture: u64, x: f32) -> [f32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.level.a1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
+    unsafe { ptx!("tex.1d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+/// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.level.a1d.v4.s32.f32 texel, [texture, {layer, x}], level;`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_level_a1d_v4_s32_f32(texture: u64, layer: u32, x: f32, level: f32) -> [i32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.level.a1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
-///
-/// `tex.level.a1d.v4.u32.f32 texel, [texture, {layer, x}], level;`
+/// `tex.1d.v4.f32.s32 texel, [texture, {x}];`
 ///
 /// # Safety
-/// `texture` must be a live texture object of this geometry and type.
+/// `texture` must be a live texture object of this geometry and type, over linear memory.
 #[inline(always)]
-pub unsafe fn tex_level_a1d_v4_u32_f32(texture: u64, layer: u32, x: f32, level: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.level.a1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}}}], {7};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) level, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
-///
-/// `tex.level.a2d.v4.f32.f32 texel, [texture, {layer, x, y, y}], level;`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_level_a2d_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, level: f32) -> [f32; 4]
+pub unsafe fn tex_1d_v4_f32_s32(texture: u64, x: i32) -> [f32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.level.a2d.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    unsafe { ptx!("tex.1d.v4.f32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+/// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.level.a2d.v4.s32.f32 texel, [texture, {layer, x, y, y}], level;`
+/// `tex.1d.v4.s32.f32 texel, [texture, {x}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_level_a2d_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, level: f32) -> [i32; 4]
+pub unsafe fn tex_1d_v4_s32_f32(texture: u64, x: f32) -> [i32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.level.a2d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
+    unsafe { ptx!("tex.1d.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+/// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.level.a2d.v4.u32.f32 texel, [texture, {layer, x, y, y}], level;`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_level_a2d_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, level: f32) -> [u32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.level.a2d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {7}}}], {8};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) level, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
-///
-/// `tex.level.acube.v4.f32.f32 texel, [texture, {layer, x, y, z}], level;`
+/// `tex.1d.v4.s32.s32 texel, [texture, {x}];`
 ///
 /// # Safety
-/// `texture` must be a live texture object of this geometry and type.
+/// `texture` must be a live texture object of this geometry and type, over linear memory.
 #[inline(always)]
-pub unsafe fn tex_level_acube_v4_f32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, level: f32) -> [f32; 4]
-where for<'a> Has<{ SM30 }>: SM30 {
-    let mut texel: [f32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.level.acube.v4.f32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {9};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
-    texel
-}
-
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
-///
-/// `tex.level.acube.v4.s32.f32 texel, [texture, {layer, x, y, z}], level;`
-///
-/// # Safety
-/// `texture` must be a live texture object of this geometry and type.
-#[inline(always)]
-pub unsafe fn tex_level_acube_v4_s32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, level: f32) -> [i32; 4]
+pub unsafe fn tex_1d_v4_s32_s32(texture: u64, x: i32) -> [i32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [i32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.level.acube.v4.s32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {9};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+    unsafe { ptx!("tex.1d.v4.s32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
     texel
 }
 
-/// Fetches the four channels of `texture` at the coordinates, from the mipmap `level`.
+/// Fetches the four channels of `texture` at the coordinates.
 ///
-/// `tex.level.acube.v4.u32.f32 texel, [texture, {layer, x, y, z}], level;`
+/// `tex.1d.v4.u32.f32 texel, [texture, {x}];`
 ///
 /// # Safety
 /// `texture` must be a live texture object of this geometry and type.
 #[inline(always)]
-pub unsafe fn tex_level_acube_v4_u32_f32(texture: u64, layer: u32, x: f32, y: f32, z: f32, level: f32) -> [u32; 4]
+pub unsafe fn tex_1d_v4_u32_f32(texture: u64, x: f32) -> [u32; 4]
 where for<'a> Has<{ SM30 }>: SM30 {
     let mut texel: [u32; 4] = unsafe { zeroed() };
-    unsafe { ptx!("tex.level.acube.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}, {6}, {7}, {8}}}], {9};",
-        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) layer, in(reg32) x, in(reg32) y, in(reg32) z, in(reg32) level, options(readonly, nostack)) };
+    unsafe { ptx!("tex.1d.v4.u32.f32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
+    texel
+}
+
+/// Fetches the four channels of `texture` at the coordinates.
+///
+/// `tex.1d.v4.u32.s32 texel, [texture, {x}];`
+///
+/// # Safety
+/// `texture` must be a live texture object of this geometry and type, over linear memory.
+#[inline(always)]
+pub unsafe fn tex_1d_v4_u32_s32(texture: u64, x: i32) -> [u32; 4]
+where for<'a> Has<{ SM30 }>: SM30 {
+    let mut texel: [u32; 4] = unsafe { zeroed() };
+    unsafe { ptx!("tex.1d.v4.u32.s32 {{{0}, {1}, {2}, {3}}}, [{4}, {{{5}}}];",
+        out(reg32) texel[0], out(reg32) texel[1], out(reg32) texel[2], out(reg32) texel[3], in(reg64) texture, in(reg32) x, options(readonly, nostack)) };
     texel
 }
 

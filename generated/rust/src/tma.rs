@@ -9,458 +9,26 @@
 
 use super::support::*;
 
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
-///
-/// `cp.async.bulk.prefetch.tensor.1d.L2.global.tile [tensor_map, coordinates];`
-///
-/// # Safety
-/// `tensor_map` must be valid for reads and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_tensor_1d_l2_global_tile(tensor_map: *const c_void, coordinates: i32)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.tensor.1d.L2.global.tile [{0}, {{{1}}}];",
-        in(reg64) tensor_map, in(reg32) coordinates, options(readonly, nostack)) };
-}
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
-///
-/// `cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;`
-///
-/// # Safety
-/// `tensor_map` must be valid for reads and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint(tensor_map: *const c_void, coordinates: i32, policy: u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint [{0}, {{{1}}}], {2};",
-        in(reg64) tensor_map, in(reg32) coordinates, in(reg64) policy, options(readonly, nostack)) };
-}
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
-///
-/// `cp.async.bulk.prefetch.tensor.2d.L2.global.tile [tensor_map, coordinates];`
-///
-/// # Safety
-/// `tensor_map` must be valid for reads and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_tensor_2d_l2_global_tile(tensor_map: *const c_void, coordinates: [i32; 2])
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.tensor.2d.L2.global.tile [{0}, {{{1}, {2}}}];",
-        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], options(readonly, nostack)) };
-}
-
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates];`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 5])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}, {5}}}];"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], options(readonly, nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to fetch the four rows that `coordinates` lists after their column of `tensor_map` into L2.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4 "cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4"
-    /// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
-    SM90_PTX80 cp_async_bulk_prefetch_tensor_5d_l2_global_tile "cp.async.bulk.prefetch.tensor.5d.L2.global.tile"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], policy;`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 5], policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}, {5}}}], {6};"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg64) policy, options(readonly, nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to fetch the four rows that `coordinates` lists after their column of `tensor_map` into L2. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4_l2_cache_hint "cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4.L2::cache_hint"
-    /// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
-    SM90_PTX80 cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_cache_hint "cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::cache_hint"
-}
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
-///
-/// `cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;`
-///
-/// # Safety
-/// `tensor_map` must be valid for reads and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint(tensor_map: *const c_void, coordinates: [i32; 2], policy: u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint [{0}, {{{1}, {2}}}], {3};",
-        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg64) policy, options(readonly, nostack)) };
-}
-
-/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2.
-///
-/// `cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [tensor_map, coordinates], offsets;`
-///
-/// # Safety
-/// `tensor_map` must be valid for reads and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_tensor_3d_l2_global_im2col(tensor_map: *const c_void, coordinates: [i32; 3], offsets: u16)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [{0}, {{{1}, {2}, {3}}}], {{{4}}};",
-        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg16) offsets, options(readonly, nostack)) };
-}
-
-/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2. `policy` steers L2
-/// eviction.
-///
-/// `cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;`
-///
-/// # Safety
-/// `tensor_map` must be valid for reads and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_l2_cache_hint(tensor_map: *const c_void, coordinates: [i32; 3], offsets: u16, policy: u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint [{0}, {{{1}, {2}, {3}}}], {{{4}}}, {5};",
-        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg16) offsets, in(reg64) policy, options(readonly, nostack)) };
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], offsets;`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 3], offsets: [u16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}}}], {{{4}, {5}}};"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg16) offsets[0], in(reg16) offsets[1], options(readonly, nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w"
-    /// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128 "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], offsets, policy;`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 3], offsets: [u16; 2], policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}}}], {{{4}, {5}}}, {6};"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(readonly, nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128_l2_cache_hint "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128.L2::cache_hint"
-    /// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_l2_cache_hint "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w.L2::cache_hint"
-}
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
-///
-/// `cp.async.bulk.prefetch.tensor.3d.L2.global.tile [tensor_map, coordinates];`
-///
-/// # Safety
-/// `tensor_map` must be valid for reads and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_tensor_3d_l2_global_tile(tensor_map: *const c_void, coordinates: [i32; 3])
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.tensor.3d.L2.global.tile [{0}, {{{1}, {2}, {3}}}];",
-        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], options(readonly, nostack)) };
-}
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
-///
-/// `cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;`
-///
-/// # Safety
-/// `tensor_map` must be valid for reads and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint(tensor_map: *const c_void, coordinates: [i32; 3], policy: u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint [{0}, {{{1}, {2}, {3}}}], {4};",
-        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg64) policy, options(readonly, nostack)) };
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], offsets;`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 4], offsets: [u16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}}}], {{{5}, {6}}};"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg16) offsets[0], in(reg16) offsets[1], options(readonly, nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2.
-    SM90_PTX80 cp_async_bulk_prefetch_tensor_4d_l2_global_im2col "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col"
-    /// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w"
-    /// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128 "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], offsets, policy;`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 4], offsets: [u16; 2], policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}}}], {{{5}, {6}}}, {7};"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(readonly, nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
-    SM90_PTX80 cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_l2_cache_hint "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint"
-    /// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128_l2_cache_hint "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128.L2::cache_hint"
-    /// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_l2_cache_hint "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w.L2::cache_hint"
-}
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
-///
-/// `cp.async.bulk.prefetch.tensor.4d.L2.global.tile [tensor_map, coordinates];`
-///
-/// # Safety
-/// `tensor_map` must be valid for reads and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_tensor_4d_l2_global_tile(tensor_map: *const c_void, coordinates: [i32; 4])
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.tensor.4d.L2.global.tile [{0}, {{{1}, {2}, {3}, {4}}}];",
-        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], options(readonly, nostack)) };
-}
-
-/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
-///
-/// `cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;`
-///
-/// # Safety
-/// `tensor_map` must be valid for reads and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint(tensor_map: *const c_void, coordinates: [i32; 4], policy: u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint [{0}, {{{1}, {2}, {3}, {4}}}], {5};",
-        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg64) policy, options(readonly, nostack)) };
-}
-
-/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2.
-///
-/// `cp.async.bulk.prefetch.tensor.5d.L2.global.im2col [tensor_map, coordinates], offsets;`
-///
-/// # Safety
-/// `tensor_map` must be valid for reads and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_tensor_5d_l2_global_im2col(tensor_map: *const c_void, coordinates: [i32; 5], offsets: [u16; 3])
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col [{0}, {{{1}, {2}, {3}, {4}, {5}}}], {{{6}, {7}, {8}}};",
-        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], options(readonly, nostack)) };
-}
-
-/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2. `policy` steers L2
-/// eviction.
-///
-/// `cp.async.bulk.prefetch.tensor.5d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;`
-///
-/// # Safety
-/// `tensor_map` must be valid for reads and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_l2_cache_hint(tensor_map: *const c_void, coordinates: [i32; 5], offsets: [u16; 3], policy: u64)
-where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
-    unsafe { ptx!("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col.L2::cache_hint [{0}, {{{1}, {2}, {3}, {4}, {5}}}], {{{6}, {7}, {8}}}, {9};",
-        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], in(reg64) policy, options(readonly, nostack)) };
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], offsets;`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 5], offsets: [u16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}, {5}}}], {{{6}, {7}}};"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg16) offsets[0], in(reg16) offsets[1], options(readonly, nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w"
-    /// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128 "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], offsets, policy;`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 5], offsets: [u16; 2], policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}, {5}}}], {{{6}, {7}}}, {8};"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(readonly, nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128_l2_cache_hint "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128.L2::cache_hint"
-    /// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_l2_cache_hint "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src];`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
-    /// aligned to 128 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: i32, src: *const c_void)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], [{2}];"),
-            in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(src), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group "cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group"
-    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_and_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_dec_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_inc_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_or_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_xor_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src], policy;`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
-    /// aligned to 128 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: i32, src: *const c_void, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], [{2}], {3};"),
-            in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(src), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint "cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.L2::cache_hint"
-    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_and_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_or_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;`")]
     ///
     /// # Safety
     /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
     /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: i32, mbarrier: *mut u64)
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 2], mbarrier: *mut u64, blocks: u16, policy: u64)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}}}], [{3}];"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(mbarrier), options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}}}], [{4}], {5}, {6};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(mbarrier), in(reg16) blocks, in(reg64) policy, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: i32, mbarrier: *mut u64, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}}}], [{3}], {4};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: i32, mbarrier: *mut u64, blocks: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}}}], [{3}], {4};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(mbarrier), in(reg16) blocks, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -472,281 +40,39 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
     /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: i32, mbarrier: *mut u64, blocks: u16, policy: u64)
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, blocks: u16, policy: u64)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}}}], [{3}], {4}, {5};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(mbarrier), in(reg16) blocks, in(reg64) policy, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {6}, {7};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) blocks, in(reg64) policy, options(nostack)) };
     }
 )*)*}}
 wrap! {
     /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: i32, mbarrier: *mut u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}}}], [{3}];"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(mbarrier), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX86 cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: i32, mbarrier: *mut u64, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}}}], [{3}], {4};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX86 cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src];`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
-    /// aligned to 128 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 2], src: *const c_void)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], [{3}];"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(src), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group "cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group"
-    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_and_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_dec_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_inc_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_or_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_xor_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src], policy;`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
-    /// aligned to 128 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 2], src: *const c_void, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], [{3}], {4};"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(src), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint "cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.L2::cache_hint"
-    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_and_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_or_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src];`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
-    /// aligned to 128 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 5], src: *const c_void)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}, {5}}}], [{6}];"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(src), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group "cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group"
-    /// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group "cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group"
-    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group "cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group"
-    /// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.im2col_no_offs.bulk_group"
-    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src], policy;`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
-    /// aligned to 128 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 5], src: *const c_void, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}, {5}}}], [{6}], {7};"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(src), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group_l2_cache_hint "cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group.L2::cache_hint"
-    /// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint "cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint"
-    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group_l2_cache_hint "cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.L2::cache_hint"
-    /// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint"
-    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;`")]
     ///
     /// # Safety
     /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
     /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64)
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, blocks: u16, policy: u64)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}];"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {7}, {8};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) blocks, in(reg64) policy, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2"
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {8};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint"
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, blocks: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {8};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) blocks, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -778,45 +104,23 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;`")]
     ///
     /// # Safety
     /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
     /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 2], mbarrier: *mut u64)
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: i32, mbarrier: *mut u64, blocks: u16, policy: u64)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}}}], [{4}];"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(mbarrier), options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}}}], [{3}], {4}, {5};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(mbarrier), in(reg16) blocks, in(reg64) policy, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 2], mbarrier: *mut u64, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}}}], [{4}], {5};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -844,365 +148,93 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;`")]
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks;`")]
     ///
     /// # Safety
     /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
     /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 2], mbarrier: *mut u64, blocks: u16, policy: u64)
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, blocks: u16)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}}}], [{4}], {5}, {6};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(mbarrier), in(reg16) blocks, in(reg64) policy, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {6};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) blocks, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks;`")]
     ///
     /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64)
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, blocks: u16)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}];"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {7};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) blocks, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM100_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2"
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks;`")]
     ///
     /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, policy: u64)
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, blocks: u16)
     where for<'a> Has<{ $needs }>: $needs {
         unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {8};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) blocks, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint"
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
+    /// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 2], mbarrier: *mut u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}}}], [{4}];"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(mbarrier), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 2], mbarrier: *mut u64, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}}}], [{4}], {5};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src];`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
-    /// aligned to 128 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 3], src: *const c_void)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}}}], [{4}];"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(src), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group "cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group"
-    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group "cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group"
-    /// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.im2col_no_offs.bulk_group"
-    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src], policy;`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
-    /// aligned to 128 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 3], src: *const c_void, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}}}], [{4}], {5};"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(src), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint "cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint"
-    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_l2_cache_hint "cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.L2::cache_hint"
-    /// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint"
-    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks;`")]
     ///
     /// # Safety
     /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
     /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: u16)
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: i32, mbarrier: *mut u64, blocks: u16)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}}};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}}}], [{3}], {4};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(mbarrier), in(reg16) blocks, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: u16, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}}}, {7};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets, in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: u16, blocks: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}}}, {7};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets, in(reg16) blocks, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: u16, blocks: u16, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}}}, {7}, {8};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets, in(reg16) blocks, in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: [u16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}, {7}}};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: [u16; 2], policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}, {7}}}, {8};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: [u16; 2], blocks: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}, {7}}}, {8};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) blocks, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1234,399 +266,23 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;`")]
     ///
     /// # Safety
     /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
     /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64)
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: u16, blocks: u16, policy: u64)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}];"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}}}, {7}, {8};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets, in(reg16) blocks, in(reg64) policy, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {6};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, blocks: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {6};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) blocks, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, blocks: u16, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {6}, {7};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) blocks, in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}}};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: u16, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}}}, {7};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets, in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: [u16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}, {7}}};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM100_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: [u16; 2], policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}, {7}}}, {8};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}];"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {6};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src];`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
-    /// aligned to 128 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 4], src: *const c_void)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}}}], [{5}];"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(src), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group "cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group"
-    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group "cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group"
-    /// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.im2col_no_offs.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.im2col_no_offs.bulk_group"
-    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src], policy;`")]
-    ///
-    /// # Safety
-    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
-    /// aligned to 128 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 4], src: *const c_void, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}}}], [{5}], {6};"),
-            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(src), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint "cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint"
-    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_l2_cache_hint "cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.L2::cache_hint"
-    /// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint"
-    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group.L2::cache_hint"
-    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, offsets: [u16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {{{7}, {8}}};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2"
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, offsets: [u16; 2], policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {{{7}, {8}}}, {9};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint"
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, offsets: [u16; 2], blocks: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {{{7}, {8}}}, {9};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) blocks, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1645,376 +301,18 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
     /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
     SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
     SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
     SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
     /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
     SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
     SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
     SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}];"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {7};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, blocks: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {7};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) blocks, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], blocks, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, blocks: u16, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {7}, {8};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) blocks, in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, offsets: [u16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {{{7}, {8}}};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2"
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM100_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, offsets: [u16; 2], policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {{{7}, {8}}}, {9};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint"
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}];"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
-    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {7};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 3])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}, {10}}};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 3], policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}, {10}}}, {11};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 3], blocks: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}, {10}}}, {11};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], in(reg16) blocks, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 3], blocks: u16, policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}, {10}}}, {11}, {12};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], in(reg16) blocks, in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
-    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}}};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 2], policy: u64)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}}}, {10};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;`")]
-    ///
-    /// # Safety
-    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
-    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
-    #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 2], blocks: u16)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}}}, {10};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) blocks, options(nostack)) };
-    }
-)*)*}}
-wrap! {
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -2046,23 +344,379 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks, policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 3], blocks: u16, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}, {10}}}, {11}, {12};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], in(reg16) blocks, in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: [u16; 2], blocks: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}, {7}}}, {8};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) blocks, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: u16, blocks: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}}}, {7};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets, in(reg16) blocks, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, offsets: [u16; 2], blocks: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {{{7}, {8}}}, {9};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) blocks, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 2], blocks: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}}}, {10};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) blocks, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, blocks;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 3], blocks: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}, {10}}}, {11};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], in(reg16) blocks, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst` in each block of `blocks`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: [u16; 2], policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}, {7}}}, {8};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: u16, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}}}, {7};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets, in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, offsets: [u16; 2], policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {{{7}, {8}}}, {9};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint"
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 2], policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}}}, {10};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 3], policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}, {10}}}, {11};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
     ///
     /// # Safety
     /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
     /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 3])
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: [u16; 2], policy: u64)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}, {10}}};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}, {7}}}, {8};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
-    SM90_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2"
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: u16, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}}}, {7};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets, in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, offsets: [u16; 2], policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {{{7}, {8}}}, {9};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint"
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 2], policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}}}, {10};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -2085,6 +739,210 @@ wrap! {
     SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
     SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
     SM90_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: [u16; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}, {7}}};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}}};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, offsets: [u16; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {{{7}, {8}}};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2"
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}}};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 3])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}, {10}}};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: [u16; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}, {7}}};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM100_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, offsets: u16)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}}};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg16) offsets, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, offsets: [u16; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {{{7}, {8}}};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2"
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2"
+    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM100_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -2116,27 +974,1169 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets, policy;`")]
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], offsets;`")]
     ///
     /// # Safety
     /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
     /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
     #[inline(always)]
-    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 2], policy: u64)
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, offsets: [u16; 3])
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}}}, {10};"),
-            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}, {10}}};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], options(nostack)) };
     }
 )*)*}}
 wrap! {
-    /// Starts to copy 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_128_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w::128.mbarrier::complete_tx::bytes.L2::cache_hint"
-    /// Starts to copy the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
-    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
-    SM100_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_w_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.im2col::w.mbarrier::complete_tx::bytes.L2::cache_hint"
+    /// Starts to copy the pixels from `coordinates`, moved by `offsets`, of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 2], mbarrier: *mut u64, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}}}], [{4}], {5};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {6};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {7};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {8};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint"
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: i32, mbarrier: *mut u64, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}}}], [{3}], {4};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX80 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 2], mbarrier: *mut u64, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}}}], [{4}], {5};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {6};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {7};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {8};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM100_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint"
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier], policy;`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: i32, mbarrier: *mut u64, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}}}], [{3}], {4};"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(mbarrier), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint"
+    SM90_PTX86 cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 2], mbarrier: *mut u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}}}], [{4}];"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}];"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}];"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}];"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2"
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cluster memory and aligned to 128 bytes. `tensor_map` must be valid
+    /// for reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: i32, mbarrier: *mut u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}}}], [{3}];"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX80 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 2], mbarrier: *mut u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}}}], [{4}];"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 3], mbarrier: *mut u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}];"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 4], mbarrier: *mut u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}];"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: [i32; 5], mbarrier: *mut u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}];"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the four rows that `coordinates` lists after their column of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM100_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2"
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [dst], [tensor_map, coordinates], [mbarrier];`")]
+    ///
+    /// # Safety
+    /// `dst` must be valid for writes in shared::cta memory and aligned to 128 bytes. `tensor_map` must be valid for
+    /// reads and aligned to 64 bytes. `mbarrier` must be valid for writes in shared memory and aligned to 8 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(dst: *mut c_void, tensor_map: *const c_void, coordinates: i32, mbarrier: *mut u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], [{1}, {{{2}}}], [{3}];"),
+            in(reg32) in_shared(dst), in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(mbarrier), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to copy the tile at `coordinates` of `tensor_map` to `dst`, and counts the bytes on `mbarrier`.
+    SM90_PTX86 cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_1 "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::1"
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_cta_group_2 "cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.cta_group::2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], offsets, policy;`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 3], offsets: [u16; 2], policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}}}], {{{4}, {5}}}, {6};"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(readonly, nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128_l2_cache_hint "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128.L2::cache_hint"
+    /// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_l2_cache_hint "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w.L2::cache_hint"
+}
+
+/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2. `policy` steers L2
+/// eviction.
+///
+/// `cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;`
+///
+/// # Safety
+/// `tensor_map` must be valid for reads and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_l2_cache_hint(tensor_map: *const c_void, coordinates: [i32; 3], offsets: u16, policy: u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint [{0}, {{{1}, {2}, {3}}}], {{{4}}}, {5};",
+        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg16) offsets, in(reg64) policy, options(readonly, nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], offsets, policy;`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 4], offsets: [u16; 2], policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}}}], {{{5}, {6}}}, {7};"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(readonly, nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128_l2_cache_hint "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128.L2::cache_hint"
+    /// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
+    SM90_PTX80 cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_l2_cache_hint "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint"
+    /// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_l2_cache_hint "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], offsets, policy;`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 5], offsets: [u16; 2], policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}, {5}}}], {{{6}, {7}}}, {8};"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg16) offsets[0], in(reg16) offsets[1], in(reg64) policy, options(readonly, nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128_l2_cache_hint "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128.L2::cache_hint"
+    /// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_l2_cache_hint "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w.L2::cache_hint"
+}
+
+/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2. `policy` steers L2
+/// eviction.
+///
+/// `cp.async.bulk.prefetch.tensor.5d.L2.global.im2col.L2::cache_hint [tensor_map, coordinates], offsets, policy;`
+///
+/// # Safety
+/// `tensor_map` must be valid for reads and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_l2_cache_hint(tensor_map: *const c_void, coordinates: [i32; 5], offsets: [u16; 3], policy: u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col.L2::cache_hint [{0}, {{{1}, {2}, {3}, {4}, {5}}}], {{{6}, {7}, {8}}}, {9};",
+        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], in(reg64) policy, options(readonly, nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], offsets;`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 3], offsets: [u16; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}}}], {{{4}, {5}}};"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg16) offsets[0], in(reg16) offsets[1], options(readonly, nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w_128 "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w::128"
+    /// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_w "cp.async.bulk.prefetch.tensor.3d.L2.global.im2col::w"
+}
+
+/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2.
+///
+/// `cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [tensor_map, coordinates], offsets;`
+///
+/// # Safety
+/// `tensor_map` must be valid for reads and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_tensor_3d_l2_global_im2col(tensor_map: *const c_void, coordinates: [i32; 3], offsets: u16)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.tensor.3d.L2.global.im2col [{0}, {{{1}, {2}, {3}}}], {{{4}}};",
+        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg16) offsets, options(readonly, nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], offsets;`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 4], offsets: [u16; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}}}], {{{5}, {6}}};"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg16) offsets[0], in(reg16) offsets[1], options(readonly, nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w_128 "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w::128"
+    /// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2.
+    SM90_PTX80 cp_async_bulk_prefetch_tensor_4d_l2_global_im2col "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col"
+    /// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_w "cp.async.bulk.prefetch.tensor.4d.L2.global.im2col::w"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], offsets;`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 5], offsets: [u16; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}, {5}}}], {{{6}, {7}}};"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg16) offsets[0], in(reg16) offsets[1], options(readonly, nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to fetch 128 pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w_128 "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w::128"
+    /// Starts to fetch the row of pixels from `coordinates`, with the halo and offset in `offsets`, of `tensor_map` into L2.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_w "cp.async.bulk.prefetch.tensor.5d.L2.global.im2col::w"
+}
+
+/// Starts to fetch the pixels from `coordinates`, moved by `offsets`, of `tensor_map` into L2.
+///
+/// `cp.async.bulk.prefetch.tensor.5d.L2.global.im2col [tensor_map, coordinates], offsets;`
+///
+/// # Safety
+/// `tensor_map` must be valid for reads and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_tensor_5d_l2_global_im2col(tensor_map: *const c_void, coordinates: [i32; 5], offsets: [u16; 3])
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.tensor.5d.L2.global.im2col [{0}, {{{1}, {2}, {3}, {4}, {5}}}], {{{6}, {7}, {8}}};",
+        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], options(readonly, nostack)) };
+}
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
+///
+/// `cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;`
+///
+/// # Safety
+/// `tensor_map` must be valid for reads and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_hint(tensor_map: *const c_void, coordinates: [i32; 2], policy: u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint [{0}, {{{1}, {2}}}], {3};",
+        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg64) policy, options(readonly, nostack)) };
+}
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
+///
+/// `cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;`
+///
+/// # Safety
+/// `tensor_map` must be valid for reads and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_hint(tensor_map: *const c_void, coordinates: [i32; 3], policy: u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint [{0}, {{{1}, {2}, {3}}}], {4};",
+        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg64) policy, options(readonly, nostack)) };
+}
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
+///
+/// `cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;`
+///
+/// # Safety
+/// `tensor_map` must be valid for reads and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_hint(tensor_map: *const c_void, coordinates: [i32; 4], policy: u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint [{0}, {{{1}, {2}, {3}, {4}}}], {5};",
+        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg64) policy, options(readonly, nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], policy;`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 5], policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}, {5}}}], {6};"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg64) policy, options(readonly, nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to fetch the four rows that `coordinates` lists after their column of `tensor_map` into L2. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4_l2_cache_hint "cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4.L2::cache_hint"
+    /// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
+    SM90_PTX80 cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_cache_hint "cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::cache_hint"
+}
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2. `policy` steers L2 eviction.
+///
+/// `cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint [tensor_map, coordinates], policy;`
+///
+/// # Safety
+/// `tensor_map` must be valid for reads and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_hint(tensor_map: *const c_void, coordinates: i32, policy: u64)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint [{0}, {{{1}}}], {2};",
+        in(reg64) tensor_map, in(reg32) coordinates, in(reg64) policy, options(readonly, nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src], policy;`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
+    /// aligned to 128 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 2], src: *const c_void, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], [{3}], {4};"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(src), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_and_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_or_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint"
+    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint "cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src], policy;`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
+    /// aligned to 128 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 3], src: *const c_void, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}}}], [{4}], {5};"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(src), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint"
+    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint"
+    /// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint "cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint"
+    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_l2_cache_hint "cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src], policy;`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
+    /// aligned to 128 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 4], src: *const c_void, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}}}], [{5}], {6};"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(src), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint"
+    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint"
+    /// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint "cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint"
+    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_l2_cache_hint "cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src], policy;`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
+    /// aligned to 128 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 5], src: *const c_void, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}, {5}}}], [{6}], {7};"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(src), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.im2col_no_offs.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_im2col_no_offs_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.im2col_no_offs.bulk_group.L2::cache_hint"
+    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint"
+    /// Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`. `policy` steers L2 eviction.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group_l2_cache_hint "cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group.L2::cache_hint"
+    /// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group_l2_cache_hint "cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint"
+    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group_l2_cache_hint "cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src], policy;`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
+    /// aligned to 128 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: i32, src: *const c_void, policy: u64)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], [{2}], {3};"),
+            in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(src), in(reg64) policy, options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_and_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_dec_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_inc_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_or_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group.L2::cache_hint"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_xor_tile_bulk_group_l2_cache_hint "cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group.L2::cache_hint"
+    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`. `policy` steers L2 eviction.
+    SM90_PTX80 cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint "cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.L2::cache_hint"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src];`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
+    /// aligned to 128 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 2], src: *const c_void)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}}}], [{3}];"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) in_shared(src), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_and_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.and.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_dec_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.dec.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_inc_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.inc.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_or_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.or.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_2d_global_shared_cta_xor_tile_bulk_group "cp.reduce.async.bulk.tensor.2d.global.shared::cta.xor.tile.bulk_group"
+    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group "cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src];`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
+    /// aligned to 128 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 3], src: *const c_void)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}}}], [{4}];"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) in_shared(src), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.im2col_no_offs.bulk_group"
+    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_and_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.and.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_dec_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.dec.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_inc_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.inc.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_or_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.or.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_3d_global_shared_cta_xor_tile_bulk_group "cp.reduce.async.bulk.tensor.3d.global.shared::cta.xor.tile.bulk_group"
+    /// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group "cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group"
+    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group "cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src];`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
+    /// aligned to 128 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 4], src: *const c_void)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}}}], [{5}];"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) in_shared(src), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.im2col_no_offs.bulk_group"
+    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_and_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.and.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_dec_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.dec.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_inc_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.inc.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_or_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.or.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_4d_global_shared_cta_xor_tile_bulk_group "cp.reduce.async.bulk.tensor.4d.global.shared::cta.xor.tile.bulk_group"
+    /// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group "cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group"
+    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group "cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src];`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
+    /// aligned to 128 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 5], src: *const c_void)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}, {5}}}], [{6}];"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) in_shared(src), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `src`, element by element, into the pixels from `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.im2col_no_offs.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_im2col_no_offs_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.im2col_no_offs.bulk_group"
+    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_and_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.and.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_dec_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.dec.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_inc_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.inc.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_or_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.or.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_5d_global_shared_cta_xor_tile_bulk_group "cp.reduce.async.bulk.tensor.5d.global.shared::cta.xor.tile.bulk_group"
+    /// Starts to copy `src` to the four rows that `coordinates` lists after their column of `tensor_map`.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group "cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group"
+    /// Starts to copy `src` to the pixels from `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group "cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group"
+    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group "cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates], [src];`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes. `src` must be valid for reads in shared memory and
+    /// aligned to 128 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: i32, src: *const c_void)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}}}], [{2}];"),
+            in(reg64) tensor_map, in(reg32) coordinates, in(reg32) in_shared(src), options(nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to combine `src`, element by element, into the tile at `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_and_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.and.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_dec_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.dec.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_inc_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.inc.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_or_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.or.tile.bulk_group"
+    SM90_PTX80 cp_reduce_async_bulk_tensor_1d_global_shared_cta_xor_tile_bulk_group "cp.reduce.async.bulk.tensor.1d.global.shared::cta.xor.tile.bulk_group"
+    /// Starts to copy `src` to the tile at `coordinates` of `tensor_map`.
+    SM90_PTX80 cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group "cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group"
+}
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
+///
+/// `cp.async.bulk.prefetch.tensor.2d.L2.global.tile [tensor_map, coordinates];`
+///
+/// # Safety
+/// `tensor_map` must be valid for reads and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_tensor_2d_l2_global_tile(tensor_map: *const c_void, coordinates: [i32; 2])
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.tensor.2d.L2.global.tile [{0}, {{{1}, {2}}}];",
+        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], options(readonly, nostack)) };
+}
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
+///
+/// `cp.async.bulk.prefetch.tensor.3d.L2.global.tile [tensor_map, coordinates];`
+///
+/// # Safety
+/// `tensor_map` must be valid for reads and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_tensor_3d_l2_global_tile(tensor_map: *const c_void, coordinates: [i32; 3])
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.tensor.3d.L2.global.tile [{0}, {{{1}, {2}, {3}}}];",
+        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], options(readonly, nostack)) };
+}
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
+///
+/// `cp.async.bulk.prefetch.tensor.4d.L2.global.tile [tensor_map, coordinates];`
+///
+/// # Safety
+/// `tensor_map` must be valid for reads and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_tensor_4d_l2_global_tile(tensor_map: *const c_void, coordinates: [i32; 4])
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.tensor.4d.L2.global.tile [{0}, {{{1}, {2}, {3}, {4}}}];",
+        in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], options(readonly, nostack)) };
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [tensor_map, coordinates];`")]
+    ///
+    /// # Safety
+    /// `tensor_map` must be valid for reads and aligned to 64 bytes.
+    #[inline(always)]
+    pub unsafe fn $name(tensor_map: *const c_void, coordinates: [i32; 5])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}, {{{1}, {2}, {3}, {4}, {5}}}];"),
+            in(reg64) tensor_map, in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3], in(reg32) coordinates[4], options(readonly, nostack)) };
+    }
+)*)*}}
+wrap! {
+    /// Starts to fetch the four rows that `coordinates` lists after their column of `tensor_map` into L2.
+    SM100F_SM101F_SM110F_PTX86 cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4 "cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4"
+    /// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
+    SM90_PTX80 cp_async_bulk_prefetch_tensor_5d_l2_global_tile "cp.async.bulk.prefetch.tensor.5d.L2.global.tile"
+}
+
+/// Starts to fetch the tile at `coordinates` of `tensor_map` into L2.
+///
+/// `cp.async.bulk.prefetch.tensor.1d.L2.global.tile [tensor_map, coordinates];`
+///
+/// # Safety
+/// `tensor_map` must be valid for reads and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_prefetch_tensor_1d_l2_global_tile(tensor_map: *const c_void, coordinates: i32)
+where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
+    unsafe { ptx!("cp.async.bulk.prefetch.tensor.1d.L2.global.tile [{0}, {{{1}}}];",
+        in(reg64) tensor_map, in(reg32) coordinates, options(readonly, nostack)) };
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -2186,6 +2186,19 @@ wrap! {
     SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 tensormap_replace_tile_global_dim_global_b1024_b32 "tensormap.replace.tile.global_dim.global.b1024.b32"
 }
 
+/// Sets the global stride in `dimension` of `tensor_map` to `value`.
+///
+/// `tensormap.replace.tile.global_stride.global.b1024.b64 [tensor_map], dimension, value;`
+///
+/// # Safety
+/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn tensormap_replace_tile_global_stride_global_b1024_b64<const DIMENSION: u32>(tensor_map: *mut c_void, value: u64)
+where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<DIMENSION>: U32_0_TO_4 {
+    unsafe { ptx!("tensormap.replace.tile.global_stride.global.b1024.b64 [{0}], {1}, {2};",
+        in(reg64) in_global(tensor_map), const DIMENSION, in(reg64) value, options(nostack)) };
+}
+
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
@@ -2209,123 +2222,6 @@ wrap! {
     SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 tensormap_replace_tile_global_dim_shared_cta_b1024_b32 "tensormap.replace.tile.global_dim.shared::cta.b1024.b32"
 }
 
-/// Sets the elemtype of `tensor_map` to `value`.
-///
-/// `tensormap.replace.tile.elemtype.global.b1024.b32 [tensor_map], value;`
-///
-/// # Safety
-/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn tensormap_replace_tile_elemtype_global_b1024_b32<const VALUE: u32>(tensor_map: *mut c_void)
-where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<VALUE>: U32_0_TO_12 {
-    unsafe { ptx!("tensormap.replace.tile.elemtype.global.b1024.b32 [{0}], {1};",
-        in(reg64) in_global(tensor_map), const VALUE, options(nostack)) };
-}
-
-/// Sets the elemtype of `tensor_map` to `value`.
-///
-/// `tensormap.replace.tile.elemtype.global.b1024.b32 [tensor_map], value;`
-///
-/// # Safety
-/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn tensormap_replace_tile_elemtype_global_b1024_b32_packed<const VALUE: u32>(tensor_map: *mut c_void)
-where for<'a> Has<{ SM100F_SM101F_SM110F_SM120F_PTX87 }>: SM100F_SM101F_SM110F_SM120F_PTX87, U32<VALUE>: U32_13_TO_15 {
-    unsafe { ptx!("tensormap.replace.tile.elemtype.global.b1024.b32 [{0}], {1};",
-        in(reg64) in_global(tensor_map), const VALUE, options(nostack)) };
-}
-
-/// Sets the elemtype of `tensor_map` to `value`.
-///
-/// `tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [tensor_map], value;`
-///
-/// # Safety
-/// `tensor_map` must be valid for writes in shared::cta memory and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn tensormap_replace_tile_elemtype_shared_cta_b1024_b32<const VALUE: u32>(tensor_map: *mut c_void)
-where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<VALUE>: U32_0_TO_12 {
-    unsafe { ptx!("tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [{0}], {1};",
-        in(reg32) in_shared(tensor_map), const VALUE, options(nostack)) };
-}
-
-/// Sets the elemtype of `tensor_map` to `value`.
-///
-/// `tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [tensor_map], value;`
-///
-/// # Safety
-/// `tensor_map` must be valid for writes in shared::cta memory and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn tensormap_replace_tile_elemtype_shared_cta_b1024_b32_packed<const VALUE: u32>(tensor_map: *mut c_void)
-where for<'a> Has<{ SM100F_SM101F_SM110F_SM120F_PTX87 }>: SM100F_SM101F_SM110F_SM120F_PTX87, U32<VALUE>: U32_13_TO_15 {
-    unsafe { ptx!("tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [{0}], {1};",
-        in(reg32) in_shared(tensor_map), const VALUE, options(nostack)) };
-}
-
-/// Sets the fill mode of `tensor_map` to `value`.
-///
-/// `tensormap.replace.tile.fill_mode.global.b1024.b32 [tensor_map], value;`
-///
-/// # Safety
-/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn tensormap_replace_tile_fill_mode_global_b1024_b32<const VALUE: u32>(tensor_map: *mut c_void)
-where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<VALUE>: U32_0_TO_1 {
-    unsafe { ptx!("tensormap.replace.tile.fill_mode.global.b1024.b32 [{0}], {1};",
-        in(reg64) in_global(tensor_map), const VALUE, options(nostack)) };
-}
-
-/// Sets the fill mode of `tensor_map` to `value`.
-///
-/// `tensormap.replace.tile.fill_mode.shared::cta.b1024.b32 [tensor_map], value;`
-///
-/// # Safety
-/// `tensor_map` must be valid for writes in shared::cta memory and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn tensormap_replace_tile_fill_mode_shared_cta_b1024_b32<const VALUE: u32>(tensor_map: *mut c_void)
-where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<VALUE>: U32_0_TO_1 {
-    unsafe { ptx!("tensormap.replace.tile.fill_mode.shared::cta.b1024.b32 [{0}], {1};",
-        in(reg32) in_shared(tensor_map), const VALUE, options(nostack)) };
-}
-
-/// Sets the global address of `tensor_map` to `value`.
-///
-/// `tensormap.replace.tile.global_address.global.b1024.b64 [tensor_map], value;`
-///
-/// # Safety
-/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn tensormap_replace_tile_global_address_global_b1024_b64(tensor_map: *mut c_void, value: u64)
-where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 {
-    unsafe { ptx!("tensormap.replace.tile.global_address.global.b1024.b64 [{0}], {1};",
-        in(reg64) in_global(tensor_map), in(reg64) value, options(nostack)) };
-}
-
-/// Sets the global address of `tensor_map` to `value`.
-///
-/// `tensormap.replace.tile.global_address.shared::cta.b1024.b64 [tensor_map], value;`
-///
-/// # Safety
-/// `tensor_map` must be valid for writes in shared::cta memory and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn tensormap_replace_tile_global_address_shared_cta_b1024_b64(tensor_map: *mut c_void, value: u64)
-where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 {
-    unsafe { ptx!("tensormap.replace.tile.global_address.shared::cta.b1024.b64 [{0}], {1};",
-        in(reg32) in_shared(tensor_map), in(reg64) value, options(nostack)) };
-}
-
-/// Sets the global stride in `dimension` of `tensor_map` to `value`.
-///
-/// `tensormap.replace.tile.global_stride.global.b1024.b64 [tensor_map], dimension, value;`
-///
-/// # Safety
-/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn tensormap_replace_tile_global_stride_global_b1024_b64<const DIMENSION: u32>(tensor_map: *mut c_void, value: u64)
-where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<DIMENSION>: U32_0_TO_4 {
-    unsafe { ptx!("tensormap.replace.tile.global_stride.global.b1024.b64 [{0}], {1}, {2};",
-        in(reg64) in_global(tensor_map), const DIMENSION, in(reg64) value, options(nostack)) };
-}
-
 /// Sets the global stride in `dimension` of `tensor_map` to `value`.
 ///
 /// `tensormap.replace.tile.global_stride.shared::cta.b1024.b64 [tensor_map], dimension, value;`
@@ -2337,32 +2233,6 @@ pub unsafe fn tensormap_replace_tile_global_stride_shared_cta_b1024_b64<const DI
 where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<DIMENSION>: U32_0_TO_4 {
     unsafe { ptx!("tensormap.replace.tile.global_stride.shared::cta.b1024.b64 [{0}], {1}, {2};",
         in(reg32) in_shared(tensor_map), const DIMENSION, in(reg64) value, options(nostack)) };
-}
-
-/// Sets the interleave layout of `tensor_map` to `value`.
-///
-/// `tensormap.replace.tile.interleave_layout.global.b1024.b32 [tensor_map], value;`
-///
-/// # Safety
-/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn tensormap_replace_tile_interleave_layout_global_b1024_b32<const VALUE: u32>(tensor_map: *mut c_void)
-where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<VALUE>: U32_0_TO_2 {
-    unsafe { ptx!("tensormap.replace.tile.interleave_layout.global.b1024.b32 [{0}], {1};",
-        in(reg64) in_global(tensor_map), const VALUE, options(nostack)) };
-}
-
-/// Sets the interleave layout of `tensor_map` to `value`.
-///
-/// `tensormap.replace.tile.interleave_layout.shared::cta.b1024.b32 [tensor_map], value;`
-///
-/// # Safety
-/// `tensor_map` must be valid for writes in shared::cta memory and aligned to 64 bytes.
-#[inline(always)]
-pub unsafe fn tensormap_replace_tile_interleave_layout_shared_cta_b1024_b32<const VALUE: u32>(tensor_map: *mut c_void)
-where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<VALUE>: U32_0_TO_2 {
-    unsafe { ptx!("tensormap.replace.tile.interleave_layout.shared::cta.b1024.b32 [{0}], {1};",
-        in(reg32) in_shared(tensor_map), const VALUE, options(nostack)) };
 }
 
 /// Sets the rank of `tensor_map` to `value`, which counts from 0 for one dimension.
@@ -2378,17 +2248,56 @@ where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM1
         in(reg64) in_global(tensor_map), in(reg32) value, options(nostack)) };
 }
 
-/// Sets the rank of `tensor_map` to `value`, which counts from 0 for one dimension.
+/// Sets the global address of `tensor_map` to `value`.
 ///
-/// `tensormap.replace.tile.rank.shared::cta.b1024.b32 [tensor_map], value;`
+/// `tensormap.replace.tile.global_address.global.b1024.b64 [tensor_map], value;`
 ///
 /// # Safety
-/// `tensor_map` must be valid for writes in shared::cta memory and aligned to 64 bytes.
+/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
 #[inline(always)]
-pub unsafe fn tensormap_replace_tile_rank_shared_cta_b1024_b32(tensor_map: *mut c_void, value: u32)
+pub unsafe fn tensormap_replace_tile_global_address_global_b1024_b64(tensor_map: *mut c_void, value: u64)
 where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 {
-    unsafe { ptx!("tensormap.replace.tile.rank.shared::cta.b1024.b32 [{0}], {1};",
-        in(reg32) in_shared(tensor_map), in(reg32) value, options(nostack)) };
+    unsafe { ptx!("tensormap.replace.tile.global_address.global.b1024.b64 [{0}], {1};",
+        in(reg64) in_global(tensor_map), in(reg64) value, options(nostack)) };
+}
+
+/// Sets the fill mode of `tensor_map` to `value`.
+///
+/// `tensormap.replace.tile.fill_mode.global.b1024.b32 [tensor_map], value;`
+///
+/// # Safety
+/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn tensormap_replace_tile_fill_mode_global_b1024_b32<const VALUE: u32>(tensor_map: *mut c_void)
+where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<VALUE>: U32_0_TO_1 {
+    unsafe { ptx!("tensormap.replace.tile.fill_mode.global.b1024.b32 [{0}], {1};",
+        in(reg64) in_global(tensor_map), const VALUE, options(nostack)) };
+}
+
+/// Sets the elemtype of `tensor_map` to `value`.
+///
+/// `tensormap.replace.tile.elemtype.global.b1024.b32 [tensor_map], value;`
+///
+/// # Safety
+/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn tensormap_replace_tile_elemtype_global_b1024_b32<const VALUE: u32>(tensor_map: *mut c_void)
+where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<VALUE>: U32_0_TO_12 {
+    unsafe { ptx!("tensormap.replace.tile.elemtype.global.b1024.b32 [{0}], {1};",
+        in(reg64) in_global(tensor_map), const VALUE, options(nostack)) };
+}
+
+/// Sets the interleave layout of `tensor_map` to `value`.
+///
+/// `tensormap.replace.tile.interleave_layout.global.b1024.b32 [tensor_map], value;`
+///
+/// # Safety
+/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn tensormap_replace_tile_interleave_layout_global_b1024_b32<const VALUE: u32>(tensor_map: *mut c_void)
+where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<VALUE>: U32_0_TO_2 {
+    unsafe { ptx!("tensormap.replace.tile.interleave_layout.global.b1024.b32 [{0}], {1};",
+        in(reg64) in_global(tensor_map), const VALUE, options(nostack)) };
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -2411,6 +2320,97 @@ wrap! {
     SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 tensormap_replace_tile_swizzle_mode_global_b1024_b32 "tensormap.replace.tile.swizzle_mode.global.b1024.b32"
 }
 
+/// Sets the elemtype of `tensor_map` to `value`.
+///
+/// `tensormap.replace.tile.elemtype.global.b1024.b32 [tensor_map], value;`
+///
+/// # Safety
+/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn tensormap_replace_tile_elemtype_global_b1024_b32_packed<const VALUE: u32>(tensor_map: *mut c_void)
+where for<'a> Has<{ SM100F_SM101F_SM110F_SM120F_PTX87 }>: SM100F_SM101F_SM110F_SM120F_PTX87, U32<VALUE>: U32_13_TO_15 {
+    unsafe { ptx!("tensormap.replace.tile.elemtype.global.b1024.b32 [{0}], {1};",
+        in(reg64) in_global(tensor_map), const VALUE, options(nostack)) };
+}
+
+/// Sets the swizzle mode of `tensor_map` to `value`.
+///
+/// `tensormap.replace.tile.swizzle_mode.global.b1024.b32 [tensor_map], value;`
+///
+/// # Safety
+/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn tensormap_replace_tile_swizzle_mode_global_b1024_b32_96b<const VALUE: u32>(tensor_map: *mut c_void)
+where for<'a> Has<{ SM103A_PTX88 }>: SM103A_PTX88, U32<VALUE>: U32_4_TO_4 {
+    unsafe { ptx!("tensormap.replace.tile.swizzle_mode.global.b1024.b32 [{0}], {1};",
+        in(reg64) in_global(tensor_map), const VALUE, options(nostack)) };
+}
+
+/// Sets the rank of `tensor_map` to `value`, which counts from 0 for one dimension.
+///
+/// `tensormap.replace.tile.rank.shared::cta.b1024.b32 [tensor_map], value;`
+///
+/// # Safety
+/// `tensor_map` must be valid for writes in shared::cta memory and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn tensormap_replace_tile_rank_shared_cta_b1024_b32(tensor_map: *mut c_void, value: u32)
+where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 {
+    unsafe { ptx!("tensormap.replace.tile.rank.shared::cta.b1024.b32 [{0}], {1};",
+        in(reg32) in_shared(tensor_map), in(reg32) value, options(nostack)) };
+}
+
+/// Sets the global address of `tensor_map` to `value`.
+///
+/// `tensormap.replace.tile.global_address.shared::cta.b1024.b64 [tensor_map], value;`
+///
+/// # Safety
+/// `tensor_map` must be valid for writes in shared::cta memory and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn tensormap_replace_tile_global_address_shared_cta_b1024_b64(tensor_map: *mut c_void, value: u64)
+where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 {
+    unsafe { ptx!("tensormap.replace.tile.global_address.shared::cta.b1024.b64 [{0}], {1};",
+        in(reg32) in_shared(tensor_map), in(reg64) value, options(nostack)) };
+}
+
+/// Sets the fill mode of `tensor_map` to `value`.
+///
+/// `tensormap.replace.tile.fill_mode.shared::cta.b1024.b32 [tensor_map], value;`
+///
+/// # Safety
+/// `tensor_map` must be valid for writes in shared::cta memory and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn tensormap_replace_tile_fill_mode_shared_cta_b1024_b32<const VALUE: u32>(tensor_map: *mut c_void)
+where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<VALUE>: U32_0_TO_1 {
+    unsafe { ptx!("tensormap.replace.tile.fill_mode.shared::cta.b1024.b32 [{0}], {1};",
+        in(reg32) in_shared(tensor_map), const VALUE, options(nostack)) };
+}
+
+/// Sets the elemtype of `tensor_map` to `value`.
+///
+/// `tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [tensor_map], value;`
+///
+/// # Safety
+/// `tensor_map` must be valid for writes in shared::cta memory and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn tensormap_replace_tile_elemtype_shared_cta_b1024_b32<const VALUE: u32>(tensor_map: *mut c_void)
+where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<VALUE>: U32_0_TO_12 {
+    unsafe { ptx!("tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [{0}], {1};",
+        in(reg32) in_shared(tensor_map), const VALUE, options(nostack)) };
+}
+
+/// Sets the interleave layout of `tensor_map` to `value`.
+///
+/// `tensormap.replace.tile.interleave_layout.shared::cta.b1024.b32 [tensor_map], value;`
+///
+/// # Safety
+/// `tensor_map` must be valid for writes in shared::cta memory and aligned to 64 bytes.
+#[inline(always)]
+pub unsafe fn tensormap_replace_tile_interleave_layout_shared_cta_b1024_b32<const VALUE: u32>(tensor_map: *mut c_void)
+where for<'a> Has<{ SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 }>: SM90A_SM100F_SM101F_SM110F_SM120F_PTX83, U32<VALUE>: U32_0_TO_2 {
+    unsafe { ptx!("tensormap.replace.tile.interleave_layout.shared::cta.b1024.b32 [{0}], {1};",
+        in(reg32) in_shared(tensor_map), const VALUE, options(nostack)) };
+}
+
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
@@ -2431,17 +2431,17 @@ wrap! {
     SM90A_SM100F_SM101F_SM110F_SM120F_PTX83 tensormap_replace_tile_swizzle_mode_shared_cta_b1024_b32 "tensormap.replace.tile.swizzle_mode.shared::cta.b1024.b32"
 }
 
-/// Sets the swizzle mode of `tensor_map` to `value`.
+/// Sets the elemtype of `tensor_map` to `value`.
 ///
-/// `tensormap.replace.tile.swizzle_mode.global.b1024.b32 [tensor_map], value;`
+/// `tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [tensor_map], value;`
 ///
 /// # Safety
-/// `tensor_map` must be valid for writes in global memory and aligned to 64 bytes.
+/// `tensor_map` must be valid for writes in shared::cta memory and aligned to 64 bytes.
 #[inline(always)]
-pub unsafe fn tensormap_replace_tile_swizzle_mode_global_b1024_b32_96b<const VALUE: u32>(tensor_map: *mut c_void)
-where for<'a> Has<{ SM103A_PTX88 }>: SM103A_PTX88, U32<VALUE>: U32_4_TO_4 {
-    unsafe { ptx!("tensormap.replace.tile.swizzle_mode.global.b1024.b32 [{0}], {1};",
-        in(reg64) in_global(tensor_map), const VALUE, options(nostack)) };
+pub unsafe fn tensormap_replace_tile_elemtype_shared_cta_b1024_b32_packed<const VALUE: u32>(tensor_map: *mut c_void)
+where for<'a> Has<{ SM100F_SM101F_SM110F_SM120F_PTX87 }>: SM100F_SM101F_SM110F_SM120F_PTX87, U32<VALUE>: U32_13_TO_15 {
+    unsafe { ptx!("tensormap.replace.tile.elemtype.shared::cta.b1024.b32 [{0}], {1};",
+        in(reg32) in_shared(tensor_map), const VALUE, options(nostack)) };
 }
 
 /// Sets the swizzle mode of `tensor_map` to `value`.

@@ -56,6 +56,38 @@ where for<'a> Has<{ SM90_PTX80 }>: SM90_PTX80 {
     (leader, elected)
 }
 
+/// Returns a mask of the lanes that give the same `value`.
+///
+/// `match.any.sync.b32 lanes, value, members;`
+///
+/// # Safety
+/// All threads of the warp that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn match_any_sync_b32(value: u32, members: u32) -> u32
+where for<'a> Has<{ SM70_PTX60 }>: SM70_PTX60 {
+    let lanes;
+    unsafe { ptx!("match.any.sync.b32 {0}, {1}, {2};",
+        out(reg32) lanes, in(reg32) value, in(reg32) members, options(nomem, nostack)) };
+    converge();
+    lanes
+}
+
+/// Returns a mask of the lanes that give the same `value`.
+///
+/// `match.any.sync.b64 lanes, value, members;`
+///
+/// # Safety
+/// All threads of the warp that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn match_any_sync_b64(value: u64, members: u32) -> u32
+where for<'a> Has<{ SM70_PTX60 }>: SM70_PTX60 {
+    let lanes;
+    unsafe { ptx!("match.any.sync.b64 {0}, {1}, {2};",
+        out(reg32) lanes, in(reg64) value, in(reg32) members, options(nomem, nostack)) };
+    converge();
+    lanes
+}
+
 /// Returns `members` and true if all lanes give the same `value`, or else zero and false.
 ///
 /// `match.all.sync.b32 lanes|equal, value, members;`
@@ -92,90 +124,6 @@ where for<'a> Has<{ SM70_PTX60 }>: SM70_PTX60 {
     (lanes, equal)
 }
 
-/// Returns a mask of the lanes that give the same `value`.
-///
-/// `match.any.sync.b32 lanes, value, members;`
-///
-/// # Safety
-/// All threads of the warp that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn match_any_sync_b32(value: u32, members: u32) -> u32
-where for<'a> Has<{ SM70_PTX60 }>: SM70_PTX60 {
-    let lanes;
-    unsafe { ptx!("match.any.sync.b32 {0}, {1}, {2};",
-        out(reg32) lanes, in(reg32) value, in(reg32) members, options(nomem, nostack)) };
-    converge();
-    lanes
-}
-
-/// Returns a mask of the lanes that give the same `value`.
-///
-/// `match.any.sync.b64 lanes, value, members;`
-///
-/// # Safety
-/// All threads of the warp that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn match_any_sync_b64(value: u64, members: u32) -> u32
-where for<'a> Has<{ SM70_PTX60 }>: SM70_PTX60 {
-    let lanes;
-    unsafe { ptx!("match.any.sync.b64 {0}, {1}, {2};",
-        out(reg32) lanes, in(reg64) value, in(reg32) members, options(nomem, nostack)) };
-    converge();
-    lanes
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value, members;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(value: i32, members: u32) -> i32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result, in(reg32) value, in(reg32) members, options(nomem, nostack)) };
-        converge();
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns the sum of all lanes' `value`.
-    SM80_PTX70 redux_sync_add_s32 "redux.sync.add.s32"
-    /// Returns the maximum of all lanes' `value`.
-    SM80_PTX70 redux_sync_max_s32 "redux.sync.max.s32"
-    /// Returns the minimum of all lanes' `value`.
-    SM80_PTX70 redux_sync_min_s32 "redux.sync.min.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result, value, members;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(value: u32, members: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
-            out(reg32) result, in(reg32) value, in(reg32) members, options(nomem, nostack)) };
-        converge();
-        result
-    }
-)*)*}}
-wrap! {
-    /// Returns the sum of all lanes' `value`.
-    SM80_PTX70 redux_sync_add_u32 "redux.sync.add.u32"
-    /// Returns the maximum of all lanes' `value`.
-    SM80_PTX70 redux_sync_max_u32 "redux.sync.max.u32"
-    /// Returns the minimum of all lanes' `value`.
-    SM80_PTX70 redux_sync_min_u32 "redux.sync.min.u32"
-}
-
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
@@ -196,10 +144,10 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
 wrap! {
     /// Returns the bitwise and of all lanes' `value`.
     SM80_PTX70 redux_sync_and_b32 "redux.sync.and.b32"
-    /// Returns the bitwise or of all lanes' `value`.
-    SM80_PTX70 redux_sync_or_b32 "redux.sync.or.b32"
     /// Returns the bitwise exclusive or of all lanes' `value`.
     SM80_PTX70 redux_sync_xor_b32 "redux.sync.xor.b32"
+    /// Returns the bitwise or of all lanes' `value`.
+    SM80_PTX70 redux_sync_or_b32 "redux.sync.or.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -220,138 +168,74 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Returns the maximum of the magnitudes of all lanes' `value`.
-    SM100F_PTX86 redux_sync_max_abs_f32 "redux.sync.max.abs.f32"
-    /// Returns the maximum of the magnitudes of all lanes' `value`. It is NaN if any of them is.
-    SM100F_PTX86 redux_sync_max_abs_nan_f32 "redux.sync.max.abs.NaN.f32"
     /// Returns the maximum of all lanes' `value`.
     SM100F_PTX86 redux_sync_max_f32 "redux.sync.max.f32"
     /// Returns the maximum of all lanes' `value`. It is NaN if any of them is.
     SM100F_PTX86 redux_sync_max_nan_f32 "redux.sync.max.NaN.f32"
-    /// Returns the minimum of the magnitudes of all lanes' `value`.
-    SM100F_PTX86 redux_sync_min_abs_f32 "redux.sync.min.abs.f32"
-    /// Returns the minimum of the magnitudes of all lanes' `value`. It is NaN if any of them is.
-    SM100F_PTX86 redux_sync_min_abs_nan_f32 "redux.sync.min.abs.NaN.f32"
+    /// Returns the maximum of the magnitudes of all lanes' `value`.
+    SM100F_PTX86 redux_sync_max_abs_f32 "redux.sync.max.abs.f32"
+    /// Returns the maximum of the magnitudes of all lanes' `value`. It is NaN if any of them is.
+    SM100F_PTX86 redux_sync_max_abs_nan_f32 "redux.sync.max.abs.NaN.f32"
     /// Returns the minimum of all lanes' `value`.
     SM100F_PTX86 redux_sync_min_f32 "redux.sync.min.f32"
     /// Returns the minimum of all lanes' `value`. It is NaN if any of them is.
     SM100F_PTX86 redux_sync_min_nan_f32 "redux.sync.min.NaN.f32"
+    /// Returns the minimum of the magnitudes of all lanes' `value`.
+    SM100F_PTX86 redux_sync_min_abs_f32 "redux.sync.min.abs.f32"
+    /// Returns the minimum of the magnitudes of all lanes' `value`. It is NaN if any of them is.
+    SM100F_PTX86 redux_sync_min_abs_nan_f32 "redux.sync.min.abs.NaN.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " result, value, lane, bounds;`")]
+    #[doc = concat!("`", $opcode, " result, value, members;`")]
     ///
     /// # Safety
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(value: u32, lane: u32, bounds: u32) -> u32
+    pub unsafe fn $name(value: i32, members: u32) -> i32
     where for<'a> Has<{ $needs }>: $needs {
         let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
-            out(reg32) result, in(reg32) value, in(reg32) lane, in(reg32) bounds, options(nomem, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result, in(reg32) value, in(reg32) members, options(nomem, nostack)) };
         converge();
         result
     }
 )*)*}}
 wrap! {
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_bfly_b32 "shfl.bfly.b32"
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_down_b32 "shfl.down.b32"
-    /// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_idx_b32 "shfl.idx.b32"
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_up_b32 "shfl.up.b32"
+    /// Returns the maximum of all lanes' `value`.
+    SM80_PTX70 redux_sync_max_s32 "redux.sync.max.s32"
+    /// Returns the minimum of all lanes' `value`.
+    SM80_PTX70 redux_sync_min_s32 "redux.sync.min.s32"
+    /// Returns the sum of all lanes' `value`.
+    SM80_PTX70 redux_sync_add_s32 "redux.sync.add.s32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " result, value, lane, bounds;`")]
+    #[doc = concat!("`", $opcode, " result, value, members;`")]
     ///
     /// # Safety
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(value: f32, lane: u32, bounds: u32) -> f32
+    pub unsafe fn $name(value: u32, members: u32) -> u32
     where for<'a> Has<{ $needs }>: $needs {
         let result;
-        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
-            out(reg32) result, in(reg32) value, in(reg32) lane, in(reg32) bounds, options(nomem, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2};"),
+            out(reg32) result, in(reg32) value, in(reg32) members, options(nomem, nostack)) };
         converge();
         result
     }
 )*)*}}
 wrap! {
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_bfly_b32_f32 "shfl.bfly.b32"
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_down_b32_f32 "shfl.down.b32"
-    /// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_idx_b32_f32 "shfl.idx.b32"
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_up_b32_f32 "shfl.up.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result|valid, value, lane, bounds;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(value: f32, lane: u32, bounds: u32) -> (f32, bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        let wide_1_: u32;
-        unsafe { ptx!(concat!("{{ .reg .pred valid_; ", $opcode, " {0}|valid_, {2}, {3}, {4}; selp.b32 {1}, 1, 0, valid_; }}"),
-            out(reg32) result, out(reg32) wide_1_, in(reg32) value, in(reg32) lane, in(reg32) bounds, options(nomem, nostack)) };
-        converge();
-        let valid = wide_1_ != 0;
-        (result, valid)
-    }
-)*)*}}
-wrap! {
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_bfly_b32_f32_pred "shfl.bfly.b32"
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_down_b32_f32_pred "shfl.down.b32"
-    /// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_idx_b32_f32_pred "shfl.idx.b32"
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_up_b32_f32_pred "shfl.up.b32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " result|valid, value, lane, bounds;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(value: u32, lane: u32, bounds: u32) -> (u32, bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        let result;
-        let wide_1_: u32;
-        unsafe { ptx!(concat!("{{ .reg .pred valid_; ", $opcode, " {0}|valid_, {2}, {3}, {4}; selp.b32 {1}, 1, 0, valid_; }}"),
-            out(reg32) result, out(reg32) wide_1_, in(reg32) value, in(reg32) lane, in(reg32) bounds, options(nomem, nostack)) };
-        converge();
-        let valid = wide_1_ != 0;
-        (result, valid)
-    }
-)*)*}}
-wrap! {
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_bfly_b32_pred "shfl.bfly.b32"
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_down_b32_pred "shfl.down.b32"
-    /// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_idx_b32_pred "shfl.idx.b32"
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_UNTIL_SM70_PTX64 shfl_up_b32_pred "shfl.up.b32"
+    /// Returns the maximum of all lanes' `value`.
+    SM80_PTX70 redux_sync_max_u32 "redux.sync.max.u32"
+    /// Returns the minimum of all lanes' `value`.
+    SM80_PTX70 redux_sync_min_u32 "redux.sync.min.u32"
+    /// Returns the sum of all lanes' `value`.
+    SM80_PTX70 redux_sync_add_u32 "redux.sync.add.u32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -372,14 +256,14 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_PTX60 shfl_sync_bfly_b32 "shfl.sync.bfly.b32"
     /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
     SM30_PTX60 shfl_sync_down_b32 "shfl.sync.down.b32"
-    /// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_PTX60 shfl_sync_idx_b32 "shfl.sync.idx.b32"
     /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
     SM30_PTX60 shfl_sync_up_b32 "shfl.sync.up.b32"
+    /// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_PTX60 shfl_sync_idx_b32 "shfl.sync.idx.b32"
+    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_PTX60 shfl_sync_bfly_b32 "shfl.sync.bfly.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -400,44 +284,70 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_PTX60 shfl_sync_bfly_b32_f32 "shfl.sync.bfly.b32"
     /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
     SM30_PTX60 shfl_sync_down_b32_f32 "shfl.sync.down.b32"
-    /// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_PTX60 shfl_sync_idx_b32_f32 "shfl.sync.idx.b32"
     /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
     SM30_PTX60 shfl_sync_up_b32_f32 "shfl.sync.up.b32"
+    /// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_PTX60 shfl_sync_idx_b32_f32 "shfl.sync.idx.b32"
+    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_PTX60 shfl_sync_bfly_b32_f32 "shfl.sync.bfly.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " result|valid, value, lane, bounds, members;`")]
+    #[doc = concat!("`", $opcode, " result, value, lane, bounds;`")]
     ///
     /// # Safety
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(value: f32, lane: u32, bounds: u32, members: u32) -> (f32, bool)
+    pub unsafe fn $name(value: u32, lane: u32, bounds: u32) -> u32
     where for<'a> Has<{ $needs }>: $needs {
         let result;
-        let wide_1_: u32;
-        unsafe { ptx!(concat!("{{ .reg .pred valid_; ", $opcode, " {0}|valid_, {2}, {3}, {4}, {5}; selp.b32 {1}, 1, 0, valid_; }}"),
-            out(reg32) result, out(reg32) wide_1_, in(reg32) value, in(reg32) lane, in(reg32) bounds, in(reg32) members, options(nomem, nostack)) };
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
+            out(reg32) result, in(reg32) value, in(reg32) lane, in(reg32) bounds, options(nomem, nostack)) };
         converge();
-        let valid = wide_1_ != 0;
-        (result, valid)
+        result
     }
 )*)*}}
 wrap! {
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_PTX60 shfl_sync_bfly_b32_f32_pred "shfl.sync.bfly.b32"
-    /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_PTX60 shfl_sync_down_b32_f32_pred "shfl.sync.down.b32"
-    /// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_PTX60 shfl_sync_idx_b32_f32_pred "shfl.sync.idx.b32"
-    /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_PTX60 shfl_sync_up_b32_f32_pred "shfl.sync.up.b32"
+    /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_down_b32 "shfl.down.b32"
+    /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_up_b32 "shfl.up.b32"
+    /// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_idx_b32 "shfl.idx.b32"
+    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_bfly_b32 "shfl.bfly.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, value, lane, bounds;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(value: f32, lane: u32, bounds: u32) -> f32
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        unsafe { ptx!(concat!($opcode, " {0}, {1}, {2}, {3};"),
+            out(reg32) result, in(reg32) value, in(reg32) lane, in(reg32) bounds, options(nomem, nostack)) };
+        converge();
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_down_b32_f32 "shfl.down.b32"
+    /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_up_b32_f32 "shfl.up.b32"
+    /// Returns the `value` of the thread in `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_idx_b32_f32 "shfl.idx.b32"
+    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_bfly_b32_f32 "shfl.bfly.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -460,55 +370,118 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
-    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_PTX60 shfl_sync_bfly_b32_pred "shfl.sync.bfly.b32"
     /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
     SM30_PTX60 shfl_sync_down_b32_pred "shfl.sync.down.b32"
-    /// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
-    SM30_PTX60 shfl_sync_idx_b32_pred "shfl.sync.idx.b32"
     /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
     SM30_PTX60 shfl_sync_up_b32_pred "shfl.sync.up.b32"
+    /// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_PTX60 shfl_sync_idx_b32_pred "shfl.sync.idx.b32"
+    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_PTX60 shfl_sync_bfly_b32_pred "shfl.sync.bfly.b32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " result, vote;`")]
+    #[doc = concat!("`", $opcode, " result|valid, value, lane, bounds, members;`")]
     ///
     /// # Safety
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(vote: bool) -> bool
+    pub unsafe fn $name(value: f32, lane: u32, bounds: u32, members: u32) -> (f32, bool)
     where for<'a> Has<{ $needs }>: $needs {
-        let wide_0_: u32;
-        unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {1}, 0; ", $opcode, " result_, vote_; selp.b32 {0}, 1, 0, result_; }}"),
-            out(reg32) wide_0_, in(reg32) vote as u32, options(nomem, nostack)) };
+        let result;
+        let wide_1_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred valid_; ", $opcode, " {0}|valid_, {2}, {3}, {4}, {5}; selp.b32 {1}, 1, 0, valid_; }}"),
+            out(reg32) result, out(reg32) wide_1_, in(reg32) value, in(reg32) lane, in(reg32) bounds, in(reg32) members, options(nomem, nostack)) };
         converge();
-        let result = wide_0_ != 0;
-        result
+        let valid = wide_1_ != 0;
+        (result, valid)
     }
 )*)*}}
 wrap! {
-    /// Returns whether `vote` is true in all lanes.
-    ANY_UNTIL_SM70_PTX64 vote_all_pred "vote.all.pred"
-    /// Returns whether `vote` is true in any lane.
-    ANY_UNTIL_SM70_PTX64 vote_any_pred "vote.any.pred"
-    /// Returns whether `vote` is the same in all lanes.
-    ANY_UNTIL_SM70_PTX64 vote_uni_pred "vote.uni.pred"
+    /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_PTX60 shfl_sync_down_b32_f32_pred "shfl.sync.down.b32"
+    /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_PTX60 shfl_sync_up_b32_f32_pred "shfl.sync.up.b32"
+    /// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_PTX60 shfl_sync_idx_b32_f32_pred "shfl.sync.idx.b32"
+    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_PTX60 shfl_sync_bfly_b32_f32_pred "shfl.sync.bfly.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result|valid, value, lane, bounds;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(value: u32, lane: u32, bounds: u32) -> (u32, bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        let wide_1_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred valid_; ", $opcode, " {0}|valid_, {2}, {3}, {4}; selp.b32 {1}, 1, 0, valid_; }}"),
+            out(reg32) result, out(reg32) wide_1_, in(reg32) value, in(reg32) lane, in(reg32) bounds, options(nomem, nostack)) };
+        converge();
+        let valid = wide_1_ != 0;
+        (result, valid)
+    }
+)*)*}}
+wrap! {
+    /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_down_b32_pred "shfl.down.b32"
+    /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_up_b32_pred "shfl.up.b32"
+    /// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_idx_b32_pred "shfl.idx.b32"
+    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_bfly_b32_pred "shfl.bfly.b32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result|valid, value, lane, bounds;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(value: f32, lane: u32, bounds: u32) -> (f32, bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        let result;
+        let wide_1_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred valid_; ", $opcode, " {0}|valid_, {2}, {3}, {4}; selp.b32 {1}, 1, 0, valid_; }}"),
+            out(reg32) result, out(reg32) wide_1_, in(reg32) value, in(reg32) lane, in(reg32) bounds, options(nomem, nostack)) };
+        converge();
+        let valid = wide_1_ != 0;
+        (result, valid)
+    }
+)*)*}}
+wrap! {
+    /// Returns the `value` of the thread `lane` lanes above, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_down_b32_f32_pred "shfl.down.b32"
+    /// Returns the `value` of the thread `lane` lanes below, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_up_b32_f32_pred "shfl.up.b32"
+    /// Returns the `value` of the thread in `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_idx_b32_f32_pred "shfl.idx.b32"
+    /// Returns the `value` of the thread whose lane differs in the bits of `lane`, or its own if that is out of range, and whether it was in range. `bounds` packs the last lane with, from bit 8, a mask that splits the warp into segments.
+    SM30_UNTIL_SM70_PTX64 shfl_bfly_b32_f32_pred "shfl.bfly.b32"
 }
 
 /// Returns a mask of the lanes in which `vote` is true.
 ///
-/// `vote.ballot.b32 result, vote;`
+/// `vote.sync.ballot.b32 result, vote, members;`
 ///
 /// # Safety
 /// All threads of the warp that take part must call it.
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn vote_ballot_b32(vote: bool) -> u32
-where for<'a> Has<{ ANY_UNTIL_SM70_PTX64 }>: ANY_UNTIL_SM70_PTX64 {
+pub unsafe fn vote_sync_ballot_b32(vote: bool, members: u32) -> u32
+where for<'a> Has<{ SM30_PTX60 }>: SM30_PTX60 {
     let result;
-    unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {1}, 0; vote.ballot.b32 {0}, vote_; }}",
-        out(reg32) result, in(reg32) vote as u32, options(nomem, nostack)) };
+    unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {1}, 0; vote.sync.ballot.b32 {0}, vote_, {2}; }}",
+        out(reg32) result, in(reg32) vote as u32, in(reg32) members, options(nomem, nostack)) };
     converge();
     result
 }
@@ -532,26 +505,53 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     }
 )*)*}}
 wrap! {
+    /// Returns whether `vote` is the same in all lanes.
+    SM30_PTX60 vote_sync_uni_pred "vote.sync.uni.pred"
     /// Returns whether `vote` is true in all lanes.
     SM30_PTX60 vote_sync_all_pred "vote.sync.all.pred"
     /// Returns whether `vote` is true in any lane.
     SM30_PTX60 vote_sync_any_pred "vote.sync.any.pred"
-    /// Returns whether `vote` is the same in all lanes.
-    SM30_PTX60 vote_sync_uni_pred "vote.sync.uni.pred"
 }
 
 /// Returns a mask of the lanes in which `vote` is true.
 ///
-/// `vote.sync.ballot.b32 result, vote, members;`
+/// `vote.ballot.b32 result, vote;`
 ///
 /// # Safety
 /// All threads of the warp that take part must call it.
 #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn vote_sync_ballot_b32(vote: bool, members: u32) -> u32
-where for<'a> Has<{ SM30_PTX60 }>: SM30_PTX60 {
+pub unsafe fn vote_ballot_b32(vote: bool) -> u32
+where for<'a> Has<{ ANY_UNTIL_SM70_PTX64 }>: ANY_UNTIL_SM70_PTX64 {
     let result;
-    unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {1}, 0; vote.sync.ballot.b32 {0}, vote_, {2}; }}",
-        out(reg32) result, in(reg32) vote as u32, in(reg32) members, options(nomem, nostack)) };
+    unsafe { ptx!("{{ .reg .pred vote_; setp.ne.b32 vote_, {1}, 0; vote.ballot.b32 {0}, vote_; }}",
+        out(reg32) result, in(reg32) vote as u32, options(nomem, nostack)) };
     converge();
     result
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " result, vote;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(vote: bool) -> bool
+    where for<'a> Has<{ $needs }>: $needs {
+        let wide_0_: u32;
+        unsafe { ptx!(concat!("{{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, {1}, 0; ", $opcode, " result_, vote_; selp.b32 {0}, 1, 0, result_; }}"),
+            out(reg32) wide_0_, in(reg32) vote as u32, options(nomem, nostack)) };
+        converge();
+        let result = wide_0_ != 0;
+        result
+    }
+)*)*}}
+wrap! {
+    /// Returns whether `vote` is the same in all lanes.
+    ANY_UNTIL_SM70_PTX64 vote_uni_pred "vote.uni.pred"
+    /// Returns whether `vote` is true in all lanes.
+    ANY_UNTIL_SM70_PTX64 vote_all_pred "vote.all.pred"
+    /// Returns whether `vote` is true in any lane.
+    ANY_UNTIL_SM70_PTX64 vote_any_pred "vote.any.pred"
 }

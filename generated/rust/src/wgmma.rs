@@ -10,323 +10,6 @@
 
 use super::support::*;
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, ";`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name()
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Closes a group of the products started so far.
-    SM90A_PTX80 wgmma_commit_group_sync_aligned "wgmma.commit_group.sync.aligned"
-    /// Orders earlier accesses to registers before the products that follow.
-    SM90A_PTX80 wgmma_fence_sync_aligned "wgmma.fence.sync.aligned"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, "; /* d */`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(d: &mut [u32; $length])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx_with_array!($length, concat!($opcode, "; /* {{", numbers!($length), "}} */"), inout(reg32) d, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across it.
-    SM90A_PTX80 10 wgmma_fence_sync_aligned_b32x10 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 12 wgmma_fence_sync_aligned_b32x12 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 14 wgmma_fence_sync_aligned_b32x14 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 16 wgmma_fence_sync_aligned_b32x16 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 18 wgmma_fence_sync_aligned_b32x18 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 20 wgmma_fence_sync_aligned_b32x20 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 22 wgmma_fence_sync_aligned_b32x22 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 24 wgmma_fence_sync_aligned_b32x24 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 26 wgmma_fence_sync_aligned_b32x26 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 28 wgmma_fence_sync_aligned_b32x28 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 30 wgmma_fence_sync_aligned_b32x30 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 32 wgmma_fence_sync_aligned_b32x32 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 34 wgmma_fence_sync_aligned_b32x34 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 36 wgmma_fence_sync_aligned_b32x36 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 38 wgmma_fence_sync_aligned_b32x38 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 40 wgmma_fence_sync_aligned_b32x40 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 42 wgmma_fence_sync_aligned_b32x42 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 44 wgmma_fence_sync_aligned_b32x44 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 46 wgmma_fence_sync_aligned_b32x46 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 48 wgmma_fence_sync_aligned_b32x48 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 50 wgmma_fence_sync_aligned_b32x50 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 52 wgmma_fence_sync_aligned_b32x52 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 54 wgmma_fence_sync_aligned_b32x54 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 56 wgmma_fence_sync_aligned_b32x56 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 58 wgmma_fence_sync_aligned_b32x58 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 60 wgmma_fence_sync_aligned_b32x60 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 62 wgmma_fence_sync_aligned_b32x62 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 64 wgmma_fence_sync_aligned_b32x64 "wgmma.fence.sync.aligned"
-}
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///
-/// `wgmma.fence.sync.aligned; /* d */`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_fence_sync_aligned_b32x2(d: &mut [u32; 2])
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
-    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}}} */",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], options(nostack)) };
-    converge();
-}
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///
-/// `wgmma.fence.sync.aligned; /* d */`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_fence_sync_aligned_b32x4(d: &mut [u32; 4])
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
-    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}}} */",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], options(nostack)) };
-    converge();
-}
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///
-/// `wgmma.fence.sync.aligned; /* d */`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_fence_sync_aligned_b32x6(d: &mut [u32; 6])
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
-    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}, {4}, {5}}} */",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], options(nostack)) };
-    converge();
-}
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///
-/// `wgmma.fence.sync.aligned; /* d */`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_fence_sync_aligned_b32x8(d: &mut [u32; 8])
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
-    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}} */",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], options(nostack)) };
-    converge();
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, "; /* d */`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(d: &mut [f32; $length])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx_with_array!($length, concat!($opcode, "; /* {{", numbers!($length), "}} */"), inout(reg32) d, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across it.
-    SM90A_PTX80 100 wgmma_fence_sync_aligned_f32x100 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 104 wgmma_fence_sync_aligned_f32x104 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 108 wgmma_fence_sync_aligned_f32x108 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 112 wgmma_fence_sync_aligned_f32x112 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 116 wgmma_fence_sync_aligned_f32x116 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 12 wgmma_fence_sync_aligned_f32x12 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 120 wgmma_fence_sync_aligned_f32x120 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 124 wgmma_fence_sync_aligned_f32x124 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 128 wgmma_fence_sync_aligned_f32x128 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 16 wgmma_fence_sync_aligned_f32x16 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 20 wgmma_fence_sync_aligned_f32x20 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 24 wgmma_fence_sync_aligned_f32x24 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 28 wgmma_fence_sync_aligned_f32x28 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 32 wgmma_fence_sync_aligned_f32x32 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 36 wgmma_fence_sync_aligned_f32x36 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 40 wgmma_fence_sync_aligned_f32x40 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 44 wgmma_fence_sync_aligned_f32x44 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 48 wgmma_fence_sync_aligned_f32x48 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 52 wgmma_fence_sync_aligned_f32x52 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 56 wgmma_fence_sync_aligned_f32x56 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 60 wgmma_fence_sync_aligned_f32x60 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 64 wgmma_fence_sync_aligned_f32x64 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 68 wgmma_fence_sync_aligned_f32x68 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 72 wgmma_fence_sync_aligned_f32x72 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 76 wgmma_fence_sync_aligned_f32x76 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 80 wgmma_fence_sync_aligned_f32x80 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 84 wgmma_fence_sync_aligned_f32x84 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 88 wgmma_fence_sync_aligned_f32x88 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 92 wgmma_fence_sync_aligned_f32x92 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 96 wgmma_fence_sync_aligned_f32x96 "wgmma.fence.sync.aligned"
-}
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///
-/// `wgmma.fence.sync.aligned; /* d */`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_fence_sync_aligned_f32x4(d: &mut [f32; 4])
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
-    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}}} */",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], options(nostack)) };
-    converge();
-}
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///
-/// `wgmma.fence.sync.aligned; /* d */`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_fence_sync_aligned_f32x8(d: &mut [f32; 8])
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
-    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}} */",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], options(nostack)) };
-    converge();
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, "; /* d */`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(d: &mut [i32; $length])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx_with_array!($length, concat!($opcode, "; /* {{", numbers!($length), "}} */"), inout(reg32) d, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across it.
-    SM90A_PTX80 104 wgmma_fence_sync_aligned_s32x104 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 112 wgmma_fence_sync_aligned_s32x112 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 12 wgmma_fence_sync_aligned_s32x12 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 120 wgmma_fence_sync_aligned_s32x120 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 128 wgmma_fence_sync_aligned_s32x128 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 16 wgmma_fence_sync_aligned_s32x16 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 24 wgmma_fence_sync_aligned_s32x24 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 32 wgmma_fence_sync_aligned_s32x32 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 40 wgmma_fence_sync_aligned_s32x40 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 48 wgmma_fence_sync_aligned_s32x48 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 56 wgmma_fence_sync_aligned_s32x56 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 64 wgmma_fence_sync_aligned_s32x64 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 72 wgmma_fence_sync_aligned_s32x72 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 80 wgmma_fence_sync_aligned_s32x80 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 88 wgmma_fence_sync_aligned_s32x88 "wgmma.fence.sync.aligned"
-    SM90A_PTX80 96 wgmma_fence_sync_aligned_s32x96 "wgmma.fence.sync.aligned"
-}
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///
-/// `wgmma.fence.sync.aligned; /* d */`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_fence_sync_aligned_s32x4(d: &mut [i32; 4])
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
-    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}}} */",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], options(nostack)) };
-    converge();
-}
-
-/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
-/// it.
-///
-/// `wgmma.fence.sync.aligned; /* d */`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_fence_sync_aligned_s32x8(d: &mut [i32; 8])
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
-    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}} */",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], options(nostack)) };
-    converge();
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-    /// memory, and no operand may be touched until the product's group has been waited for.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [u32; $length], a_desc: u64, b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-        unsafe { ptx_with_array!($length, concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {s2}, 0; ", $opcode, " {{", numbers!($length), "}}, {s0}, {s1}, accumulate_, {s3}, {s4}, {s5}, {s6}; }}"),
-            inout(reg32) d, s0 = in(reg64) a_desc, s1 = in(reg64) b_desc, s2 = in(reg32) accumulate as u32, s3 = const SCALE_A, s4 = const SCALE_B, s5 = const TRANSPOSE_A, s6 = const TRANSPOSE_B, options(readonly, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-    SM90A_PTX80 26 wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n104k16.f16.f16.f16"
-    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n112k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n112k16.f16.f16.f16"
-    SM90A_PTX80 30 wgmma_mma_async_sync_aligned_m64n120k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n120k16.f16.f16.f16"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n128k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n128k16.f16.f16.f16"
-    SM90A_PTX80 34 wgmma_mma_async_sync_aligned_m64n136k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n136k16.f16.f16.f16"
-    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n144k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n144k16.f16.f16.f16"
-    SM90A_PTX80 38 wgmma_mma_async_sync_aligned_m64n152k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n152k16.f16.f16.f16"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n160k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n160k16.f16.f16.f16"
-    SM90A_PTX80 42 wgmma_mma_async_sync_aligned_m64n168k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n168k16.f16.f16.f16"
-    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n176k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n176k16.f16.f16.f16"
-    SM90A_PTX80 46 wgmma_mma_async_sync_aligned_m64n184k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n184k16.f16.f16.f16"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n192k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n192k16.f16.f16.f16"
-    SM90A_PTX80 50 wgmma_mma_async_sync_aligned_m64n200k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n200k16.f16.f16.f16"
-    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n208k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n208k16.f16.f16.f16"
-    SM90A_PTX80 54 wgmma_mma_async_sync_aligned_m64n216k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n216k16.f16.f16.f16"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n224k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n224k16.f16.f16.f16"
-    SM90A_PTX80 58 wgmma_mma_async_sync_aligned_m64n232k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n232k16.f16.f16.f16"
-    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n240k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n240k16.f16.f16.f16"
-    SM90A_PTX80 62 wgmma_mma_async_sync_aligned_m64n248k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n248k16.f16.f16.f16"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n256k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n256k16.f16.f16.f16"
-    SM90A_PTX80 10 wgmma_mma_async_sync_aligned_m64n40k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n40k16.f16.f16.f16"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n48k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n48k16.f16.f16.f16"
-    SM90A_PTX80 14 wgmma_mma_async_sync_aligned_m64n56k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n56k16.f16.f16.f16"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n64k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n64k16.f16.f16.f16"
-    SM90A_PTX80 18 wgmma_mma_async_sync_aligned_m64n72k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n72k16.f16.f16.f16"
-    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n80k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n80k16.f16.f16.f16"
-    SM90A_PTX80 22 wgmma_mma_async_sync_aligned_m64n88k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n88k16.f16.f16.f16"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n96k16.f16.f16.f16"
-}
-
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
@@ -373,86 +56,6 @@ wrap! {
     SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n80k16_f16_f16_f16_a_regs "wgmma.mma_async.sync.aligned.m64n80k16.f16.f16.f16"
     SM90A_PTX80 22 wgmma_mma_async_sync_aligned_m64n88k16_f16_f16_f16_a_regs "wgmma.mma_async.sync.aligned.m64n88k16.f16.f16.f16"
     SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k16_f16_f16_f16_a_regs "wgmma.mma_async.sync.aligned.m64n96k16.f16.f16.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-    /// memory, and no operand may be touched until the product's group has been waited for.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [f32; $length], a_desc: u64, b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-        unsafe { ptx_with_array!($length, concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {s2}, 0; ", $opcode, " {{", numbers!($length), "}}, {s0}, {s1}, accumulate_, {s3}, {s4}, {s5}, {s6}; }}"),
-            inout(reg32) d, s0 = in(reg64) a_desc, s1 = in(reg64) b_desc, s2 = in(reg32) accumulate as u32, s3 = const SCALE_A, s4 = const SCALE_B, s5 = const TRANSPOSE_A, s6 = const TRANSPOSE_B, options(readonly, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n104k16.f32.bf16.bf16"
-    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n104k16.f32.f16.f16"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n112k16.f32.bf16.bf16"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n112k16.f32.f16.f16"
-    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n120k16.f32.bf16.bf16"
-    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n120k16.f32.f16.f16"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n128k16.f32.bf16.bf16"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16"
-    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n136k16.f32.bf16.bf16"
-    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n136k16.f32.f16.f16"
-    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n144k16.f32.bf16.bf16"
-    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n144k16.f32.f16.f16"
-    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n152k16.f32.bf16.bf16"
-    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n152k16.f32.f16.f16"
-    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n160k16.f32.bf16.bf16"
-    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n160k16.f32.f16.f16"
-    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n168k16.f32.bf16.bf16"
-    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n168k16.f32.f16.f16"
-    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n176k16.f32.bf16.bf16"
-    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n176k16.f32.f16.f16"
-    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n184k16.f32.bf16.bf16"
-    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n184k16.f32.f16.f16"
-    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n192k16.f32.bf16.bf16"
-    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n192k16.f32.f16.f16"
-    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n200k16.f32.bf16.bf16"
-    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n200k16.f32.f16.f16"
-    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n208k16.f32.bf16.bf16"
-    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n208k16.f32.f16.f16"
-    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n216k16.f32.bf16.bf16"
-    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n216k16.f32.f16.f16"
-    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n224k16.f32.bf16.bf16"
-    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n224k16.f32.f16.f16"
-    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n232k16.f32.bf16.bf16"
-    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n232k16.f32.f16.f16"
-    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n240k16.f32.bf16.bf16"
-    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n240k16.f32.f16.f16"
-    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n248k16.f32.bf16.bf16"
-    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n248k16.f32.f16.f16"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n24k16.f32.bf16.bf16"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n24k16.f32.f16.f16"
-    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16"
-    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n32k16.f32.bf16.bf16"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n32k16.f32.f16.f16"
-    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n40k16.f32.bf16.bf16"
-    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n40k16.f32.f16.f16"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n48k16.f32.bf16.bf16"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n48k16.f32.f16.f16"
-    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n56k16.f32.bf16.bf16"
-    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n56k16.f32.f16.f16"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16"
-    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n72k16.f32.bf16.bf16"
-    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n72k16.f32.f16.f16"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n80k16.f32.bf16.bf16"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n80k16.f32.f16.f16"
-    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n88k16.f32.bf16.bf16"
-    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n88k16.f32.f16.f16"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n96k16.f32.bf16.bf16"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n96k16.f32.f16.f16"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
@@ -535,136 +138,112 @@ wrap! {
     SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k16_f32_f16_f16_a_regs "wgmma.mma_async.sync.aligned.m64n96k16.f32.f16.f16"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+///
+/// `wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+/// memory, and no operand may be touched until the product's group has been waited for.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16_a_regs<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 2], a: [u32; 4], b_desc: u64, accumulate: bool)
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {7}, 0; wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {{{0}, {1}}}, {{{2}, {3}, {4}, {5}}}, {6}, accumulate_, {8}, {9}, {10}; }}",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_B, options(readonly, nostack)) };
+    converge();
+}
+
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+///
+/// `wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16 d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+/// memory, and no operand may be touched until the product's group has been waited for.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16_a_regs<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 4], a: [u32; 4], b_desc: u64, accumulate: bool)
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16 {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {8}, accumulate_, {10}, {11}, {12}; }}",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_B, options(readonly, nostack)) };
+    converge();
+}
+
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+///
+/// `wgmma.mma_async.sync.aligned.m64n24k16.f16.f16.f16 d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+/// memory, and no operand may be touched until the product's group has been waited for.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_mma_async_sync_aligned_m64n24k16_f16_f16_f16_a_regs<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 6], a: [u32; 4], b_desc: u64, accumulate: bool)
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {11}, 0; wgmma.mma_async.sync.aligned.m64n24k16.f16.f16.f16 {{{0}, {1}, {2}, {3}, {4}, {5}}}, {{{6}, {7}, {8}, {9}}}, {10}, accumulate_, {12}, {13}, {14}; }}",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_B, options(readonly, nostack)) };
+    converge();
+}
+
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
+/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+///
+/// `wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16 d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+/// memory, and no operand may be touched until the product's group has been waited for.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16_a_regs<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 8], a: [u32; 4], b_desc: u64, accumulate: bool)
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16 {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {12}, accumulate_, {14}, {15}, {16}; }}",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_B, options(readonly, nostack)) };
+    converge();
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b;`")]
+    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;`")]
     ///
     /// # Safety
     /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
     /// memory, and no operand may be touched until the product's group has been waited for.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [u32; $length], a_desc: u64, b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
-        unsafe { ptx_with_array!($length, concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {s2}, 0; ", $opcode, " {{", numbers!($length), "}}, {s0}, {s1}, accumulate_, {s3}, {s4}; }}"),
-            inout(reg32) d, s0 = in(reg64) a_desc, s1 = in(reg64) b_desc, s2 = in(reg32) accumulate as u32, s3 = const SCALE_A, s4 = const SCALE_B, options(readonly, nostack)) };
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_B: i32>(d: &mut [f32; 4], a: [u32; 4], b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {8}, accumulate_, {10}, {11}, {12}; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_B, options(readonly, nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix.
-    SM90A_PTX80 26 wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n104k32.f16.e4m3.e4m3"
-    SM90A_PTX80 26 wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n104k32.f16.e4m3.e5m2"
-    SM90A_PTX80 26 wgmma_mma_async_sync_aligned_m64n104k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n104k32.f16.e5m2.e4m3"
-    SM90A_PTX80 26 wgmma_mma_async_sync_aligned_m64n104k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n104k32.f16.e5m2.e5m2"
-    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n112k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n112k32.f16.e4m3.e4m3"
-    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n112k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n112k32.f16.e4m3.e5m2"
-    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n112k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n112k32.f16.e5m2.e4m3"
-    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n112k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n112k32.f16.e5m2.e5m2"
-    SM90A_PTX80 30 wgmma_mma_async_sync_aligned_m64n120k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n120k32.f16.e4m3.e4m3"
-    SM90A_PTX80 30 wgmma_mma_async_sync_aligned_m64n120k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n120k32.f16.e4m3.e5m2"
-    SM90A_PTX80 30 wgmma_mma_async_sync_aligned_m64n120k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n120k32.f16.e5m2.e4m3"
-    SM90A_PTX80 30 wgmma_mma_async_sync_aligned_m64n120k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n120k32.f16.e5m2.e5m2"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n128k32.f16.e4m3.e4m3"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n128k32.f16.e4m3.e5m2"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n128k32.f16.e5m2.e4m3"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n128k32.f16.e5m2.e5m2"
-    SM90A_PTX80 34 wgmma_mma_async_sync_aligned_m64n136k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n136k32.f16.e4m3.e4m3"
-    SM90A_PTX80 34 wgmma_mma_async_sync_aligned_m64n136k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n136k32.f16.e4m3.e5m2"
-    SM90A_PTX80 34 wgmma_mma_async_sync_aligned_m64n136k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n136k32.f16.e5m2.e4m3"
-    SM90A_PTX80 34 wgmma_mma_async_sync_aligned_m64n136k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n136k32.f16.e5m2.e5m2"
-    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n144k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n144k32.f16.e4m3.e4m3"
-    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n144k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n144k32.f16.e4m3.e5m2"
-    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n144k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n144k32.f16.e5m2.e4m3"
-    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n144k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n144k32.f16.e5m2.e5m2"
-    SM90A_PTX80 38 wgmma_mma_async_sync_aligned_m64n152k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n152k32.f16.e4m3.e4m3"
-    SM90A_PTX80 38 wgmma_mma_async_sync_aligned_m64n152k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n152k32.f16.e4m3.e5m2"
-    SM90A_PTX80 38 wgmma_mma_async_sync_aligned_m64n152k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n152k32.f16.e5m2.e4m3"
-    SM90A_PTX80 38 wgmma_mma_async_sync_aligned_m64n152k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n152k32.f16.e5m2.e5m2"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n160k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n160k32.f16.e4m3.e4m3"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n160k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n160k32.f16.e4m3.e5m2"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n160k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n160k32.f16.e5m2.e4m3"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n160k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n160k32.f16.e5m2.e5m2"
-    SM90A_PTX80 42 wgmma_mma_async_sync_aligned_m64n168k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n168k32.f16.e4m3.e4m3"
-    SM90A_PTX80 42 wgmma_mma_async_sync_aligned_m64n168k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n168k32.f16.e4m3.e5m2"
-    SM90A_PTX80 42 wgmma_mma_async_sync_aligned_m64n168k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n168k32.f16.e5m2.e4m3"
-    SM90A_PTX80 42 wgmma_mma_async_sync_aligned_m64n168k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n168k32.f16.e5m2.e5m2"
-    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n176k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n176k32.f16.e4m3.e4m3"
-    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n176k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n176k32.f16.e4m3.e5m2"
-    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n176k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n176k32.f16.e5m2.e4m3"
-    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n176k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n176k32.f16.e5m2.e5m2"
-    SM90A_PTX80 46 wgmma_mma_async_sync_aligned_m64n184k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n184k32.f16.e4m3.e4m3"
-    SM90A_PTX80 46 wgmma_mma_async_sync_aligned_m64n184k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n184k32.f16.e4m3.e5m2"
-    SM90A_PTX80 46 wgmma_mma_async_sync_aligned_m64n184k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n184k32.f16.e5m2.e4m3"
-    SM90A_PTX80 46 wgmma_mma_async_sync_aligned_m64n184k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n184k32.f16.e5m2.e5m2"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n192k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n192k32.f16.e4m3.e4m3"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n192k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n192k32.f16.e4m3.e5m2"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n192k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n192k32.f16.e5m2.e4m3"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n192k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n192k32.f16.e5m2.e5m2"
-    SM90A_PTX80 50 wgmma_mma_async_sync_aligned_m64n200k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n200k32.f16.e4m3.e4m3"
-    SM90A_PTX80 50 wgmma_mma_async_sync_aligned_m64n200k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n200k32.f16.e4m3.e5m2"
-    SM90A_PTX80 50 wgmma_mma_async_sync_aligned_m64n200k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n200k32.f16.e5m2.e4m3"
-    SM90A_PTX80 50 wgmma_mma_async_sync_aligned_m64n200k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n200k32.f16.e5m2.e5m2"
-    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n208k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n208k32.f16.e4m3.e4m3"
-    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n208k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n208k32.f16.e4m3.e5m2"
-    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n208k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n208k32.f16.e5m2.e4m3"
-    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n208k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n208k32.f16.e5m2.e5m2"
-    SM90A_PTX80 54 wgmma_mma_async_sync_aligned_m64n216k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n216k32.f16.e4m3.e4m3"
-    SM90A_PTX80 54 wgmma_mma_async_sync_aligned_m64n216k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n216k32.f16.e4m3.e5m2"
-    SM90A_PTX80 54 wgmma_mma_async_sync_aligned_m64n216k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n216k32.f16.e5m2.e4m3"
-    SM90A_PTX80 54 wgmma_mma_async_sync_aligned_m64n216k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n216k32.f16.e5m2.e5m2"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n224k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n224k32.f16.e4m3.e4m3"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n224k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n224k32.f16.e4m3.e5m2"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n224k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n224k32.f16.e5m2.e4m3"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n224k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n224k32.f16.e5m2.e5m2"
-    SM90A_PTX80 58 wgmma_mma_async_sync_aligned_m64n232k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n232k32.f16.e4m3.e4m3"
-    SM90A_PTX80 58 wgmma_mma_async_sync_aligned_m64n232k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n232k32.f16.e4m3.e5m2"
-    SM90A_PTX80 58 wgmma_mma_async_sync_aligned_m64n232k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n232k32.f16.e5m2.e4m3"
-    SM90A_PTX80 58 wgmma_mma_async_sync_aligned_m64n232k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n232k32.f16.e5m2.e5m2"
-    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n240k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n240k32.f16.e4m3.e4m3"
-    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n240k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n240k32.f16.e4m3.e5m2"
-    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n240k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n240k32.f16.e5m2.e4m3"
-    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n240k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n240k32.f16.e5m2.e5m2"
-    SM90A_PTX80 62 wgmma_mma_async_sync_aligned_m64n248k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n248k32.f16.e4m3.e4m3"
-    SM90A_PTX80 62 wgmma_mma_async_sync_aligned_m64n248k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n248k32.f16.e4m3.e5m2"
-    SM90A_PTX80 62 wgmma_mma_async_sync_aligned_m64n248k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n248k32.f16.e5m2.e4m3"
-    SM90A_PTX80 62 wgmma_mma_async_sync_aligned_m64n248k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n248k32.f16.e5m2.e5m2"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n256k32.f16.e4m3.e4m3"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n256k32.f16.e4m3.e5m2"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n256k32.f16.e5m2.e4m3"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n256k32.f16.e5m2.e5m2"
-    SM90A_PTX80 10 wgmma_mma_async_sync_aligned_m64n40k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n40k32.f16.e4m3.e4m3"
-    SM90A_PTX80 10 wgmma_mma_async_sync_aligned_m64n40k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n40k32.f16.e4m3.e5m2"
-    SM90A_PTX80 10 wgmma_mma_async_sync_aligned_m64n40k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n40k32.f16.e5m2.e4m3"
-    SM90A_PTX80 10 wgmma_mma_async_sync_aligned_m64n40k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n40k32.f16.e5m2.e5m2"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n48k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n48k32.f16.e4m3.e4m3"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n48k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n48k32.f16.e4m3.e5m2"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n48k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n48k32.f16.e5m2.e4m3"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n48k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n48k32.f16.e5m2.e5m2"
-    SM90A_PTX80 14 wgmma_mma_async_sync_aligned_m64n56k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n56k32.f16.e4m3.e4m3"
-    SM90A_PTX80 14 wgmma_mma_async_sync_aligned_m64n56k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n56k32.f16.e4m3.e5m2"
-    SM90A_PTX80 14 wgmma_mma_async_sync_aligned_m64n56k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n56k32.f16.e5m2.e4m3"
-    SM90A_PTX80 14 wgmma_mma_async_sync_aligned_m64n56k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n56k32.f16.e5m2.e5m2"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n64k32.f16.e4m3.e4m3"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n64k32.f16.e4m3.e5m2"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n64k32.f16.e5m2.e4m3"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n64k32.f16.e5m2.e5m2"
-    SM90A_PTX80 18 wgmma_mma_async_sync_aligned_m64n72k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n72k32.f16.e4m3.e4m3"
-    SM90A_PTX80 18 wgmma_mma_async_sync_aligned_m64n72k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n72k32.f16.e4m3.e5m2"
-    SM90A_PTX80 18 wgmma_mma_async_sync_aligned_m64n72k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n72k32.f16.e5m2.e4m3"
-    SM90A_PTX80 18 wgmma_mma_async_sync_aligned_m64n72k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n72k32.f16.e5m2.e5m2"
-    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n80k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n80k32.f16.e4m3.e4m3"
-    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n80k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n80k32.f16.e4m3.e5m2"
-    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n80k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n80k32.f16.e5m2.e4m3"
-    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n80k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n80k32.f16.e5m2.e5m2"
-    SM90A_PTX80 22 wgmma_mma_async_sync_aligned_m64n88k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n88k32.f16.e4m3.e4m3"
-    SM90A_PTX80 22 wgmma_mma_async_sync_aligned_m64n88k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n88k32.f16.e4m3.e5m2"
-    SM90A_PTX80 22 wgmma_mma_async_sync_aligned_m64n88k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n88k32.f16.e5m2.e4m3"
-    SM90A_PTX80 22 wgmma_mma_async_sync_aligned_m64n88k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n88k32.f16.e5m2.e5m2"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n96k32.f16.e4m3.e4m3"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n96k32.f16.e4m3.e5m2"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e4m3"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e5m2"
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16_a_regs "wgmma.mma_async.sync.aligned.m64n8k16.f32.bf16.bf16"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16_a_regs "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+    /// memory, and no operand may be touched until the product's group has been waited for.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_B: i32>(d: &mut [f32; 8], a: [u32; 4], b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {12}, accumulate_, {14}, {15}, {16}; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_B, options(readonly, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16_a_regs "wgmma.mma_async.sync.aligned.m64n16k16.f32.bf16.bf16"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16_a_regs "wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
@@ -797,176 +376,6 @@ wrap! {
     SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k32_f16_e4m3_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n96k32.f16.e4m3.e5m2"
     SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e4m3"
     SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e5m2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-    /// memory, and no operand may be touched until the product's group has been waited for.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [f32; $length], a_desc: u64, b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
-        unsafe { ptx_with_array!($length, concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {s2}, 0; ", $opcode, " {{", numbers!($length), "}}, {s0}, {s1}, accumulate_, {s3}, {s4}; }}"),
-            inout(reg32) d, s0 = in(reg64) a_desc, s1 = in(reg64) b_desc, s2 = in(reg32) accumulate as u32, s3 = const SCALE_A, s4 = const SCALE_B, options(readonly, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix.
-    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n104k32.f32.e4m3.e4m3"
-    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n104k32.f32.e4m3.e5m2"
-    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n104k32.f32.e5m2.e4m3"
-    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n104k32.f32.e5m2.e5m2"
-    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n104k8.f32.tf32.tf32"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n112k32.f32.e4m3.e4m3"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n112k32.f32.e4m3.e5m2"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n112k32.f32.e5m2.e4m3"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n112k32.f32.e5m2.e5m2"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n112k8.f32.tf32.tf32"
-    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n120k32.f32.e4m3.e4m3"
-    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n120k32.f32.e4m3.e5m2"
-    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n120k32.f32.e5m2.e4m3"
-    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n120k32.f32.e5m2.e5m2"
-    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n120k8.f32.tf32.tf32"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n128k32.f32.e4m3.e4m3"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n128k32.f32.e4m3.e5m2"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n128k32.f32.e5m2.e4m3"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n128k32.f32.e5m2.e5m2"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n128k8.f32.tf32.tf32"
-    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n136k32.f32.e4m3.e4m3"
-    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n136k32.f32.e4m3.e5m2"
-    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n136k32.f32.e5m2.e4m3"
-    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n136k32.f32.e5m2.e5m2"
-    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n136k8.f32.tf32.tf32"
-    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n144k32.f32.e4m3.e4m3"
-    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n144k32.f32.e4m3.e5m2"
-    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n144k32.f32.e5m2.e4m3"
-    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n144k32.f32.e5m2.e5m2"
-    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n144k8.f32.tf32.tf32"
-    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n152k32.f32.e4m3.e4m3"
-    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n152k32.f32.e4m3.e5m2"
-    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n152k32.f32.e5m2.e4m3"
-    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n152k32.f32.e5m2.e5m2"
-    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n152k8.f32.tf32.tf32"
-    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n160k32.f32.e4m3.e4m3"
-    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n160k32.f32.e4m3.e5m2"
-    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n160k32.f32.e5m2.e4m3"
-    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n160k32.f32.e5m2.e5m2"
-    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n160k8.f32.tf32.tf32"
-    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n168k32.f32.e4m3.e4m3"
-    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n168k32.f32.e4m3.e5m2"
-    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n168k32.f32.e5m2.e4m3"
-    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n168k32.f32.e5m2.e5m2"
-    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n168k8.f32.tf32.tf32"
-    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n176k32.f32.e4m3.e4m3"
-    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n176k32.f32.e4m3.e5m2"
-    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n176k32.f32.e5m2.e4m3"
-    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n176k32.f32.e5m2.e5m2"
-    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n176k8.f32.tf32.tf32"
-    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n184k32.f32.e4m3.e4m3"
-    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n184k32.f32.e4m3.e5m2"
-    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n184k32.f32.e5m2.e4m3"
-    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n184k32.f32.e5m2.e5m2"
-    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n184k8.f32.tf32.tf32"
-    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n192k32.f32.e4m3.e4m3"
-    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n192k32.f32.e4m3.e5m2"
-    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n192k32.f32.e5m2.e4m3"
-    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n192k32.f32.e5m2.e5m2"
-    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n192k8.f32.tf32.tf32"
-    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n200k32.f32.e4m3.e4m3"
-    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n200k32.f32.e4m3.e5m2"
-    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n200k32.f32.e5m2.e4m3"
-    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n200k32.f32.e5m2.e5m2"
-    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n200k8.f32.tf32.tf32"
-    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n208k32.f32.e4m3.e4m3"
-    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n208k32.f32.e4m3.e5m2"
-    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n208k32.f32.e5m2.e4m3"
-    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n208k32.f32.e5m2.e5m2"
-    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n208k8.f32.tf32.tf32"
-    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n216k32.f32.e4m3.e4m3"
-    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n216k32.f32.e4m3.e5m2"
-    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n216k32.f32.e5m2.e4m3"
-    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n216k32.f32.e5m2.e5m2"
-    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n216k8.f32.tf32.tf32"
-    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n224k32.f32.e4m3.e4m3"
-    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n224k32.f32.e4m3.e5m2"
-    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n224k32.f32.e5m2.e4m3"
-    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n224k32.f32.e5m2.e5m2"
-    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n224k8.f32.tf32.tf32"
-    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n232k32.f32.e4m3.e4m3"
-    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n232k32.f32.e4m3.e5m2"
-    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n232k32.f32.e5m2.e4m3"
-    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n232k32.f32.e5m2.e5m2"
-    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n232k8.f32.tf32.tf32"
-    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n240k32.f32.e4m3.e4m3"
-    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n240k32.f32.e4m3.e5m2"
-    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n240k32.f32.e5m2.e4m3"
-    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n240k32.f32.e5m2.e5m2"
-    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n240k8.f32.tf32.tf32"
-    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n248k32.f32.e4m3.e4m3"
-    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n248k32.f32.e4m3.e5m2"
-    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n248k32.f32.e5m2.e4m3"
-    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n248k32.f32.e5m2.e5m2"
-    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n248k8.f32.tf32.tf32"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n24k32.f32.e4m3.e4m3"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n24k32.f32.e4m3.e5m2"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n24k32.f32.e5m2.e4m3"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n24k32.f32.e5m2.e5m2"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n24k8.f32.tf32.tf32"
-    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n256k32.f32.e4m3.e4m3"
-    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n256k32.f32.e4m3.e5m2"
-    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n256k32.f32.e5m2.e4m3"
-    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n256k32.f32.e5m2.e5m2"
-    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n256k8.f32.tf32.tf32"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n32k32.f32.e4m3.e4m3"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n32k32.f32.e4m3.e5m2"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n32k32.f32.e5m2.e4m3"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n32k32.f32.e5m2.e5m2"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n32k8.f32.tf32.tf32"
-    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n40k32.f32.e4m3.e4m3"
-    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n40k32.f32.e4m3.e5m2"
-    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n40k32.f32.e5m2.e4m3"
-    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n40k32.f32.e5m2.e5m2"
-    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n40k8.f32.tf32.tf32"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n48k32.f32.e4m3.e4m3"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n48k32.f32.e4m3.e5m2"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n48k32.f32.e5m2.e4m3"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n48k32.f32.e5m2.e5m2"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n48k8.f32.tf32.tf32"
-    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n56k32.f32.e4m3.e4m3"
-    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n56k32.f32.e4m3.e5m2"
-    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n56k32.f32.e5m2.e4m3"
-    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n56k32.f32.e5m2.e5m2"
-    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n56k8.f32.tf32.tf32"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n64k32.f32.e4m3.e4m3"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n64k32.f32.e4m3.e5m2"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n64k32.f32.e5m2.e4m3"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n64k32.f32.e5m2.e5m2"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n64k8.f32.tf32.tf32"
-    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n72k32.f32.e4m3.e4m3"
-    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n72k32.f32.e4m3.e5m2"
-    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n72k32.f32.e5m2.e4m3"
-    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n72k32.f32.e5m2.e5m2"
-    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n72k8.f32.tf32.tf32"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n80k32.f32.e4m3.e4m3"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n80k32.f32.e4m3.e5m2"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n80k32.f32.e5m2.e4m3"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n80k32.f32.e5m2.e5m2"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n80k8.f32.tf32.tf32"
-    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n88k32.f32.e4m3.e4m3"
-    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n88k32.f32.e4m3.e5m2"
-    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n88k32.f32.e5m2.e4m3"
-    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n88k32.f32.e5m2.e5m2"
-    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n88k8.f32.tf32.tf32"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n96k32.f32.e4m3.e4m3"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n96k32.f32.e4m3.e5m2"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n96k32.f32.e5m2.e4m3"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n96k32.f32.e5m2.e5m2"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n96k8.f32.tf32.tf32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
@@ -1139,168 +548,150 @@ wrap! {
     SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k8_f32_tf32_tf32_a_regs "wgmma.mma_async.sync.aligned.m64n96k8.f32.tf32.tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate;`")]
+    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b;`")]
     ///
     /// # Safety
     /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
     /// memory, and no operand may be touched until the product's group has been waited for.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(d: &mut [i32; $length], a_desc: u64, b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx_with_array!($length, concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {s2}, 0; ", $opcode, " {{", numbers!($length), "}}, {s0}, {s1}, accumulate_; }}"),
-            inout(reg32) d, s0 = in(reg64) a_desc, s1 = in(reg64) b_desc, s2 = in(reg32) accumulate as u32, options(readonly, nostack)) };
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [u32; 2], a: [u32; 4], b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {7}, 0; ", $opcode, " {{{0}, {1}}}, {{{2}, {3}, {4}, {5}}}, {6}, accumulate_, {8}, {9}; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`.
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n112k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n112k32.s32.s8.s8"
-    SM90A_PTX84 56 wgmma_mma_async_sync_aligned_m64n112k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n112k32.s32.s8.u8"
-    SM90A_PTX84 56 wgmma_mma_async_sync_aligned_m64n112k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n112k32.s32.u8.s8"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n112k32.s32.u8.u8"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 56 wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 56 wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n128k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n128k32.s32.s8.s8"
-    SM90A_PTX84 64 wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n128k32.s32.s8.u8"
-    SM90A_PTX84 64 wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n128k32.s32.u8.s8"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n128k32.s32.u8.u8"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 64 wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 64 wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n144k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n144k32.s32.s8.s8"
-    SM90A_PTX84 72 wgmma_mma_async_sync_aligned_m64n144k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n144k32.s32.s8.u8"
-    SM90A_PTX84 72 wgmma_mma_async_sync_aligned_m64n144k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n144k32.s32.u8.s8"
-    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n144k32.s32.u8.u8"
-    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 72 wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 72 wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n160k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n160k32.s32.s8.s8"
-    SM90A_PTX84 80 wgmma_mma_async_sync_aligned_m64n160k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n160k32.s32.s8.u8"
-    SM90A_PTX84 80 wgmma_mma_async_sync_aligned_m64n160k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n160k32.s32.u8.s8"
-    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n160k32.s32.u8.u8"
-    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 80 wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 80 wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n176k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n176k32.s32.s8.s8"
-    SM90A_PTX84 88 wgmma_mma_async_sync_aligned_m64n176k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n176k32.s32.s8.u8"
-    SM90A_PTX84 88 wgmma_mma_async_sync_aligned_m64n176k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n176k32.s32.u8.s8"
-    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n176k32.s32.u8.u8"
-    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 88 wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 88 wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n192k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n192k32.s32.s8.s8"
-    SM90A_PTX84 96 wgmma_mma_async_sync_aligned_m64n192k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n192k32.s32.s8.u8"
-    SM90A_PTX84 96 wgmma_mma_async_sync_aligned_m64n192k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n192k32.s32.u8.s8"
-    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n192k32.s32.u8.u8"
-    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 96 wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 96 wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n208k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n208k32.s32.s8.s8"
-    SM90A_PTX84 104 wgmma_mma_async_sync_aligned_m64n208k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n208k32.s32.s8.u8"
-    SM90A_PTX84 104 wgmma_mma_async_sync_aligned_m64n208k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n208k32.s32.u8.s8"
-    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n208k32.s32.u8.u8"
-    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 104 wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 104 wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n224k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n224k32.s32.s8.s8"
-    SM90A_PTX84 112 wgmma_mma_async_sync_aligned_m64n224k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n224k32.s32.s8.u8"
-    SM90A_PTX84 112 wgmma_mma_async_sync_aligned_m64n224k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n224k32.s32.u8.s8"
-    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n224k32.s32.u8.u8"
-    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 112 wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 112 wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n240k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n240k32.s32.s8.s8"
-    SM90A_PTX84 120 wgmma_mma_async_sync_aligned_m64n240k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n240k32.s32.s8.u8"
-    SM90A_PTX84 120 wgmma_mma_async_sync_aligned_m64n240k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n240k32.s32.u8.s8"
-    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n240k32.s32.u8.u8"
-    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 120 wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 120 wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n24k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n24k32.s32.s8.s8"
-    SM90A_PTX84 12 wgmma_mma_async_sync_aligned_m64n24k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n24k32.s32.s8.u8"
-    SM90A_PTX84 12 wgmma_mma_async_sync_aligned_m64n24k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n24k32.s32.u8.s8"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n24k32.s32.u8.u8"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 12 wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 12 wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n256k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.s8"
-    SM90A_PTX84 128 wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.u8"
-    SM90A_PTX84 128 wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n256k32.s32.u8.s8"
-    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n256k32.s32.u8.u8"
-    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 128 wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 128 wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n32k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n32k32.s32.s8.s8"
-    SM90A_PTX84 16 wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n32k32.s32.s8.u8"
-    SM90A_PTX84 16 wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n32k32.s32.u8.s8"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n32k32.s32.u8.u8"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 16 wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 16 wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n48k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n48k32.s32.s8.s8"
-    SM90A_PTX84 24 wgmma_mma_async_sync_aligned_m64n48k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n48k32.s32.s8.u8"
-    SM90A_PTX84 24 wgmma_mma_async_sync_aligned_m64n48k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n48k32.s32.u8.s8"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n48k32.s32.u8.u8"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 24 wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 24 wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n64k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n64k32.s32.s8.s8"
-    SM90A_PTX84 32 wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n64k32.s32.s8.u8"
-    SM90A_PTX84 32 wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n64k32.s32.u8.s8"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n64k32.s32.u8.u8"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 32 wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 32 wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n80k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n80k32.s32.s8.s8"
-    SM90A_PTX84 40 wgmma_mma_async_sync_aligned_m64n80k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n80k32.s32.s8.u8"
-    SM90A_PTX84 40 wgmma_mma_async_sync_aligned_m64n80k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n80k32.s32.u8.s8"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n80k32.s32.u8.u8"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 40 wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 40 wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.u8.u8"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n96k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n96k32.s32.s8.s8"
-    SM90A_PTX84 48 wgmma_mma_async_sync_aligned_m64n96k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n96k32.s32.s8.u8"
-    SM90A_PTX84 48 wgmma_mma_async_sync_aligned_m64n96k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n96k32.s32.u8.s8"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n96k32.s32.u8.u8"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 48 wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 48 wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.u8.u8"
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e5m2"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e5m2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b;`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+    /// memory, and no operand may be touched until the product's group has been waited for.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [u32; 4], a: [u32; 4], b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {8}, accumulate_, {10}, {11}; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e5m2"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e5m2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b;`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+    /// memory, and no operand may be touched until the product's group has been waited for.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [u32; 6], a: [u32; 4], b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {11}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}}}, {{{6}, {7}, {8}, {9}}}, {10}, accumulate_, {12}, {13}; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n24k32.f16.e4m3.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n24k32.f16.e4m3.e5m2"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n24k32_f16_e5m2_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n24k32.f16.e5m2.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n24k32_f16_e5m2_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n24k32.f16.e5m2.e5m2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b;`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+    /// memory, and no operand may be touched until the product's group has been waited for.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [u32; 8], a: [u32; 4], b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {12}, accumulate_, {14}, {15}; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n32k32.f16.e4m3.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n32k32.f16.e4m3.e5m2"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n32k32.f16.e5m2.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n32k32.f16.e5m2.e5m2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b;`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+    /// memory, and no operand may be touched until the product's group has been waited for.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [f32; 4], a: [u32; 4], b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {8}, accumulate_, {10}, {11}; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e5m2"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e5m2"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32_a_regs "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b;`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+    /// memory, and no operand may be touched until the product's group has been waited for.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [f32; 8], a: [u32; 4], b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {12}, accumulate_, {14}, {15}; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e5m2"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e5m2"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32_a_regs "wgmma.mma_async.sync.aligned.m64n16k8.f32.tf32.tf32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
@@ -1467,109 +858,33 @@ wrap! {
     SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_u8_u8_a_regs "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.u8.u8"
 }
 
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-///
-/// `wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16 d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-/// memory, and no operand may be touched until the product's group has been waited for.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 4], a_desc: u64, b_desc: u64, accumulate: bool)
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {6}, 0; wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16 {{{0}, {1}, {2}, {3}}}, {4}, {5}, accumulate_, {7}, {8}, {9}, {10}; }}",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_A, const TRANSPOSE_B, options(readonly, nostack)) };
-    converge();
-}
-
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-///
-/// `wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16 d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-/// memory, and no operand may be touched until the product's group has been waited for.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16_a_regs<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 4], a: [u32; 4], b_desc: u64, accumulate: bool)
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16 {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {8}, accumulate_, {10}, {11}, {12}; }}",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_B, options(readonly, nostack)) };
-    converge();
-}
-
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`")]
+    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate;`")]
     ///
     /// # Safety
     /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
     /// memory, and no operand may be touched until the product's group has been waited for.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [f32; 8], a_desc: u64, b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {10}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, {9}, accumulate_, {11}, {12}, {13}, {14}; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_A, const TRANSPOSE_B, options(readonly, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n16k16.f32.bf16.bf16"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-    /// memory, and no operand may be touched until the product's group has been waited for.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_B: i32>(d: &mut [f32; 8], a: [u32; 4], b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {12}, accumulate_, {14}, {15}, {16}; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_B, options(readonly, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16_a_regs "wgmma.mma_async.sync.aligned.m64n16k16.f32.bf16.bf16"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16_a_regs "wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-    /// memory, and no operand may be touched until the product's group has been waited for.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(d: &mut [i32; 8], a_desc: u64, b_desc: u64, accumulate: bool)
+    pub unsafe fn $name(d: &mut [i32; 4], a: [u32; 4], b_desc: u64, accumulate: bool)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {10}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, {9}, accumulate_; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, options(readonly, nostack)) };
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {8}, accumulate_; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, options(readonly, nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n16k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n16k32.s32.s8.s8"
-    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n16k32.s32.s8.u8"
-    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n16k32.s32.u8.s8"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n16k32.s32.u8.u8"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.u8.u8"
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k256_s32_b1_b1_and_popc_a_regs "wgmma.mma_async.sync.aligned.m64n8k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8"
+    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.u8"
+    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.s8"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.u8"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_s8_s8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_s8_u8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_u8_s8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_u8_u8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.u8.u8"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1601,6 +916,568 @@ wrap! {
     SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_u8_u8_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.u8.u8"
 }
 
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+    /// memory, and no operand may be touched until the product's group has been waited for.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [u32; $length], a_desc: u64, b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+        unsafe { ptx_with_array!($length, concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {s2}, 0; ", $opcode, " {{", numbers!($length), "}}, {s0}, {s1}, accumulate_, {s3}, {s4}, {s5}, {s6}; }}"),
+            inout(reg32) d, s0 = in(reg64) a_desc, s1 = in(reg64) b_desc, s2 = in(reg32) accumulate as u32, s3 = const SCALE_A, s4 = const SCALE_B, s5 = const TRANSPOSE_A, s6 = const TRANSPOSE_B, options(readonly, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+    SM90A_PTX80 26 wgmma_mma_async_sync_aligned_m64n104k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n104k16.f16.f16.f16"
+    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n112k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n112k16.f16.f16.f16"
+    SM90A_PTX80 30 wgmma_mma_async_sync_aligned_m64n120k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n120k16.f16.f16.f16"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n128k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n128k16.f16.f16.f16"
+    SM90A_PTX80 34 wgmma_mma_async_sync_aligned_m64n136k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n136k16.f16.f16.f16"
+    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n144k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n144k16.f16.f16.f16"
+    SM90A_PTX80 38 wgmma_mma_async_sync_aligned_m64n152k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n152k16.f16.f16.f16"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n160k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n160k16.f16.f16.f16"
+    SM90A_PTX80 42 wgmma_mma_async_sync_aligned_m64n168k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n168k16.f16.f16.f16"
+    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n176k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n176k16.f16.f16.f16"
+    SM90A_PTX80 46 wgmma_mma_async_sync_aligned_m64n184k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n184k16.f16.f16.f16"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n192k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n192k16.f16.f16.f16"
+    SM90A_PTX80 50 wgmma_mma_async_sync_aligned_m64n200k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n200k16.f16.f16.f16"
+    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n208k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n208k16.f16.f16.f16"
+    SM90A_PTX80 54 wgmma_mma_async_sync_aligned_m64n216k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n216k16.f16.f16.f16"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n224k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n224k16.f16.f16.f16"
+    SM90A_PTX80 58 wgmma_mma_async_sync_aligned_m64n232k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n232k16.f16.f16.f16"
+    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n240k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n240k16.f16.f16.f16"
+    SM90A_PTX80 62 wgmma_mma_async_sync_aligned_m64n248k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n248k16.f16.f16.f16"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n256k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n256k16.f16.f16.f16"
+    SM90A_PTX80 10 wgmma_mma_async_sync_aligned_m64n40k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n40k16.f16.f16.f16"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n48k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n48k16.f16.f16.f16"
+    SM90A_PTX80 14 wgmma_mma_async_sync_aligned_m64n56k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n56k16.f16.f16.f16"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n64k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n64k16.f16.f16.f16"
+    SM90A_PTX80 18 wgmma_mma_async_sync_aligned_m64n72k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n72k16.f16.f16.f16"
+    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n80k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n80k16.f16.f16.f16"
+    SM90A_PTX80 22 wgmma_mma_async_sync_aligned_m64n88k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n88k16.f16.f16.f16"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k16_f16_f16_f16 "wgmma.mma_async.sync.aligned.m64n96k16.f16.f16.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+    /// memory, and no operand may be touched until the product's group has been waited for.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [f32; $length], a_desc: u64, b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+        unsafe { ptx_with_array!($length, concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {s2}, 0; ", $opcode, " {{", numbers!($length), "}}, {s0}, {s1}, accumulate_, {s3}, {s4}, {s5}, {s6}; }}"),
+            inout(reg32) d, s0 = in(reg64) a_desc, s1 = in(reg64) b_desc, s2 = in(reg32) accumulate as u32, s3 = const SCALE_A, s4 = const SCALE_B, s5 = const TRANSPOSE_A, s6 = const TRANSPOSE_B, options(readonly, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n104k16.f32.bf16.bf16"
+    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n104k16.f32.f16.f16"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n112k16.f32.bf16.bf16"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n112k16.f32.f16.f16"
+    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n120k16.f32.bf16.bf16"
+    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n120k16.f32.f16.f16"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n128k16.f32.bf16.bf16"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16"
+    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n136k16.f32.bf16.bf16"
+    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n136k16.f32.f16.f16"
+    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n144k16.f32.bf16.bf16"
+    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n144k16.f32.f16.f16"
+    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n152k16.f32.bf16.bf16"
+    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n152k16.f32.f16.f16"
+    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n160k16.f32.bf16.bf16"
+    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n160k16.f32.f16.f16"
+    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n168k16.f32.bf16.bf16"
+    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n168k16.f32.f16.f16"
+    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n176k16.f32.bf16.bf16"
+    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n176k16.f32.f16.f16"
+    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n184k16.f32.bf16.bf16"
+    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n184k16.f32.f16.f16"
+    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n192k16.f32.bf16.bf16"
+    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n192k16.f32.f16.f16"
+    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n200k16.f32.bf16.bf16"
+    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n200k16.f32.f16.f16"
+    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n208k16.f32.bf16.bf16"
+    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n208k16.f32.f16.f16"
+    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n216k16.f32.bf16.bf16"
+    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n216k16.f32.f16.f16"
+    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n224k16.f32.bf16.bf16"
+    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n224k16.f32.f16.f16"
+    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n232k16.f32.bf16.bf16"
+    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n232k16.f32.f16.f16"
+    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n240k16.f32.bf16.bf16"
+    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n240k16.f32.f16.f16"
+    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n248k16.f32.bf16.bf16"
+    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n248k16.f32.f16.f16"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n24k16.f32.bf16.bf16"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n24k16.f32.f16.f16"
+    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n256k16.f32.bf16.bf16"
+    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n32k16.f32.bf16.bf16"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n32k16.f32.f16.f16"
+    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n40k16.f32.bf16.bf16"
+    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n40k16.f32.f16.f16"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n48k16.f32.bf16.bf16"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n48k16.f32.f16.f16"
+    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n56k16.f32.bf16.bf16"
+    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n56k16.f32.f16.f16"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n64k16.f32.bf16.bf16"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n64k16.f32.f16.f16"
+    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n72k16.f32.bf16.bf16"
+    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n72k16.f32.f16.f16"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n80k16.f32.bf16.bf16"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n80k16.f32.f16.f16"
+    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n88k16.f32.bf16.bf16"
+    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n88k16.f32.f16.f16"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n96k16.f32.bf16.bf16"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n96k16.f32.f16.f16"
+}
+
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+///
+/// `wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+/// memory, and no operand may be touched until the product's group has been waited for.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 2], a_desc: u64, b_desc: u64, accumulate: bool)
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {{{0}, {1}}}, {2}, {3}, accumulate_, {5}, {6}, {7}, {8}; }}",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_A, const TRANSPOSE_B, options(readonly, nostack)) };
+    converge();
+}
+
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+///
+/// `wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16 d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+/// memory, and no operand may be touched until the product's group has been waited for.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 4], a_desc: u64, b_desc: u64, accumulate: bool)
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {6}, 0; wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16 {{{0}, {1}, {2}, {3}}}, {4}, {5}, accumulate_, {7}, {8}, {9}, {10}; }}",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_A, const TRANSPOSE_B, options(readonly, nostack)) };
+    converge();
+}
+
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+///
+/// `wgmma.mma_async.sync.aligned.m64n24k16.f16.f16.f16 d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+/// memory, and no operand may be touched until the product's group has been waited for.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_mma_async_sync_aligned_m64n24k16_f16_f16_f16<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 6], a_desc: u64, b_desc: u64, accumulate: bool)
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {8}, 0; wgmma.mma_async.sync.aligned.m64n24k16.f16.f16.f16 {{{0}, {1}, {2}, {3}, {4}, {5}}}, {6}, {7}, accumulate_, {9}, {10}, {11}, {12}; }}",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_A, const TRANSPOSE_B, options(readonly, nostack)) };
+    converge();
+}
+
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
+/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+///
+/// `wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16 d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+/// memory, and no operand may be touched until the product's group has been waited for.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 8], a_desc: u64, b_desc: u64, accumulate: bool)
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {10}, 0; wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16 {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, {9}, accumulate_, {11}, {12}, {13}, {14}; }}",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_A, const TRANSPOSE_B, options(readonly, nostack)) };
+    converge();
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+    /// memory, and no operand may be touched until the product's group has been waited for.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [f32; 4], a_desc: u64, b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {6}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}}}, {4}, {5}, accumulate_, {7}, {8}, {9}, {10}; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_A, const TRANSPOSE_B, options(readonly, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n8k16.f32.bf16.bf16"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+    /// memory, and no operand may be touched until the product's group has been waited for.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [f32; 8], a_desc: u64, b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {10}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, {9}, accumulate_, {11}, {12}, {13}, {14}; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_A, const TRANSPOSE_B, options(readonly, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n16k16.f32.bf16.bf16"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n16k16.f32.f16.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b;`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+    /// memory, and no operand may be touched until the product's group has been waited for.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [u32; $length], a_desc: u64, b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
+        unsafe { ptx_with_array!($length, concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {s2}, 0; ", $opcode, " {{", numbers!($length), "}}, {s0}, {s1}, accumulate_, {s3}, {s4}; }}"),
+            inout(reg32) d, s0 = in(reg64) a_desc, s1 = in(reg64) b_desc, s2 = in(reg32) accumulate as u32, s3 = const SCALE_A, s4 = const SCALE_B, options(readonly, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix.
+    SM90A_PTX80 26 wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n104k32.f16.e4m3.e4m3"
+    SM90A_PTX80 26 wgmma_mma_async_sync_aligned_m64n104k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n104k32.f16.e4m3.e5m2"
+    SM90A_PTX80 26 wgmma_mma_async_sync_aligned_m64n104k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n104k32.f16.e5m2.e4m3"
+    SM90A_PTX80 26 wgmma_mma_async_sync_aligned_m64n104k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n104k32.f16.e5m2.e5m2"
+    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n112k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n112k32.f16.e4m3.e4m3"
+    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n112k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n112k32.f16.e4m3.e5m2"
+    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n112k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n112k32.f16.e5m2.e4m3"
+    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n112k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n112k32.f16.e5m2.e5m2"
+    SM90A_PTX80 30 wgmma_mma_async_sync_aligned_m64n120k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n120k32.f16.e4m3.e4m3"
+    SM90A_PTX80 30 wgmma_mma_async_sync_aligned_m64n120k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n120k32.f16.e4m3.e5m2"
+    SM90A_PTX80 30 wgmma_mma_async_sync_aligned_m64n120k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n120k32.f16.e5m2.e4m3"
+    SM90A_PTX80 30 wgmma_mma_async_sync_aligned_m64n120k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n120k32.f16.e5m2.e5m2"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n128k32.f16.e4m3.e4m3"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n128k32.f16.e4m3.e5m2"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n128k32.f16.e5m2.e4m3"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n128k32.f16.e5m2.e5m2"
+    SM90A_PTX80 34 wgmma_mma_async_sync_aligned_m64n136k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n136k32.f16.e4m3.e4m3"
+    SM90A_PTX80 34 wgmma_mma_async_sync_aligned_m64n136k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n136k32.f16.e4m3.e5m2"
+    SM90A_PTX80 34 wgmma_mma_async_sync_aligned_m64n136k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n136k32.f16.e5m2.e4m3"
+    SM90A_PTX80 34 wgmma_mma_async_sync_aligned_m64n136k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n136k32.f16.e5m2.e5m2"
+    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n144k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n144k32.f16.e4m3.e4m3"
+    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n144k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n144k32.f16.e4m3.e5m2"
+    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n144k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n144k32.f16.e5m2.e4m3"
+    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n144k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n144k32.f16.e5m2.e5m2"
+    SM90A_PTX80 38 wgmma_mma_async_sync_aligned_m64n152k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n152k32.f16.e4m3.e4m3"
+    SM90A_PTX80 38 wgmma_mma_async_sync_aligned_m64n152k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n152k32.f16.e4m3.e5m2"
+    SM90A_PTX80 38 wgmma_mma_async_sync_aligned_m64n152k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n152k32.f16.e5m2.e4m3"
+    SM90A_PTX80 38 wgmma_mma_async_sync_aligned_m64n152k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n152k32.f16.e5m2.e5m2"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n160k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n160k32.f16.e4m3.e4m3"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n160k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n160k32.f16.e4m3.e5m2"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n160k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n160k32.f16.e5m2.e4m3"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n160k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n160k32.f16.e5m2.e5m2"
+    SM90A_PTX80 42 wgmma_mma_async_sync_aligned_m64n168k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n168k32.f16.e4m3.e4m3"
+    SM90A_PTX80 42 wgmma_mma_async_sync_aligned_m64n168k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n168k32.f16.e4m3.e5m2"
+    SM90A_PTX80 42 wgmma_mma_async_sync_aligned_m64n168k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n168k32.f16.e5m2.e4m3"
+    SM90A_PTX80 42 wgmma_mma_async_sync_aligned_m64n168k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n168k32.f16.e5m2.e5m2"
+    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n176k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n176k32.f16.e4m3.e4m3"
+    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n176k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n176k32.f16.e4m3.e5m2"
+    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n176k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n176k32.f16.e5m2.e4m3"
+    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n176k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n176k32.f16.e5m2.e5m2"
+    SM90A_PTX80 46 wgmma_mma_async_sync_aligned_m64n184k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n184k32.f16.e4m3.e4m3"
+    SM90A_PTX80 46 wgmma_mma_async_sync_aligned_m64n184k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n184k32.f16.e4m3.e5m2"
+    SM90A_PTX80 46 wgmma_mma_async_sync_aligned_m64n184k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n184k32.f16.e5m2.e4m3"
+    SM90A_PTX80 46 wgmma_mma_async_sync_aligned_m64n184k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n184k32.f16.e5m2.e5m2"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n192k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n192k32.f16.e4m3.e4m3"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n192k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n192k32.f16.e4m3.e5m2"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n192k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n192k32.f16.e5m2.e4m3"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n192k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n192k32.f16.e5m2.e5m2"
+    SM90A_PTX80 50 wgmma_mma_async_sync_aligned_m64n200k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n200k32.f16.e4m3.e4m3"
+    SM90A_PTX80 50 wgmma_mma_async_sync_aligned_m64n200k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n200k32.f16.e4m3.e5m2"
+    SM90A_PTX80 50 wgmma_mma_async_sync_aligned_m64n200k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n200k32.f16.e5m2.e4m3"
+    SM90A_PTX80 50 wgmma_mma_async_sync_aligned_m64n200k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n200k32.f16.e5m2.e5m2"
+    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n208k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n208k32.f16.e4m3.e4m3"
+    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n208k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n208k32.f16.e4m3.e5m2"
+    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n208k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n208k32.f16.e5m2.e4m3"
+    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n208k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n208k32.f16.e5m2.e5m2"
+    SM90A_PTX80 54 wgmma_mma_async_sync_aligned_m64n216k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n216k32.f16.e4m3.e4m3"
+    SM90A_PTX80 54 wgmma_mma_async_sync_aligned_m64n216k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n216k32.f16.e4m3.e5m2"
+    SM90A_PTX80 54 wgmma_mma_async_sync_aligned_m64n216k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n216k32.f16.e5m2.e4m3"
+    SM90A_PTX80 54 wgmma_mma_async_sync_aligned_m64n216k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n216k32.f16.e5m2.e5m2"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n224k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n224k32.f16.e4m3.e4m3"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n224k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n224k32.f16.e4m3.e5m2"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n224k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n224k32.f16.e5m2.e4m3"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n224k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n224k32.f16.e5m2.e5m2"
+    SM90A_PTX80 58 wgmma_mma_async_sync_aligned_m64n232k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n232k32.f16.e4m3.e4m3"
+    SM90A_PTX80 58 wgmma_mma_async_sync_aligned_m64n232k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n232k32.f16.e4m3.e5m2"
+    SM90A_PTX80 58 wgmma_mma_async_sync_aligned_m64n232k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n232k32.f16.e5m2.e4m3"
+    SM90A_PTX80 58 wgmma_mma_async_sync_aligned_m64n232k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n232k32.f16.e5m2.e5m2"
+    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n240k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n240k32.f16.e4m3.e4m3"
+    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n240k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n240k32.f16.e4m3.e5m2"
+    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n240k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n240k32.f16.e5m2.e4m3"
+    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n240k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n240k32.f16.e5m2.e5m2"
+    SM90A_PTX80 62 wgmma_mma_async_sync_aligned_m64n248k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n248k32.f16.e4m3.e4m3"
+    SM90A_PTX80 62 wgmma_mma_async_sync_aligned_m64n248k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n248k32.f16.e4m3.e5m2"
+    SM90A_PTX80 62 wgmma_mma_async_sync_aligned_m64n248k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n248k32.f16.e5m2.e4m3"
+    SM90A_PTX80 62 wgmma_mma_async_sync_aligned_m64n248k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n248k32.f16.e5m2.e5m2"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n256k32.f16.e4m3.e4m3"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n256k32.f16.e4m3.e5m2"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n256k32.f16.e5m2.e4m3"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n256k32.f16.e5m2.e5m2"
+    SM90A_PTX80 10 wgmma_mma_async_sync_aligned_m64n40k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n40k32.f16.e4m3.e4m3"
+    SM90A_PTX80 10 wgmma_mma_async_sync_aligned_m64n40k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n40k32.f16.e4m3.e5m2"
+    SM90A_PTX80 10 wgmma_mma_async_sync_aligned_m64n40k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n40k32.f16.e5m2.e4m3"
+    SM90A_PTX80 10 wgmma_mma_async_sync_aligned_m64n40k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n40k32.f16.e5m2.e5m2"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n48k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n48k32.f16.e4m3.e4m3"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n48k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n48k32.f16.e4m3.e5m2"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n48k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n48k32.f16.e5m2.e4m3"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n48k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n48k32.f16.e5m2.e5m2"
+    SM90A_PTX80 14 wgmma_mma_async_sync_aligned_m64n56k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n56k32.f16.e4m3.e4m3"
+    SM90A_PTX80 14 wgmma_mma_async_sync_aligned_m64n56k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n56k32.f16.e4m3.e5m2"
+    SM90A_PTX80 14 wgmma_mma_async_sync_aligned_m64n56k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n56k32.f16.e5m2.e4m3"
+    SM90A_PTX80 14 wgmma_mma_async_sync_aligned_m64n56k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n56k32.f16.e5m2.e5m2"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n64k32.f16.e4m3.e4m3"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n64k32.f16.e4m3.e5m2"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n64k32.f16.e5m2.e4m3"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n64k32.f16.e5m2.e5m2"
+    SM90A_PTX80 18 wgmma_mma_async_sync_aligned_m64n72k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n72k32.f16.e4m3.e4m3"
+    SM90A_PTX80 18 wgmma_mma_async_sync_aligned_m64n72k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n72k32.f16.e4m3.e5m2"
+    SM90A_PTX80 18 wgmma_mma_async_sync_aligned_m64n72k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n72k32.f16.e5m2.e4m3"
+    SM90A_PTX80 18 wgmma_mma_async_sync_aligned_m64n72k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n72k32.f16.e5m2.e5m2"
+    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n80k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n80k32.f16.e4m3.e4m3"
+    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n80k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n80k32.f16.e4m3.e5m2"
+    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n80k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n80k32.f16.e5m2.e4m3"
+    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n80k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n80k32.f16.e5m2.e5m2"
+    SM90A_PTX80 22 wgmma_mma_async_sync_aligned_m64n88k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n88k32.f16.e4m3.e4m3"
+    SM90A_PTX80 22 wgmma_mma_async_sync_aligned_m64n88k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n88k32.f16.e4m3.e5m2"
+    SM90A_PTX80 22 wgmma_mma_async_sync_aligned_m64n88k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n88k32.f16.e5m2.e4m3"
+    SM90A_PTX80 22 wgmma_mma_async_sync_aligned_m64n88k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n88k32.f16.e5m2.e5m2"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n96k32.f16.e4m3.e4m3"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n96k32.f16.e4m3.e5m2"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e4m3"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n96k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n96k32.f16.e5m2.e5m2"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b;`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+    /// memory, and no operand may be touched until the product's group has been waited for.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [f32; $length], a_desc: u64, b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
+        unsafe { ptx_with_array!($length, concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {s2}, 0; ", $opcode, " {{", numbers!($length), "}}, {s0}, {s1}, accumulate_, {s3}, {s4}; }}"),
+            inout(reg32) d, s0 = in(reg64) a_desc, s1 = in(reg64) b_desc, s2 = in(reg32) accumulate as u32, s3 = const SCALE_A, s4 = const SCALE_B, options(readonly, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix.
+    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n104k32.f32.e4m3.e4m3"
+    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n104k32.f32.e4m3.e5m2"
+    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n104k32.f32.e5m2.e4m3"
+    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n104k32.f32.e5m2.e5m2"
+    SM90A_PTX80 52 wgmma_mma_async_sync_aligned_m64n104k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n104k8.f32.tf32.tf32"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n112k32.f32.e4m3.e4m3"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n112k32.f32.e4m3.e5m2"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n112k32.f32.e5m2.e4m3"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n112k32.f32.e5m2.e5m2"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n112k8.f32.tf32.tf32"
+    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n120k32.f32.e4m3.e4m3"
+    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n120k32.f32.e4m3.e5m2"
+    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n120k32.f32.e5m2.e4m3"
+    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n120k32.f32.e5m2.e5m2"
+    SM90A_PTX80 60 wgmma_mma_async_sync_aligned_m64n120k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n120k8.f32.tf32.tf32"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n128k32.f32.e4m3.e4m3"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n128k32.f32.e4m3.e5m2"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n128k32.f32.e5m2.e4m3"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n128k32.f32.e5m2.e5m2"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n128k8.f32.tf32.tf32"
+    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n136k32.f32.e4m3.e4m3"
+    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n136k32.f32.e4m3.e5m2"
+    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n136k32.f32.e5m2.e4m3"
+    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n136k32.f32.e5m2.e5m2"
+    SM90A_PTX80 68 wgmma_mma_async_sync_aligned_m64n136k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n136k8.f32.tf32.tf32"
+    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n144k32.f32.e4m3.e4m3"
+    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n144k32.f32.e4m3.e5m2"
+    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n144k32.f32.e5m2.e4m3"
+    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n144k32.f32.e5m2.e5m2"
+    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n144k8.f32.tf32.tf32"
+    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n152k32.f32.e4m3.e4m3"
+    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n152k32.f32.e4m3.e5m2"
+    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n152k32.f32.e5m2.e4m3"
+    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n152k32.f32.e5m2.e5m2"
+    SM90A_PTX80 76 wgmma_mma_async_sync_aligned_m64n152k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n152k8.f32.tf32.tf32"
+    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n160k32.f32.e4m3.e4m3"
+    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n160k32.f32.e4m3.e5m2"
+    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n160k32.f32.e5m2.e4m3"
+    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n160k32.f32.e5m2.e5m2"
+    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n160k8.f32.tf32.tf32"
+    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n168k32.f32.e4m3.e4m3"
+    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n168k32.f32.e4m3.e5m2"
+    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n168k32.f32.e5m2.e4m3"
+    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n168k32.f32.e5m2.e5m2"
+    SM90A_PTX80 84 wgmma_mma_async_sync_aligned_m64n168k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n168k8.f32.tf32.tf32"
+    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n176k32.f32.e4m3.e4m3"
+    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n176k32.f32.e4m3.e5m2"
+    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n176k32.f32.e5m2.e4m3"
+    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n176k32.f32.e5m2.e5m2"
+    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n176k8.f32.tf32.tf32"
+    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n184k32.f32.e4m3.e4m3"
+    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n184k32.f32.e4m3.e5m2"
+    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n184k32.f32.e5m2.e4m3"
+    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n184k32.f32.e5m2.e5m2"
+    SM90A_PTX80 92 wgmma_mma_async_sync_aligned_m64n184k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n184k8.f32.tf32.tf32"
+    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n192k32.f32.e4m3.e4m3"
+    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n192k32.f32.e4m3.e5m2"
+    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n192k32.f32.e5m2.e4m3"
+    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n192k32.f32.e5m2.e5m2"
+    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n192k8.f32.tf32.tf32"
+    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n200k32.f32.e4m3.e4m3"
+    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n200k32.f32.e4m3.e5m2"
+    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n200k32.f32.e5m2.e4m3"
+    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n200k32.f32.e5m2.e5m2"
+    SM90A_PTX80 100 wgmma_mma_async_sync_aligned_m64n200k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n200k8.f32.tf32.tf32"
+    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n208k32.f32.e4m3.e4m3"
+    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n208k32.f32.e4m3.e5m2"
+    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n208k32.f32.e5m2.e4m3"
+    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n208k32.f32.e5m2.e5m2"
+    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n208k8.f32.tf32.tf32"
+    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n216k32.f32.e4m3.e4m3"
+    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n216k32.f32.e4m3.e5m2"
+    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n216k32.f32.e5m2.e4m3"
+    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n216k32.f32.e5m2.e5m2"
+    SM90A_PTX80 108 wgmma_mma_async_sync_aligned_m64n216k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n216k8.f32.tf32.tf32"
+    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n224k32.f32.e4m3.e4m3"
+    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n224k32.f32.e4m3.e5m2"
+    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n224k32.f32.e5m2.e4m3"
+    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n224k32.f32.e5m2.e5m2"
+    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n224k8.f32.tf32.tf32"
+    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n232k32.f32.e4m3.e4m3"
+    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n232k32.f32.e4m3.e5m2"
+    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n232k32.f32.e5m2.e4m3"
+    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n232k32.f32.e5m2.e5m2"
+    SM90A_PTX80 116 wgmma_mma_async_sync_aligned_m64n232k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n232k8.f32.tf32.tf32"
+    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n240k32.f32.e4m3.e4m3"
+    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n240k32.f32.e4m3.e5m2"
+    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n240k32.f32.e5m2.e4m3"
+    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n240k32.f32.e5m2.e5m2"
+    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n240k8.f32.tf32.tf32"
+    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n248k32.f32.e4m3.e4m3"
+    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n248k32.f32.e4m3.e5m2"
+    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n248k32.f32.e5m2.e4m3"
+    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n248k32.f32.e5m2.e5m2"
+    SM90A_PTX80 124 wgmma_mma_async_sync_aligned_m64n248k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n248k8.f32.tf32.tf32"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n24k32.f32.e4m3.e4m3"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n24k32.f32.e4m3.e5m2"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n24k32.f32.e5m2.e4m3"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n24k32.f32.e5m2.e5m2"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n24k8.f32.tf32.tf32"
+    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n256k32.f32.e4m3.e4m3"
+    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n256k32.f32.e4m3.e5m2"
+    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n256k32.f32.e5m2.e4m3"
+    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n256k32.f32.e5m2.e5m2"
+    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n256k8.f32.tf32.tf32"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n32k32.f32.e4m3.e4m3"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n32k32.f32.e4m3.e5m2"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n32k32.f32.e5m2.e4m3"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n32k32.f32.e5m2.e5m2"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n32k8.f32.tf32.tf32"
+    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n40k32.f32.e4m3.e4m3"
+    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n40k32.f32.e4m3.e5m2"
+    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n40k32.f32.e5m2.e4m3"
+    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n40k32.f32.e5m2.e5m2"
+    SM90A_PTX80 20 wgmma_mma_async_sync_aligned_m64n40k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n40k8.f32.tf32.tf32"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n48k32.f32.e4m3.e4m3"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n48k32.f32.e4m3.e5m2"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n48k32.f32.e5m2.e4m3"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n48k32.f32.e5m2.e5m2"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n48k8.f32.tf32.tf32"
+    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n56k32.f32.e4m3.e4m3"
+    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n56k32.f32.e4m3.e5m2"
+    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n56k32.f32.e5m2.e4m3"
+    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n56k32.f32.e5m2.e5m2"
+    SM90A_PTX80 28 wgmma_mma_async_sync_aligned_m64n56k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n56k8.f32.tf32.tf32"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n64k32.f32.e4m3.e4m3"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n64k32.f32.e4m3.e5m2"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n64k32.f32.e5m2.e4m3"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n64k32.f32.e5m2.e5m2"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n64k8.f32.tf32.tf32"
+    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n72k32.f32.e4m3.e4m3"
+    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n72k32.f32.e4m3.e5m2"
+    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n72k32.f32.e5m2.e4m3"
+    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n72k32.f32.e5m2.e5m2"
+    SM90A_PTX80 36 wgmma_mma_async_sync_aligned_m64n72k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n72k8.f32.tf32.tf32"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n80k32.f32.e4m3.e4m3"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n80k32.f32.e4m3.e5m2"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n80k32.f32.e5m2.e4m3"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n80k32.f32.e5m2.e5m2"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n80k8.f32.tf32.tf32"
+    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n88k32.f32.e4m3.e4m3"
+    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n88k32.f32.e4m3.e5m2"
+    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n88k32.f32.e5m2.e4m3"
+    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n88k32.f32.e5m2.e5m2"
+    SM90A_PTX80 44 wgmma_mma_async_sync_aligned_m64n88k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n88k8.f32.tf32.tf32"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n96k32.f32.e4m3.e4m3"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n96k32.f32.e4m3.e5m2"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n96k32.f32.e5m2.e4m3"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n96k32.f32.e5m2.e5m2"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n96k8.f32.tf32.tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b;`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
+    /// memory, and no operand may be touched until the product's group has been waited for.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [u32; 2], a_desc: u64, b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " {{{0}, {1}}}, {2}, {3}, accumulate_, {5}, {6}; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e5m2"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e5m2"
+}
+
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
@@ -1623,112 +1500,6 @@ wrap! {
     SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e5m2"
     SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e4m3"
     SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e5m2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-    /// memory, and no operand may be touched until the product's group has been waited for.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [u32; 4], a: [u32; 4], b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {8}, accumulate_, {10}, {11}; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e5m2"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e5m2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-    /// memory, and no operand may be touched until the product's group has been waited for.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [f32; 8], a_desc: u64, b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {10}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, {9}, accumulate_, {11}, {12}; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e5m2"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e5m2"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n16k8.f32.tf32.tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-    /// memory, and no operand may be touched until the product's group has been waited for.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [f32; 8], a: [u32; 4], b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {12}, accumulate_, {14}, {15}; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e5m2"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e5m2"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32_a_regs "wgmma.mma_async.sync.aligned.m64n16k8.f32.tf32.tf32"
-}
-
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-///
-/// `wgmma.mma_async.sync.aligned.m64n24k16.f16.f16.f16 d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-/// memory, and no operand may be touched until the product's group has been waited for.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_mma_async_sync_aligned_m64n24k16_f16_f16_f16<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 6], a_desc: u64, b_desc: u64, accumulate: bool)
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {8}, 0; wgmma.mma_async.sync.aligned.m64n24k16.f16.f16.f16 {{{0}, {1}, {2}, {3}, {4}, {5}}}, {6}, {7}, accumulate_, {9}, {10}, {11}, {12}; }}",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_A, const TRANSPOSE_B, options(readonly, nostack)) };
-    converge();
-}
-
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-///
-/// `wgmma.mma_async.sync.aligned.m64n24k16.f16.f16.f16 d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-/// memory, and no operand may be touched until the product's group has been waited for.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_mma_async_sync_aligned_m64n24k16_f16_f16_f16_a_regs<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 6], a: [u32; 4], b_desc: u64, accumulate: bool)
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {11}, 0; wgmma.mma_async.sync.aligned.m64n24k16.f16.f16.f16 {{{0}, {1}, {2}, {3}, {4}, {5}}}, {{{6}, {7}, {8}, {9}}}, {10}, accumulate_, {12}, {13}, {14}; }}",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_B, options(readonly, nostack)) };
-    converge();
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1758,62 +1529,6 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-    /// memory, and no operand may be touched until the product's group has been waited for.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [u32; 6], a: [u32; 4], b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {11}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}}}, {{{6}, {7}, {8}, {9}}}, {10}, accumulate_, {12}, {13}; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n24k32.f16.e4m3.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n24k32_f16_e4m3_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n24k32.f16.e4m3.e5m2"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n24k32_f16_e5m2_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n24k32.f16.e5m2.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n24k32_f16_e5m2_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n24k32.f16.e5m2.e5m2"
-}
-
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-///
-/// `wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16 d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-/// memory, and no operand may be touched until the product's group has been waited for.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 8], a_desc: u64, b_desc: u64, accumulate: bool)
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {10}, 0; wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16 {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, {9}, accumulate_, {11}, {12}, {13}, {14}; }}",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_A, const TRANSPOSE_B, options(readonly, nostack)) };
-    converge();
-}
-
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-///
-/// `wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16 d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-/// memory, and no operand may be touched until the product's group has been waited for.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16_a_regs<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 8], a: [u32; 4], b_desc: u64, accumulate: bool)
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; wgmma.mma_async.sync.aligned.m64n32k16.f16.f16.f16 {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {12}, accumulate_, {14}, {15}, {16}; }}",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_B, options(readonly, nostack)) };
-    converge();
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
     #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b;`")]
     ///
     /// # Safety
@@ -1838,101 +1553,215 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b;`")]
+    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b;`")]
     ///
     /// # Safety
     /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
     /// memory, and no operand may be touched until the product's group has been waited for.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [u32; 8], a: [u32; 4], b_desc: u64, accumulate: bool)
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [f32; 4], a_desc: u64, b_desc: u64, accumulate: bool)
     where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {13}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}}}, {12}, accumulate_, {14}, {15}; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {6}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}}}, {4}, {5}, accumulate_, {7}, {8}; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n32k32.f16.e4m3.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n32k32.f16.e4m3.e5m2"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n32k32.f16.e5m2.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n32k32.f16.e5m2.e5m2"
-}
-
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale
-/// of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-///
-/// `wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-/// memory, and no operand may be touched until the product's group has been waited for.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 2], a_desc: u64, b_desc: u64, accumulate: bool)
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {{{0}, {1}}}, {2}, {3}, accumulate_, {5}, {6}, {7}, {8}; }}",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_A, const TRANSPOSE_B, options(readonly, nostack)) };
-    converge();
-}
-
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1
-/// negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-///
-/// `wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-/// memory, and no operand may be touched until the product's group has been waited for.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16_a_regs<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_B: i32>(d: &mut [u32; 2], a: [u32; 4], b_desc: u64, accumulate: bool)
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-    unsafe { ptx!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {7}, 0; wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {{{0}, {1}}}, {{{2}, {3}, {4}, {5}}}, {6}, accumulate_, {8}, {9}, {10}; }}",
-        inout(reg32) (*d)[0], inout(reg32) (*d)[1], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_B, options(readonly, nostack)) };
-    converge();
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e5m2"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e5m2"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b, transpose_a, transpose_b;`")]
+    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b;`")]
     ///
     /// # Safety
     /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
     /// memory, and no operand may be touched until the product's group has been waited for.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_A: i32, const TRANSPOSE_B: i32>(d: &mut [f32; 4], a_desc: u64, b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_A>: I32_0_TO_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {6}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}}}, {4}, {5}, accumulate_, {7}, {8}, {9}, {10}; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_A, const TRANSPOSE_B, options(readonly, nostack)) };
+    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [f32; 8], a_desc: u64, b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {10}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, {9}, accumulate_, {11}, {12}; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16 "wgmma.mma_async.sync.aligned.m64n8k16.f32.bf16.bf16"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16 "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16"
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n16k32.f32.e4m3.e5m2"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e4m3"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n16k32.f32.e5m2.e5m2"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n16k8.f32.tf32.tf32"
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b, transpose_b;`")]
+    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate;`")]
     ///
     /// # Safety
     /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
     /// memory, and no operand may be touched until the product's group has been waited for.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32, const TRANSPOSE_B: i32>(d: &mut [f32; 4], a: [u32; 4], b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1, I32<TRANSPOSE_B>: I32_0_TO_1 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {8}, accumulate_, {10}, {11}, {12}; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, const TRANSPOSE_B, options(readonly, nostack)) };
+    pub unsafe fn $name(d: &mut [i32; $length], a_desc: u64, b_desc: u64, accumulate: bool)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx_with_array!($length, concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {s2}, 0; ", $opcode, " {{", numbers!($length), "}}, {s0}, {s1}, accumulate_; }}"),
+            inout(reg32) d, s0 = in(reg64) a_desc, s1 = in(reg64) b_desc, s2 = in(reg32) accumulate as u32, options(readonly, nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix. A transpose flag of 1 reads its matrix with M or N as the major dimension.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16_a_regs "wgmma.mma_async.sync.aligned.m64n8k16.f32.bf16.bf16"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16_a_regs "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16"
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`.
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n112k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n112k32.s32.s8.s8"
+    SM90A_PTX84 56 wgmma_mma_async_sync_aligned_m64n112k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n112k32.s32.s8.u8"
+    SM90A_PTX84 56 wgmma_mma_async_sync_aligned_m64n112k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n112k32.s32.u8.s8"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n112k32.s32.u8.u8"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 56 wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 56 wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 56 wgmma_mma_async_sync_aligned_m64n112k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n112k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n128k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n128k32.s32.s8.s8"
+    SM90A_PTX84 64 wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n128k32.s32.s8.u8"
+    SM90A_PTX84 64 wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n128k32.s32.u8.s8"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n128k32.s32.u8.u8"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 64 wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 64 wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 64 wgmma_mma_async_sync_aligned_m64n128k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n128k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n144k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n144k32.s32.s8.s8"
+    SM90A_PTX84 72 wgmma_mma_async_sync_aligned_m64n144k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n144k32.s32.s8.u8"
+    SM90A_PTX84 72 wgmma_mma_async_sync_aligned_m64n144k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n144k32.s32.u8.s8"
+    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n144k32.s32.u8.u8"
+    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 72 wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 72 wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 72 wgmma_mma_async_sync_aligned_m64n144k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n144k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n160k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n160k32.s32.s8.s8"
+    SM90A_PTX84 80 wgmma_mma_async_sync_aligned_m64n160k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n160k32.s32.s8.u8"
+    SM90A_PTX84 80 wgmma_mma_async_sync_aligned_m64n160k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n160k32.s32.u8.s8"
+    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n160k32.s32.u8.u8"
+    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 80 wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 80 wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 80 wgmma_mma_async_sync_aligned_m64n160k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n160k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n176k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n176k32.s32.s8.s8"
+    SM90A_PTX84 88 wgmma_mma_async_sync_aligned_m64n176k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n176k32.s32.s8.u8"
+    SM90A_PTX84 88 wgmma_mma_async_sync_aligned_m64n176k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n176k32.s32.u8.s8"
+    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n176k32.s32.u8.u8"
+    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 88 wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 88 wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 88 wgmma_mma_async_sync_aligned_m64n176k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n176k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n192k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n192k32.s32.s8.s8"
+    SM90A_PTX84 96 wgmma_mma_async_sync_aligned_m64n192k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n192k32.s32.s8.u8"
+    SM90A_PTX84 96 wgmma_mma_async_sync_aligned_m64n192k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n192k32.s32.u8.s8"
+    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n192k32.s32.u8.u8"
+    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 96 wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 96 wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 96 wgmma_mma_async_sync_aligned_m64n192k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n192k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n208k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n208k32.s32.s8.s8"
+    SM90A_PTX84 104 wgmma_mma_async_sync_aligned_m64n208k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n208k32.s32.s8.u8"
+    SM90A_PTX84 104 wgmma_mma_async_sync_aligned_m64n208k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n208k32.s32.u8.s8"
+    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n208k32.s32.u8.u8"
+    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 104 wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 104 wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 104 wgmma_mma_async_sync_aligned_m64n208k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n208k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n224k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n224k32.s32.s8.s8"
+    SM90A_PTX84 112 wgmma_mma_async_sync_aligned_m64n224k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n224k32.s32.s8.u8"
+    SM90A_PTX84 112 wgmma_mma_async_sync_aligned_m64n224k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n224k32.s32.u8.s8"
+    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n224k32.s32.u8.u8"
+    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 112 wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 112 wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 112 wgmma_mma_async_sync_aligned_m64n224k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n224k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n240k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n240k32.s32.s8.s8"
+    SM90A_PTX84 120 wgmma_mma_async_sync_aligned_m64n240k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n240k32.s32.s8.u8"
+    SM90A_PTX84 120 wgmma_mma_async_sync_aligned_m64n240k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n240k32.s32.u8.s8"
+    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n240k32.s32.u8.u8"
+    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 120 wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 120 wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 120 wgmma_mma_async_sync_aligned_m64n240k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n240k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n24k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n24k32.s32.s8.s8"
+    SM90A_PTX84 12 wgmma_mma_async_sync_aligned_m64n24k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n24k32.s32.s8.u8"
+    SM90A_PTX84 12 wgmma_mma_async_sync_aligned_m64n24k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n24k32.s32.u8.s8"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n24k32.s32.u8.u8"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 12 wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 12 wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 12 wgmma_mma_async_sync_aligned_m64n24k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n24k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n256k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.s8"
+    SM90A_PTX84 128 wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n256k32.s32.s8.u8"
+    SM90A_PTX84 128 wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n256k32.s32.u8.s8"
+    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n256k32.s32.u8.u8"
+    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 128 wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 128 wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 128 wgmma_mma_async_sync_aligned_m64n256k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n256k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n32k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n32k32.s32.s8.s8"
+    SM90A_PTX84 16 wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n32k32.s32.s8.u8"
+    SM90A_PTX84 16 wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n32k32.s32.u8.s8"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n32k32.s32.u8.u8"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 16 wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 16 wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 16 wgmma_mma_async_sync_aligned_m64n32k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n32k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n48k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n48k32.s32.s8.s8"
+    SM90A_PTX84 24 wgmma_mma_async_sync_aligned_m64n48k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n48k32.s32.s8.u8"
+    SM90A_PTX84 24 wgmma_mma_async_sync_aligned_m64n48k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n48k32.s32.u8.s8"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n48k32.s32.u8.u8"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 24 wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 24 wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 24 wgmma_mma_async_sync_aligned_m64n48k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n48k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n64k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n64k32.s32.s8.s8"
+    SM90A_PTX84 32 wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n64k32.s32.s8.u8"
+    SM90A_PTX84 32 wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n64k32.s32.u8.s8"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n64k32.s32.u8.u8"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 32 wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 32 wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 32 wgmma_mma_async_sync_aligned_m64n64k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n64k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n80k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n80k32.s32.s8.s8"
+    SM90A_PTX84 40 wgmma_mma_async_sync_aligned_m64n80k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n80k32.s32.s8.u8"
+    SM90A_PTX84 40 wgmma_mma_async_sync_aligned_m64n80k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n80k32.s32.u8.s8"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n80k32.s32.u8.u8"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 40 wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 40 wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 40 wgmma_mma_async_sync_aligned_m64n80k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n80k32.satfinite.s32.u8.u8"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n96k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n96k32.s32.s8.s8"
+    SM90A_PTX84 48 wgmma_mma_async_sync_aligned_m64n96k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n96k32.s32.s8.u8"
+    SM90A_PTX84 48 wgmma_mma_async_sync_aligned_m64n96k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n96k32.s32.u8.s8"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n96k32.s32.u8.u8"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 48 wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 48 wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 48 wgmma_mma_async_sync_aligned_m64n96k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n96k32.satfinite.s32.u8.u8"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -1967,141 +1796,30 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate;`")]
+    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate;`")]
     ///
     /// # Safety
     /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
     /// memory, and no operand may be touched until the product's group has been waited for.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(d: &mut [i32; 4], a: [u32; 4], b_desc: u64, accumulate: bool)
+    pub unsafe fn $name(d: &mut [i32; 8], a_desc: u64, b_desc: u64, accumulate: bool)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {8}, accumulate_; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, options(readonly, nostack)) };
+        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {10}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {8}, {9}, accumulate_; }}"),
+            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, options(readonly, nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k256_s32_b1_b1_and_popc_a_regs "wgmma.mma_async.sync.aligned.m64n8k256.s32.b1.b1.and.popc"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8"
-    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.u8"
-    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.s8"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.u8"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_s8_s8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.s8.s8"
-    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_s8_u8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.s8.u8"
-    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_u8_s8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.u8.s8"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_satfinite_s32_u8_u8_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.satfinite.s32.u8.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-    /// memory, and no operand may be touched until the product's group has been waited for.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [u32; 2], a_desc: u64, b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {4}, 0; ", $opcode, " {{{0}, {1}}}, {2}, {3}, accumulate_, {5}, {6}; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e5m2"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e5m2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-    /// memory, and no operand may be touched until the product's group has been waited for.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [u32; 2], a: [u32; 4], b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {7}, 0; ", $opcode, " {{{0}, {1}}}, {{{2}, {3}, {4}, {5}}}, {6}, accumulate_, {8}, {9}; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e5m2"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e5m2"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a_desc, b_desc, accumulate, scale_a, scale_b;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-    /// memory, and no operand may be touched until the product's group has been waited for.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [f32; 4], a_desc: u64, b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {6}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}}}, {4}, {5}, accumulate_, {7}, {8}; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg64) a_desc, in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A scale of -1 negates its matrix.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3 "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2 "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e5m2"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3 "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2 "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e5m2"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32 "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b_desc, accumulate, scale_a, scale_b;`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it. The descriptors must describe matrices in shared
-    /// memory, and no operand may be touched until the product's group has been waited for.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const SCALE_A: i32, const SCALE_B: i32>(d: &mut [f32; 4], a: [u32; 4], b_desc: u64, accumulate: bool)
-    where for<'a> Has<{ $needs }>: $needs, I32<SCALE_A>: I32_MINUS_1_OR_1, I32<SCALE_B>: I32_MINUS_1_OR_1 {
-        unsafe { ptx!(concat!("{{ .reg .pred accumulate_; setp.ne.b32 accumulate_, {9}, 0; ", $opcode, " {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {8}, accumulate_, {10}, {11}; }}"),
-            inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg64) b_desc, in(reg32) accumulate as u32, const SCALE_A, const SCALE_B, options(readonly, nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A scale of -1 negates its matrix.
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e5m2"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e4m3"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2_a_regs "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e5m2"
-    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32_a_regs "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32"
-}
-
-/// Waits until at most `pending` of the latest groups are still running.
-///
-/// `wgmma.wait_group.sync.aligned pending;`
-///
-/// # Safety
-/// All threads of the warpgroup that take part must call it.
-#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-pub unsafe fn wgmma_wait_group_sync_aligned<const PENDING: u32>()
-where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
-    unsafe { ptx!("wgmma.wait_group.sync.aligned {0};", const PENDING, options(nostack)) };
-    converge();
+    /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`.
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k256_s32_b1_b1_and_popc "wgmma.mma_async.sync.aligned.m64n16k256.s32.b1.b1.and.popc"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n16k32.s32.s8.s8"
+    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n16k32.s32.s8.u8"
+    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n16k32.s32.u8.s8"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n16k32.s32.u8.u8"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_s8_s8 "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.s8.s8"
+    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_s8_u8 "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.s8.u8"
+    SM90A_PTX84 wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_u8_s8 "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.u8.s8"
+    SM90A_PTX80 wgmma_mma_async_sync_aligned_m64n16k32_satfinite_s32_u8_u8 "wgmma.mma_async.sync.aligned.m64n16k32.satfinite.s32.u8.u8"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
@@ -2149,6 +1867,90 @@ wrap! {
     SM90A_PTX80 60 wgmma_wait_group_sync_aligned_b32x60 "wgmma.wait_group.sync.aligned"
     SM90A_PTX80 62 wgmma_wait_group_sync_aligned_b32x62 "wgmma.wait_group.sync.aligned"
     SM90A_PTX80 64 wgmma_wait_group_sync_aligned_b32x64 "wgmma.wait_group.sync.aligned"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " pending; /* d */`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const PENDING: u32>(d: &mut [f32; $length])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx_with_array!($length, concat!($opcode, " {s0}; /* {{", numbers!($length), "}} */"),
+            inout(reg32) d, s0 = const PENDING, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across it.
+    SM90A_PTX80 100 wgmma_wait_group_sync_aligned_f32x100 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 104 wgmma_wait_group_sync_aligned_f32x104 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 108 wgmma_wait_group_sync_aligned_f32x108 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 112 wgmma_wait_group_sync_aligned_f32x112 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 116 wgmma_wait_group_sync_aligned_f32x116 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 12 wgmma_wait_group_sync_aligned_f32x12 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 120 wgmma_wait_group_sync_aligned_f32x120 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 124 wgmma_wait_group_sync_aligned_f32x124 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 128 wgmma_wait_group_sync_aligned_f32x128 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 16 wgmma_wait_group_sync_aligned_f32x16 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 20 wgmma_wait_group_sync_aligned_f32x20 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 24 wgmma_wait_group_sync_aligned_f32x24 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 28 wgmma_wait_group_sync_aligned_f32x28 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 32 wgmma_wait_group_sync_aligned_f32x32 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 36 wgmma_wait_group_sync_aligned_f32x36 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 40 wgmma_wait_group_sync_aligned_f32x40 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 44 wgmma_wait_group_sync_aligned_f32x44 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 48 wgmma_wait_group_sync_aligned_f32x48 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 52 wgmma_wait_group_sync_aligned_f32x52 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 56 wgmma_wait_group_sync_aligned_f32x56 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 60 wgmma_wait_group_sync_aligned_f32x60 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 64 wgmma_wait_group_sync_aligned_f32x64 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 68 wgmma_wait_group_sync_aligned_f32x68 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 72 wgmma_wait_group_sync_aligned_f32x72 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 76 wgmma_wait_group_sync_aligned_f32x76 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 80 wgmma_wait_group_sync_aligned_f32x80 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 84 wgmma_wait_group_sync_aligned_f32x84 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 88 wgmma_wait_group_sync_aligned_f32x88 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 92 wgmma_wait_group_sync_aligned_f32x92 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 96 wgmma_wait_group_sync_aligned_f32x96 "wgmma.wait_group.sync.aligned"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " pending; /* d */`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name<const PENDING: u32>(d: &mut [i32; $length])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx_with_array!($length, concat!($opcode, " {s0}; /* {{", numbers!($length), "}} */"),
+            inout(reg32) d, s0 = const PENDING, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across it.
+    SM90A_PTX80 104 wgmma_wait_group_sync_aligned_s32x104 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 112 wgmma_wait_group_sync_aligned_s32x112 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 12 wgmma_wait_group_sync_aligned_s32x12 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 120 wgmma_wait_group_sync_aligned_s32x120 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 128 wgmma_wait_group_sync_aligned_s32x128 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 16 wgmma_wait_group_sync_aligned_s32x16 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 24 wgmma_wait_group_sync_aligned_s32x24 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 32 wgmma_wait_group_sync_aligned_s32x32 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 40 wgmma_wait_group_sync_aligned_s32x40 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 48 wgmma_wait_group_sync_aligned_s32x48 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 56 wgmma_wait_group_sync_aligned_s32x56 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 64 wgmma_wait_group_sync_aligned_s32x64 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 72 wgmma_wait_group_sync_aligned_s32x72 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 80 wgmma_wait_group_sync_aligned_s32x80 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 88 wgmma_wait_group_sync_aligned_s32x88 "wgmma.wait_group.sync.aligned"
+    SM90A_PTX80 96 wgmma_wait_group_sync_aligned_s32x96 "wgmma.wait_group.sync.aligned"
 }
 
 /// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
@@ -2211,55 +2013,6 @@ where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
     converge();
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " pending; /* d */`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const PENDING: u32>(d: &mut [f32; $length])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx_with_array!($length, concat!($opcode, " {s0}; /* {{", numbers!($length), "}} */"),
-            inout(reg32) d, s0 = const PENDING, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across it.
-    SM90A_PTX80 100 wgmma_wait_group_sync_aligned_f32x100 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 104 wgmma_wait_group_sync_aligned_f32x104 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 108 wgmma_wait_group_sync_aligned_f32x108 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 112 wgmma_wait_group_sync_aligned_f32x112 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 116 wgmma_wait_group_sync_aligned_f32x116 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 12 wgmma_wait_group_sync_aligned_f32x12 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 120 wgmma_wait_group_sync_aligned_f32x120 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 124 wgmma_wait_group_sync_aligned_f32x124 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 128 wgmma_wait_group_sync_aligned_f32x128 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 16 wgmma_wait_group_sync_aligned_f32x16 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 20 wgmma_wait_group_sync_aligned_f32x20 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 24 wgmma_wait_group_sync_aligned_f32x24 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 28 wgmma_wait_group_sync_aligned_f32x28 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 32 wgmma_wait_group_sync_aligned_f32x32 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 36 wgmma_wait_group_sync_aligned_f32x36 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 40 wgmma_wait_group_sync_aligned_f32x40 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 44 wgmma_wait_group_sync_aligned_f32x44 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 48 wgmma_wait_group_sync_aligned_f32x48 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 52 wgmma_wait_group_sync_aligned_f32x52 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 56 wgmma_wait_group_sync_aligned_f32x56 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 60 wgmma_wait_group_sync_aligned_f32x60 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 64 wgmma_wait_group_sync_aligned_f32x64 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 68 wgmma_wait_group_sync_aligned_f32x68 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 72 wgmma_wait_group_sync_aligned_f32x72 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 76 wgmma_wait_group_sync_aligned_f32x76 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 80 wgmma_wait_group_sync_aligned_f32x80 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 84 wgmma_wait_group_sync_aligned_f32x84 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 88 wgmma_wait_group_sync_aligned_f32x88 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 92 wgmma_wait_group_sync_aligned_f32x92 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 96 wgmma_wait_group_sync_aligned_f32x96 "wgmma.wait_group.sync.aligned"
-}
-
 /// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
 /// it.
 ///
@@ -2290,41 +2043,6 @@ where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
     converge();
 }
 
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " pending; /* d */`")]
-    ///
-    /// # Safety
-    /// All threads of the warpgroup that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name<const PENDING: u32>(d: &mut [i32; $length])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx_with_array!($length, concat!($opcode, " {s0}; /* {{", numbers!($length), "}} */"),
-            inout(reg32) d, s0 = const PENDING, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across it.
-    SM90A_PTX80 104 wgmma_wait_group_sync_aligned_s32x104 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 112 wgmma_wait_group_sync_aligned_s32x112 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 12 wgmma_wait_group_sync_aligned_s32x12 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 120 wgmma_wait_group_sync_aligned_s32x120 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 128 wgmma_wait_group_sync_aligned_s32x128 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 16 wgmma_wait_group_sync_aligned_s32x16 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 24 wgmma_wait_group_sync_aligned_s32x24 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 32 wgmma_wait_group_sync_aligned_s32x32 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 40 wgmma_wait_group_sync_aligned_s32x40 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 48 wgmma_wait_group_sync_aligned_s32x48 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 56 wgmma_wait_group_sync_aligned_s32x56 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 64 wgmma_wait_group_sync_aligned_s32x64 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 72 wgmma_wait_group_sync_aligned_s32x72 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 80 wgmma_wait_group_sync_aligned_s32x80 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 88 wgmma_wait_group_sync_aligned_s32x88 "wgmma.wait_group.sync.aligned"
-    SM90A_PTX80 96 wgmma_wait_group_sync_aligned_s32x96 "wgmma.wait_group.sync.aligned"
-}
-
 /// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
 /// it.
 ///
@@ -2353,4 +2071,286 @@ where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
     unsafe { ptx!("wgmma.wait_group.sync.aligned {8}; /* {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}} */",
         inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], const PENDING, options(nostack)) };
     converge();
+}
+
+/// Waits until at most `pending` of the latest groups are still running.
+///
+/// `wgmma.wait_group.sync.aligned pending;`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_wait_group_sync_aligned<const PENDING: u32>()
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
+    unsafe { ptx!("wgmma.wait_group.sync.aligned {0};", const PENDING, options(nostack)) };
+    converge();
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, "; /* d */`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(d: &mut [u32; $length])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx_with_array!($length, concat!($opcode, "; /* {{", numbers!($length), "}} */"), inout(reg32) d, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across it.
+    SM90A_PTX80 10 wgmma_fence_sync_aligned_b32x10 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 12 wgmma_fence_sync_aligned_b32x12 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 14 wgmma_fence_sync_aligned_b32x14 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 16 wgmma_fence_sync_aligned_b32x16 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 18 wgmma_fence_sync_aligned_b32x18 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 20 wgmma_fence_sync_aligned_b32x20 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 22 wgmma_fence_sync_aligned_b32x22 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 24 wgmma_fence_sync_aligned_b32x24 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 26 wgmma_fence_sync_aligned_b32x26 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 28 wgmma_fence_sync_aligned_b32x28 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 30 wgmma_fence_sync_aligned_b32x30 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 32 wgmma_fence_sync_aligned_b32x32 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 34 wgmma_fence_sync_aligned_b32x34 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 36 wgmma_fence_sync_aligned_b32x36 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 38 wgmma_fence_sync_aligned_b32x38 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 40 wgmma_fence_sync_aligned_b32x40 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 42 wgmma_fence_sync_aligned_b32x42 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 44 wgmma_fence_sync_aligned_b32x44 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 46 wgmma_fence_sync_aligned_b32x46 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 48 wgmma_fence_sync_aligned_b32x48 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 50 wgmma_fence_sync_aligned_b32x50 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 52 wgmma_fence_sync_aligned_b32x52 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 54 wgmma_fence_sync_aligned_b32x54 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 56 wgmma_fence_sync_aligned_b32x56 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 58 wgmma_fence_sync_aligned_b32x58 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 60 wgmma_fence_sync_aligned_b32x60 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 62 wgmma_fence_sync_aligned_b32x62 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 64 wgmma_fence_sync_aligned_b32x64 "wgmma.fence.sync.aligned"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, "; /* d */`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(d: &mut [f32; $length])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx_with_array!($length, concat!($opcode, "; /* {{", numbers!($length), "}} */"), inout(reg32) d, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across it.
+    SM90A_PTX80 100 wgmma_fence_sync_aligned_f32x100 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 104 wgmma_fence_sync_aligned_f32x104 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 108 wgmma_fence_sync_aligned_f32x108 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 112 wgmma_fence_sync_aligned_f32x112 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 116 wgmma_fence_sync_aligned_f32x116 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 12 wgmma_fence_sync_aligned_f32x12 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 120 wgmma_fence_sync_aligned_f32x120 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 124 wgmma_fence_sync_aligned_f32x124 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 128 wgmma_fence_sync_aligned_f32x128 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 16 wgmma_fence_sync_aligned_f32x16 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 20 wgmma_fence_sync_aligned_f32x20 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 24 wgmma_fence_sync_aligned_f32x24 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 28 wgmma_fence_sync_aligned_f32x28 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 32 wgmma_fence_sync_aligned_f32x32 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 36 wgmma_fence_sync_aligned_f32x36 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 40 wgmma_fence_sync_aligned_f32x40 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 44 wgmma_fence_sync_aligned_f32x44 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 48 wgmma_fence_sync_aligned_f32x48 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 52 wgmma_fence_sync_aligned_f32x52 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 56 wgmma_fence_sync_aligned_f32x56 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 60 wgmma_fence_sync_aligned_f32x60 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 64 wgmma_fence_sync_aligned_f32x64 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 68 wgmma_fence_sync_aligned_f32x68 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 72 wgmma_fence_sync_aligned_f32x72 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 76 wgmma_fence_sync_aligned_f32x76 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 80 wgmma_fence_sync_aligned_f32x80 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 84 wgmma_fence_sync_aligned_f32x84 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 88 wgmma_fence_sync_aligned_f32x88 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 92 wgmma_fence_sync_aligned_f32x92 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 96 wgmma_fence_sync_aligned_f32x96 "wgmma.fence.sync.aligned"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $length:tt $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, "; /* d */`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(d: &mut [i32; $length])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx_with_array!($length, concat!($opcode, "; /* {{", numbers!($length), "}} */"), inout(reg32) d, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across it.
+    SM90A_PTX80 104 wgmma_fence_sync_aligned_s32x104 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 112 wgmma_fence_sync_aligned_s32x112 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 12 wgmma_fence_sync_aligned_s32x12 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 120 wgmma_fence_sync_aligned_s32x120 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 128 wgmma_fence_sync_aligned_s32x128 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 16 wgmma_fence_sync_aligned_s32x16 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 24 wgmma_fence_sync_aligned_s32x24 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 32 wgmma_fence_sync_aligned_s32x32 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 40 wgmma_fence_sync_aligned_s32x40 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 48 wgmma_fence_sync_aligned_s32x48 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 56 wgmma_fence_sync_aligned_s32x56 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 64 wgmma_fence_sync_aligned_s32x64 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 72 wgmma_fence_sync_aligned_s32x72 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 80 wgmma_fence_sync_aligned_s32x80 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 88 wgmma_fence_sync_aligned_s32x88 "wgmma.fence.sync.aligned"
+    SM90A_PTX80 96 wgmma_fence_sync_aligned_s32x96 "wgmma.fence.sync.aligned"
+}
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///
+/// `wgmma.fence.sync.aligned; /* d */`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_fence_sync_aligned_b32x2(d: &mut [u32; 2])
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
+    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}}} */",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], options(nostack)) };
+    converge();
+}
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///
+/// `wgmma.fence.sync.aligned; /* d */`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_fence_sync_aligned_b32x4(d: &mut [u32; 4])
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
+    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}}} */",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], options(nostack)) };
+    converge();
+}
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///
+/// `wgmma.fence.sync.aligned; /* d */`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_fence_sync_aligned_b32x6(d: &mut [u32; 6])
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
+    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}, {4}, {5}}} */",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], options(nostack)) };
+    converge();
+}
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///
+/// `wgmma.fence.sync.aligned; /* d */`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_fence_sync_aligned_b32x8(d: &mut [u32; 8])
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
+    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}} */",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], options(nostack)) };
+    converge();
+}
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///
+/// `wgmma.fence.sync.aligned; /* d */`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_fence_sync_aligned_f32x4(d: &mut [f32; 4])
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
+    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}}} */",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], options(nostack)) };
+    converge();
+}
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///
+/// `wgmma.fence.sync.aligned; /* d */`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_fence_sync_aligned_f32x8(d: &mut [f32; 8])
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
+    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}} */",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], options(nostack)) };
+    converge();
+}
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///
+/// `wgmma.fence.sync.aligned; /* d */`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_fence_sync_aligned_s32x4(d: &mut [i32; 4])
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
+    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}}} */",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], options(nostack)) };
+    converge();
+}
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+///
+/// `wgmma.fence.sync.aligned; /* d */`
+///
+/// # Safety
+/// All threads of the warpgroup that take part must call it.
+#[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+pub unsafe fn wgmma_fence_sync_aligned_s32x8(d: &mut [i32; 8])
+where for<'a> Has<{ SM90A_PTX80 }>: SM90A_PTX80 {
+    unsafe { ptx!("wgmma.fence.sync.aligned; /* {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}} */",
+        inout(reg32) (*d)[0], inout(reg32) (*d)[1], inout(reg32) (*d)[2], inout(reg32) (*d)[3], inout(reg32) (*d)[4], inout(reg32) (*d)[5], inout(reg32) (*d)[6], inout(reg32) (*d)[7], options(nostack)) };
+    converge();
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, ";`")]
+    ///
+    /// # Safety
+    /// All threads of the warpgroup that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name()
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, ";"), options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Closes a group of the products started so far.
+    SM90A_PTX80 wgmma_commit_group_sync_aligned "wgmma.commit_group.sync.aligned"
+    /// Orders earlier accesses to registers before the products that follow.
+    SM90A_PTX80 wgmma_fence_sync_aligned "wgmma.fence.sync.aligned"
 }

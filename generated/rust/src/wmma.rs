@@ -13,2977 +13,6 @@ use super::support::*;
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_bf16 "wmma.load.a.sync.aligned.col.m16n16k16.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_bf16 "wmma.load.a.sync.aligned.row.m16n16k16.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_bf16 "wmma.load.b.sync.aligned.col.m16n16k16.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_bf16 "wmma.load.b.sync.aligned.row.m16n16k16.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride "wmma.load.a.sync.aligned.col.m16n16k16.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_bf16_stride "wmma.load.a.sync.aligned.row.m16n16k16.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_bf16_stride "wmma.load.b.sync.aligned.col.m16n16k16.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_bf16_stride "wmma.load.b.sync.aligned.row.m16n16k16.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const F16) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_f16 "wmma.load.a.sync.aligned.col.m16n16k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_f16 "wmma.load.a.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_f16 "wmma.load.a.sync.aligned.col.m8n32k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_f16 "wmma.load.a.sync.aligned.row.m16n16k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_f16 "wmma.load.a.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_f16 "wmma.load.a.sync.aligned.row.m8n32k16.f16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_f16 "wmma.load.b.sync.aligned.col.m16n16k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_f16 "wmma.load.b.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_f16 "wmma.load.b.sync.aligned.col.m8n32k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_f16 "wmma.load.b.sync.aligned.row.m16n16k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_f16 "wmma.load.b.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_f16 "wmma.load.b.sync.aligned.row.m8n32k16.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_f16_stride "wmma.load.a.sync.aligned.col.m16n16k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_f16_stride "wmma.load.a.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_f16_stride "wmma.load.a.sync.aligned.col.m8n32k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_f16_stride "wmma.load.a.sync.aligned.row.m16n16k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_f16_stride "wmma.load.a.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_f16_stride "wmma.load.a.sync.aligned.row.m8n32k16.f16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_f16_stride "wmma.load.b.sync.aligned.col.m16n16k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_f16_stride "wmma.load.b.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_f16_stride "wmma.load.b.sync.aligned.col.m8n32k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_f16_stride "wmma.load.b.sync.aligned.row.m16n16k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_f16_stride "wmma.load.b.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_f16_stride "wmma.load.b.sync.aligned.row.m8n32k16.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_global_bf16 "wmma.load.a.sync.aligned.col.m16n16k16.global.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_global_bf16 "wmma.load.a.sync.aligned.row.m16n16k16.global.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_global_bf16 "wmma.load.b.sync.aligned.col.m16n16k16.global.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_global_bf16 "wmma.load.b.sync.aligned.row.m16n16k16.global.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride "wmma.load.a.sync.aligned.col.m16n16k16.global.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_global_bf16_stride "wmma.load.a.sync.aligned.row.m16n16k16.global.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_global_bf16_stride "wmma.load.b.sync.aligned.col.m16n16k16.global.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_global_bf16_stride "wmma.load.b.sync.aligned.row.m16n16k16.global.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const F16) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_f16 "wmma.load.a.sync.aligned.col.m16n16k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_f16 "wmma.load.a.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_f16 "wmma.load.a.sync.aligned.col.m8n32k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_f16 "wmma.load.a.sync.aligned.row.m16n16k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_f16 "wmma.load.a.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_f16 "wmma.load.a.sync.aligned.row.m8n32k16.global.f16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_f16 "wmma.load.b.sync.aligned.col.m16n16k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_f16 "wmma.load.b.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_f16 "wmma.load.b.sync.aligned.col.m8n32k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_f16 "wmma.load.b.sync.aligned.row.m16n16k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_f16 "wmma.load.b.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_f16 "wmma.load.b.sync.aligned.row.m8n32k16.global.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride "wmma.load.a.sync.aligned.col.m16n16k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_f16_stride "wmma.load.a.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride "wmma.load.a.sync.aligned.col.m8n32k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_f16_stride "wmma.load.a.sync.aligned.row.m16n16k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_f16_stride "wmma.load.a.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride "wmma.load.a.sync.aligned.row.m8n32k16.global.f16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_f16_stride "wmma.load.b.sync.aligned.col.m16n16k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_f16_stride "wmma.load.b.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride "wmma.load.b.sync.aligned.col.m8n32k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_f16_stride "wmma.load.b.sync.aligned.row.m16n16k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_f16_stride "wmma.load.b.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride "wmma.load.b.sync.aligned.row.m8n32k16.global.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_s8 "wmma.load.a.sync.aligned.col.m16n16k16.global.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_s8 "wmma.load.a.sync.aligned.row.m16n16k16.global.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_s8 "wmma.load.b.sync.aligned.col.m16n16k16.global.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_s8 "wmma.load.b.sync.aligned.row.m16n16k16.global.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride "wmma.load.a.sync.aligned.col.m16n16k16.global.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_s8_stride "wmma.load.a.sync.aligned.row.m16n16k16.global.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_s8_stride "wmma.load.b.sync.aligned.col.m16n16k16.global.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_s8_stride "wmma.load.b.sync.aligned.row.m16n16k16.global.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_u8 "wmma.load.a.sync.aligned.col.m16n16k16.global.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_u8 "wmma.load.a.sync.aligned.row.m16n16k16.global.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_u8 "wmma.load.b.sync.aligned.col.m16n16k16.global.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_u8 "wmma.load.b.sync.aligned.row.m16n16k16.global.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride "wmma.load.a.sync.aligned.col.m16n16k16.global.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_u8_stride "wmma.load.a.sync.aligned.row.m16n16k16.global.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_u8_stride "wmma.load.b.sync.aligned.col.m16n16k16.global.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_u8_stride "wmma.load.b.sync.aligned.row.m16n16k16.global.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_s8 "wmma.load.a.sync.aligned.col.m16n16k16.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_s8 "wmma.load.a.sync.aligned.row.m16n16k16.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_s8 "wmma.load.b.sync.aligned.col.m16n16k16.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_s8 "wmma.load.b.sync.aligned.row.m16n16k16.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_s8_stride "wmma.load.a.sync.aligned.col.m16n16k16.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_s8_stride "wmma.load.a.sync.aligned.row.m16n16k16.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_s8_stride "wmma.load.b.sync.aligned.col.m16n16k16.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_s8_stride "wmma.load.b.sync.aligned.row.m16n16k16.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16 "wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16 "wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16 "wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16 "wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride "wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16_stride "wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16_stride "wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16_stride "wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const F16) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_f16 "wmma.load.a.sync.aligned.col.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_f16 "wmma.load.a.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_f16 "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_f16 "wmma.load.a.sync.aligned.row.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_f16 "wmma.load.a.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_f16 "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_f16 "wmma.load.b.sync.aligned.col.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_f16 "wmma.load.b.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_f16 "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_f16 "wmma.load.b.sync.aligned.row.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_f16 "wmma.load.b.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_f16 "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride "wmma.load.a.sync.aligned.col.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_f16_stride "wmma.load.a.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_f16_stride "wmma.load.a.sync.aligned.row.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_f16_stride "wmma.load.a.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_f16_stride "wmma.load.b.sync.aligned.col.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_f16_stride "wmma.load.b.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_f16_stride "wmma.load.b.sync.aligned.row.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_f16_stride "wmma.load.b.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_s8 "wmma.load.a.sync.aligned.col.m16n16k16.shared.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_s8 "wmma.load.a.sync.aligned.row.m16n16k16.shared.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_s8 "wmma.load.b.sync.aligned.col.m16n16k16.shared.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_s8 "wmma.load.b.sync.aligned.row.m16n16k16.shared.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride "wmma.load.a.sync.aligned.col.m16n16k16.shared.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_s8_stride "wmma.load.a.sync.aligned.row.m16n16k16.shared.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_s8_stride "wmma.load.b.sync.aligned.col.m16n16k16.shared.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_s8_stride "wmma.load.b.sync.aligned.row.m16n16k16.shared.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_u8 "wmma.load.a.sync.aligned.col.m16n16k16.shared.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_u8 "wmma.load.a.sync.aligned.row.m16n16k16.shared.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_u8 "wmma.load.b.sync.aligned.col.m16n16k16.shared.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_u8 "wmma.load.b.sync.aligned.row.m16n16k16.shared.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride "wmma.load.a.sync.aligned.col.m16n16k16.shared.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_u8_stride "wmma.load.a.sync.aligned.row.m16n16k16.shared.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_u8_stride "wmma.load.b.sync.aligned.col.m16n16k16.shared.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_u8_stride "wmma.load.b.sync.aligned.row.m16n16k16.shared.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_u8 "wmma.load.a.sync.aligned.col.m16n16k16.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_u8 "wmma.load.a.sync.aligned.row.m16n16k16.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_u8 "wmma.load.b.sync.aligned.col.m16n16k16.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_u8 "wmma.load.b.sync.aligned.row.m16n16k16.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_u8_stride "wmma.load.a.sync.aligned.col.m16n16k16.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_u8_stride "wmma.load.a.sync.aligned.row.m16n16k16.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_u8_stride "wmma.load.b.sync.aligned.col.m16n16k16.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_u8_stride "wmma.load.b.sync.aligned.row.m16n16k16.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_global_tf32 "wmma.load.a.sync.aligned.col.m16n16k8.global.tf32"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_global_tf32 "wmma.load.a.sync.aligned.row.m16n16k8.global.tf32"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_global_tf32 "wmma.load.b.sync.aligned.col.m16n16k8.global.tf32"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_global_tf32 "wmma.load.b.sync.aligned.row.m16n16k8.global.tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride "wmma.load.a.sync.aligned.col.m16n16k8.global.tf32"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_global_tf32_stride "wmma.load.a.sync.aligned.row.m16n16k8.global.tf32"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_global_tf32_stride "wmma.load.b.sync.aligned.col.m16n16k8.global.tf32"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_global_tf32_stride "wmma.load.b.sync.aligned.row.m16n16k8.global.tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32 "wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32 "wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32 "wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32 "wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride "wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32_stride "wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32_stride "wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32_stride "wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_tf32 "wmma.load.a.sync.aligned.col.m16n16k8.tf32"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_tf32 "wmma.load.a.sync.aligned.row.m16n16k8.tf32"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_tf32 "wmma.load.b.sync.aligned.col.m16n16k8.tf32"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_tf32 "wmma.load.b.sync.aligned.row.m16n16k8.tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride "wmma.load.a.sync.aligned.col.m16n16k8.tf32"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_tf32_stride "wmma.load.a.sync.aligned.row.m16n16k8.tf32"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_tf32_stride "wmma.load.b.sync.aligned.col.m16n16k8.tf32"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_tf32_stride "wmma.load.b.sync.aligned.row.m16n16k8.tf32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_bf16 "wmma.load.a.sync.aligned.col.m32n8k16.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_bf16 "wmma.load.a.sync.aligned.row.m32n8k16.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_bf16 "wmma.load.b.sync.aligned.col.m8n32k16.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_bf16 "wmma.load.b.sync.aligned.row.m8n32k16.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride "wmma.load.a.sync.aligned.col.m32n8k16.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_bf16_stride "wmma.load.a.sync.aligned.row.m32n8k16.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_bf16_stride "wmma.load.b.sync.aligned.col.m8n32k16.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_bf16_stride "wmma.load.b.sync.aligned.row.m8n32k16.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_global_bf16 "wmma.load.a.sync.aligned.col.m32n8k16.global.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_global_bf16 "wmma.load.a.sync.aligned.row.m32n8k16.global.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_global_bf16 "wmma.load.b.sync.aligned.col.m8n32k16.global.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_global_bf16 "wmma.load.b.sync.aligned.row.m8n32k16.global.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride "wmma.load.a.sync.aligned.col.m32n8k16.global.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_global_bf16_stride "wmma.load.a.sync.aligned.row.m32n8k16.global.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_global_bf16_stride "wmma.load.b.sync.aligned.col.m8n32k16.global.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_global_bf16_stride "wmma.load.b.sync.aligned.row.m8n32k16.global.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_s8 "wmma.load.a.sync.aligned.col.m32n8k16.global.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_s8 "wmma.load.a.sync.aligned.row.m32n8k16.global.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_s8 "wmma.load.b.sync.aligned.col.m8n32k16.global.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_s8 "wmma.load.b.sync.aligned.row.m8n32k16.global.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride "wmma.load.a.sync.aligned.col.m32n8k16.global.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_s8_stride "wmma.load.a.sync.aligned.row.m32n8k16.global.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_s8_stride "wmma.load.b.sync.aligned.col.m8n32k16.global.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_s8_stride "wmma.load.b.sync.aligned.row.m8n32k16.global.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_u8 "wmma.load.a.sync.aligned.col.m32n8k16.global.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_u8 "wmma.load.a.sync.aligned.row.m32n8k16.global.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_u8 "wmma.load.b.sync.aligned.col.m8n32k16.global.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_u8 "wmma.load.b.sync.aligned.row.m8n32k16.global.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride "wmma.load.a.sync.aligned.col.m32n8k16.global.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_u8_stride "wmma.load.a.sync.aligned.row.m32n8k16.global.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_u8_stride "wmma.load.b.sync.aligned.col.m8n32k16.global.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_u8_stride "wmma.load.b.sync.aligned.row.m8n32k16.global.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_s8 "wmma.load.a.sync.aligned.col.m32n8k16.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_s8 "wmma.load.a.sync.aligned.row.m32n8k16.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_s8 "wmma.load.b.sync.aligned.col.m8n32k16.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_s8 "wmma.load.b.sync.aligned.row.m8n32k16.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_s8_stride "wmma.load.a.sync.aligned.col.m32n8k16.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_s8_stride "wmma.load.a.sync.aligned.row.m32n8k16.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_s8_stride "wmma.load.b.sync.aligned.col.m8n32k16.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_s8_stride "wmma.load.b.sync.aligned.row.m8n32k16.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16 "wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16 "wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16 "wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16 "wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride "wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16_stride "wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16_stride "wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16_stride "wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_s8 "wmma.load.a.sync.aligned.col.m32n8k16.shared.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_s8 "wmma.load.a.sync.aligned.row.m32n8k16.shared.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_s8 "wmma.load.b.sync.aligned.col.m8n32k16.shared.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_s8 "wmma.load.b.sync.aligned.row.m8n32k16.shared.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride "wmma.load.a.sync.aligned.col.m32n8k16.shared.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_s8_stride "wmma.load.a.sync.aligned.row.m32n8k16.shared.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_s8_stride "wmma.load.b.sync.aligned.col.m8n32k16.shared.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_s8_stride "wmma.load.b.sync.aligned.row.m8n32k16.shared.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_u8 "wmma.load.a.sync.aligned.col.m32n8k16.shared.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_u8 "wmma.load.a.sync.aligned.row.m32n8k16.shared.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_u8 "wmma.load.b.sync.aligned.col.m8n32k16.shared.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_u8 "wmma.load.b.sync.aligned.row.m8n32k16.shared.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride "wmma.load.a.sync.aligned.col.m32n8k16.shared.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_u8_stride "wmma.load.a.sync.aligned.row.m32n8k16.shared.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_u8_stride "wmma.load.b.sync.aligned.col.m8n32k16.shared.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_u8_stride "wmma.load.b.sync.aligned.row.m8n32k16.shared.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_u8 "wmma.load.a.sync.aligned.col.m32n8k16.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_u8 "wmma.load.a.sync.aligned.row.m32n8k16.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_u8 "wmma.load.b.sync.aligned.col.m8n32k16.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_u8 "wmma.load.b.sync.aligned.row.m8n32k16.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_u8_stride "wmma.load.a.sync.aligned.col.m32n8k16.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_u8_stride "wmma.load.a.sync.aligned.row.m32n8k16.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_u8_stride "wmma.load.b.sync.aligned.col.m8n32k16.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_u8_stride "wmma.load.b.sync.aligned.row.m8n32k16.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_bf16 "wmma.load.a.sync.aligned.col.m8n32k16.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_bf16 "wmma.load.a.sync.aligned.row.m8n32k16.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_bf16 "wmma.load.b.sync.aligned.col.m32n8k16.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_bf16 "wmma.load.b.sync.aligned.row.m32n8k16.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride "wmma.load.a.sync.aligned.col.m8n32k16.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_bf16_stride "wmma.load.a.sync.aligned.row.m8n32k16.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_bf16_stride "wmma.load.b.sync.aligned.col.m32n8k16.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_bf16_stride "wmma.load.b.sync.aligned.row.m32n8k16.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_global_bf16 "wmma.load.a.sync.aligned.col.m8n32k16.global.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_global_bf16 "wmma.load.a.sync.aligned.row.m8n32k16.global.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_global_bf16 "wmma.load.b.sync.aligned.col.m32n8k16.global.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_global_bf16 "wmma.load.b.sync.aligned.row.m32n8k16.global.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride "wmma.load.a.sync.aligned.col.m8n32k16.global.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_global_bf16_stride "wmma.load.a.sync.aligned.row.m8n32k16.global.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_global_bf16_stride "wmma.load.b.sync.aligned.col.m32n8k16.global.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_global_bf16_stride "wmma.load.b.sync.aligned.row.m32n8k16.global.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
-            out(reg32) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_s8 "wmma.load.a.sync.aligned.col.m8n32k16.global.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_s8 "wmma.load.a.sync.aligned.row.m8n32k16.global.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_s8 "wmma.load.b.sync.aligned.col.m32n8k16.global.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_s8 "wmma.load.b.sync.aligned.row.m32n8k16.global.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
-            out(reg32) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride "wmma.load.a.sync.aligned.col.m8n32k16.global.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_s8_stride "wmma.load.a.sync.aligned.row.m8n32k16.global.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_s8_stride "wmma.load.b.sync.aligned.col.m32n8k16.global.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_s8_stride "wmma.load.b.sync.aligned.row.m32n8k16.global.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
-            out(reg32) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_u8 "wmma.load.a.sync.aligned.col.m8n32k16.global.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_u8 "wmma.load.a.sync.aligned.row.m8n32k16.global.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_u8 "wmma.load.b.sync.aligned.col.m32n8k16.global.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_u8 "wmma.load.b.sync.aligned.row.m32n8k16.global.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
-            out(reg32) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride "wmma.load.a.sync.aligned.col.m8n32k16.global.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_u8_stride "wmma.load.a.sync.aligned.row.m8n32k16.global.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_u8_stride "wmma.load.b.sync.aligned.col.m32n8k16.global.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_u8_stride "wmma.load.b.sync.aligned.row.m32n8k16.global.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_s8 "wmma.load.a.sync.aligned.col.m8n32k16.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_s8 "wmma.load.a.sync.aligned.row.m8n32k16.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_s8 "wmma.load.b.sync.aligned.col.m32n8k16.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_s8 "wmma.load.b.sync.aligned.row.m32n8k16.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
-            out(reg32) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_s8_stride "wmma.load.a.sync.aligned.col.m8n32k16.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_s8_stride "wmma.load.a.sync.aligned.row.m8n32k16.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_s8_stride "wmma.load.b.sync.aligned.col.m32n8k16.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_s8_stride "wmma.load.b.sync.aligned.row.m32n8k16.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16 "wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16 "wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16 "wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16 "wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride "wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16_stride "wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16_stride "wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16_stride "wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
-            out(reg32) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_s8 "wmma.load.a.sync.aligned.col.m8n32k16.shared.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_s8 "wmma.load.a.sync.aligned.row.m8n32k16.shared.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_s8 "wmma.load.b.sync.aligned.col.m32n8k16.shared.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_s8 "wmma.load.b.sync.aligned.row.m32n8k16.shared.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i8, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
-            out(reg32) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride "wmma.load.a.sync.aligned.col.m8n32k16.shared.s8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_s8_stride "wmma.load.a.sync.aligned.row.m8n32k16.shared.s8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_s8_stride "wmma.load.b.sync.aligned.col.m32n8k16.shared.s8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_s8_stride "wmma.load.b.sync.aligned.row.m32n8k16.shared.s8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
-            out(reg32) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_u8 "wmma.load.a.sync.aligned.col.m8n32k16.shared.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_u8 "wmma.load.a.sync.aligned.row.m8n32k16.shared.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_u8 "wmma.load.b.sync.aligned.col.m32n8k16.shared.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_u8 "wmma.load.b.sync.aligned.row.m32n8k16.shared.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
-            out(reg32) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride "wmma.load.a.sync.aligned.col.m8n32k16.shared.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_u8_stride "wmma.load.a.sync.aligned.row.m8n32k16.shared.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_u8_stride "wmma.load.b.sync.aligned.col.m32n8k16.shared.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_u8_stride "wmma.load.b.sync.aligned.row.m32n8k16.shared.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_u8 "wmma.load.a.sync.aligned.col.m8n32k16.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_u8 "wmma.load.a.sync.aligned.row.m8n32k16.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_u8 "wmma.load.b.sync.aligned.col.m32n8k16.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_u8 "wmma.load.b.sync.aligned.row.m32n8k16.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const u8, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
-            out(reg32) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_u8_stride "wmma.load.a.sync.aligned.col.m8n32k16.u8"
-    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_u8_stride "wmma.load.a.sync.aligned.row.m8n32k16.u8"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_u8_stride "wmma.load.b.sync.aligned.col.m32n8k16.u8"
-    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_u8_stride "wmma.load.b.sync.aligned.row.m32n8k16.u8"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg64) fragment, in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_f64 "wmma.load.a.sync.aligned.col.m8n8k4.f64"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_f64 "wmma.load.a.sync.aligned.row.m8n8k4.f64"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_f64 "wmma.load.b.sync.aligned.col.m8n8k4.f64"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_f64 "wmma.load.b.sync.aligned.row.m8n8k4.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f64, stride: u32) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
-            out(reg64) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_f64_stride "wmma.load.a.sync.aligned.col.m8n8k4.f64"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_f64_stride "wmma.load.a.sync.aligned.row.m8n8k4.f64"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_f64_stride "wmma.load.b.sync.aligned.col.m8n8k4.f64"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_f64_stride "wmma.load.b.sync.aligned.row.m8n8k4.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
-            out(reg64) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_global_f64 "wmma.load.a.sync.aligned.col.m8n8k4.global.f64"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_global_f64 "wmma.load.a.sync.aligned.row.m8n8k4.global.f64"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_global_f64 "wmma.load.b.sync.aligned.col.m8n8k4.global.f64"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_global_f64 "wmma.load.b.sync.aligned.row.m8n8k4.global.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f64, stride: u32) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
-            out(reg64) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride "wmma.load.a.sync.aligned.col.m8n8k4.global.f64"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_global_f64_stride "wmma.load.a.sync.aligned.row.m8n8k4.global.f64"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_global_f64_stride "wmma.load.b.sync.aligned.col.m8n8k4.global.f64"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_global_f64_stride "wmma.load.b.sync.aligned.row.m8n8k4.global.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f64) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
-            out(reg64) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_shared_f64 "wmma.load.a.sync.aligned.col.m8n8k4.shared.f64"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_shared_f64 "wmma.load.a.sync.aligned.row.m8n8k4.shared.f64"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_shared_f64 "wmma.load.b.sync.aligned.col.m8n8k4.shared.f64"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_shared_f64 "wmma.load.b.sync.aligned.row.m8n8k4.shared.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f64, stride: u32) -> f64
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
-            out(reg64) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride "wmma.load.a.sync.aligned.col.m8n8k4.shared.f64"
-    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_shared_f64_stride "wmma.load.a.sync.aligned.row.m8n8k4.shared.f64"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_shared_f64_stride "wmma.load.b.sync.aligned.col.m8n8k4.shared.f64"
-    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_shared_f64_stride "wmma.load.b.sync.aligned.row.m8n8k4.shared.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const c_void) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_b1 "wmma.load.a.sync.aligned.row.m8n8k128.b1"
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_s4 "wmma.load.a.sync.aligned.row.m8n8k32.s4"
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_u4 "wmma.load.a.sync.aligned.row.m8n8k32.u4"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_b1 "wmma.load.b.sync.aligned.col.m8n8k128.b1"
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_s4 "wmma.load.b.sync.aligned.col.m8n8k32.s4"
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_u4 "wmma.load.b.sync.aligned.col.m8n8k32.u4"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const c_void, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
-            out(reg32) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_b1_stride "wmma.load.a.sync.aligned.row.m8n8k128.b1"
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_s4_stride "wmma.load.a.sync.aligned.row.m8n8k32.s4"
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_u4_stride "wmma.load.a.sync.aligned.row.m8n8k32.u4"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_b1_stride "wmma.load.b.sync.aligned.col.m8n8k128.b1"
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_s4_stride "wmma.load.b.sync.aligned.col.m8n8k32.s4"
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_u4_stride "wmma.load.b.sync.aligned.col.m8n8k32.u4"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const c_void) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
-            out(reg32) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_global_b1 "wmma.load.a.sync.aligned.row.m8n8k128.global.b1"
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_global_s4 "wmma.load.a.sync.aligned.row.m8n8k32.global.s4"
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_global_u4 "wmma.load.a.sync.aligned.row.m8n8k32.global.u4"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_global_b1 "wmma.load.b.sync.aligned.col.m8n8k128.global.b1"
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_global_s4 "wmma.load.b.sync.aligned.col.m8n8k32.global.s4"
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_global_u4 "wmma.load.b.sync.aligned.col.m8n8k32.global.u4"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const c_void, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
-            out(reg32) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride "wmma.load.a.sync.aligned.row.m8n8k128.global.b1"
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_global_s4_stride "wmma.load.a.sync.aligned.row.m8n8k32.global.s4"
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_global_u4_stride "wmma.load.a.sync.aligned.row.m8n8k32.global.u4"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_global_b1_stride "wmma.load.b.sync.aligned.col.m8n8k128.global.b1"
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_global_s4_stride "wmma.load.b.sync.aligned.col.m8n8k32.global.s4"
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_global_u4_stride "wmma.load.b.sync.aligned.col.m8n8k32.global.u4"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const c_void) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
-            out(reg32) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_shared_b1 "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1"
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_shared_s4 "wmma.load.a.sync.aligned.row.m8n8k32.shared.s4"
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_shared_u4 "wmma.load.a.sync.aligned.row.m8n8k32.shared.u4"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_shared_b1 "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1"
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_shared_s4 "wmma.load.b.sync.aligned.col.m8n8k32.shared.s4"
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_shared_u4 "wmma.load.b.sync.aligned.col.m8n8k32.shared.u4"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const c_void, stride: u32) -> u32
-    where for<'a> Has<{ $needs }>: $needs {
-        let fragment;
-        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
-            out(reg32) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the matrix A at `addr`.
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1"
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_shared_s4_stride "wmma.load.a.sync.aligned.row.m8n8k32.shared.s4"
-    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_shared_u4_stride "wmma.load.a.sync.aligned.row.m8n8k32.shared.u4"
-    /// Loads this thread's fragment of the matrix B at `addr`.
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_shared_b1_stride "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1"
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_shared_s4_stride "wmma.load.b.sync.aligned.col.m8n8k32.shared.s4"
-    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_shared_u4_stride "wmma.load.b.sync.aligned.col.m8n8k32.shared.u4"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const F16) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f16 "wmma.load.c.sync.aligned.col.m16n16k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f16 "wmma.load.c.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f16 "wmma.load.c.sync.aligned.col.m8n32k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f16 "wmma.load.c.sync.aligned.row.m16n16k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f16 "wmma.load.c.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f16 "wmma.load.c.sync.aligned.row.m8n32k16.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f16_stride "wmma.load.c.sync.aligned.col.m16n16k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f16_stride "wmma.load.c.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f16_stride "wmma.load.c.sync.aligned.col.m8n32k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f16_stride "wmma.load.c.sync.aligned.row.m16n16k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f16_stride "wmma.load.c.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f16_stride "wmma.load.c.sync.aligned.row.m8n32k16.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f32) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f32 "wmma.load.c.sync.aligned.col.m16n16k16.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_f32 "wmma.load.c.sync.aligned.col.m16n16k8.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f32 "wmma.load.c.sync.aligned.col.m32n8k16.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f32 "wmma.load.c.sync.aligned.col.m8n32k16.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f32 "wmma.load.c.sync.aligned.row.m16n16k16.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_f32 "wmma.load.c.sync.aligned.row.m16n16k8.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f32 "wmma.load.c.sync.aligned.row.m32n8k16.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f32 "wmma.load.c.sync.aligned.row.m8n32k16.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f32_stride "wmma.load.c.sync.aligned.col.m16n16k16.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_f32_stride "wmma.load.c.sync.aligned.col.m16n16k8.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f32_stride "wmma.load.c.sync.aligned.col.m32n8k16.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f32_stride "wmma.load.c.sync.aligned.col.m8n32k16.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f32_stride "wmma.load.c.sync.aligned.row.m16n16k16.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_f32_stride "wmma.load.c.sync.aligned.row.m16n16k8.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f32_stride "wmma.load.c.sync.aligned.row.m32n8k16.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f32_stride "wmma.load.c.sync.aligned.row.m8n32k16.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const F16) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f16 "wmma.load.c.sync.aligned.col.m16n16k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f16 "wmma.load.c.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f16 "wmma.load.c.sync.aligned.col.m8n32k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f16 "wmma.load.c.sync.aligned.row.m16n16k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f16 "wmma.load.c.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f16 "wmma.load.c.sync.aligned.row.m8n32k16.global.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride "wmma.load.c.sync.aligned.col.m16n16k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f16_stride "wmma.load.c.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride "wmma.load.c.sync.aligned.col.m8n32k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f16_stride "wmma.load.c.sync.aligned.row.m16n16k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f16_stride "wmma.load.c.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride "wmma.load.c.sync.aligned.row.m8n32k16.global.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f32) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f32 "wmma.load.c.sync.aligned.col.m16n16k16.global.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_global_f32 "wmma.load.c.sync.aligned.col.m16n16k8.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f32 "wmma.load.c.sync.aligned.col.m32n8k16.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f32 "wmma.load.c.sync.aligned.col.m8n32k16.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f32 "wmma.load.c.sync.aligned.row.m16n16k16.global.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_global_f32 "wmma.load.c.sync.aligned.row.m16n16k8.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f32 "wmma.load.c.sync.aligned.row.m32n8k16.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f32 "wmma.load.c.sync.aligned.row.m8n32k16.global.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride "wmma.load.c.sync.aligned.col.m16n16k16.global.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride "wmma.load.c.sync.aligned.col.m16n16k8.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride "wmma.load.c.sync.aligned.col.m32n8k16.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride "wmma.load.c.sync.aligned.col.m8n32k16.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride "wmma.load.c.sync.aligned.row.m16n16k16.global.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_global_f32_stride "wmma.load.c.sync.aligned.row.m16n16k8.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride "wmma.load.c.sync.aligned.row.m32n8k16.global.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride "wmma.load.c.sync.aligned.row.m8n32k16.global.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i32) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_s32 "wmma.load.c.sync.aligned.col.m16n16k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_s32 "wmma.load.c.sync.aligned.col.m32n8k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_s32 "wmma.load.c.sync.aligned.col.m8n32k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_s32 "wmma.load.c.sync.aligned.row.m16n16k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_s32 "wmma.load.c.sync.aligned.row.m32n8k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_s32 "wmma.load.c.sync.aligned.row.m8n32k16.global.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride "wmma.load.c.sync.aligned.col.m16n16k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_s32_stride "wmma.load.c.sync.aligned.col.m32n8k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride "wmma.load.c.sync.aligned.col.m8n32k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_s32_stride "wmma.load.c.sync.aligned.row.m16n16k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_s32_stride "wmma.load.c.sync.aligned.row.m32n8k16.global.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride "wmma.load.c.sync.aligned.row.m8n32k16.global.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i32) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_s32 "wmma.load.c.sync.aligned.col.m16n16k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_s32 "wmma.load.c.sync.aligned.col.m32n8k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_s32 "wmma.load.c.sync.aligned.col.m8n32k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_s32 "wmma.load.c.sync.aligned.row.m16n16k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_s32 "wmma.load.c.sync.aligned.row.m32n8k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_s32 "wmma.load.c.sync.aligned.row.m8n32k16.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_s32_stride "wmma.load.c.sync.aligned.col.m16n16k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_s32_stride "wmma.load.c.sync.aligned.col.m32n8k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_s32_stride "wmma.load.c.sync.aligned.col.m8n32k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_s32_stride "wmma.load.c.sync.aligned.row.m16n16k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_s32_stride "wmma.load.c.sync.aligned.row.m32n8k16.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_s32_stride "wmma.load.c.sync.aligned.row.m8n32k16.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const F16) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f16 "wmma.load.c.sync.aligned.col.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f16 "wmma.load.c.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f16 "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f16 "wmma.load.c.sync.aligned.row.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f16 "wmma.load.c.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f16 "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [u32; 4] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride "wmma.load.c.sync.aligned.col.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f16_stride "wmma.load.c.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f16_stride "wmma.load.c.sync.aligned.row.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f16_stride "wmma.load.c.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f32) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f32 "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_shared_f32 "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f32 "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f32 "wmma.load.c.sync.aligned.col.m8n32k16.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f32 "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_shared_f32 "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f32 "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f32 "wmma.load.c.sync.aligned.row.m8n32k16.shared.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride "wmma.load.c.sync.aligned.col.m8n32k16.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_shared_f32_stride "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32"
-    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride "wmma.load.c.sync.aligned.row.m8n32k16.shared.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i32) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_s32 "wmma.load.c.sync.aligned.col.m16n16k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_s32 "wmma.load.c.sync.aligned.col.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_s32 "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_s32 "wmma.load.c.sync.aligned.row.m16n16k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_s32 "wmma.load.c.sync.aligned.row.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_s32 "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride "wmma.load.c.sync.aligned.col.m16n16k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_s32_stride "wmma.load.c.sync.aligned.col.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_s32_stride "wmma.load.c.sync.aligned.row.m16n16k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_s32_stride "wmma.load.c.sync.aligned.row.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i32) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_global_s32 "wmma.load.c.sync.aligned.col.m8n8k128.global.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_global_s32 "wmma.load.c.sync.aligned.col.m8n8k32.global.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_global_s32 "wmma.load.c.sync.aligned.row.m8n8k128.global.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_global_s32 "wmma.load.c.sync.aligned.row.m8n8k32.global.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride "wmma.load.c.sync.aligned.col.m8n8k128.global.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_global_s32_stride "wmma.load.c.sync.aligned.col.m8n8k32.global.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_global_s32_stride "wmma.load.c.sync.aligned.row.m8n8k128.global.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_global_s32_stride "wmma.load.c.sync.aligned.row.m8n8k32.global.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i32) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_s32 "wmma.load.c.sync.aligned.col.m8n8k128.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_s32 "wmma.load.c.sync.aligned.col.m8n8k32.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_s32 "wmma.load.c.sync.aligned.row.m8n8k128.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_s32 "wmma.load.c.sync.aligned.row.m8n8k32.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_s32_stride "wmma.load.c.sync.aligned.col.m8n8k128.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_s32_stride "wmma.load.c.sync.aligned.col.m8n8k32.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_s32_stride "wmma.load.c.sync.aligned.row.m8n8k128.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_s32_stride "wmma.load.c.sync.aligned.row.m8n8k32.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i32) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_shared_s32 "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_shared_s32 "wmma.load.c.sync.aligned.col.m8n8k32.shared.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_shared_s32 "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_shared_s32 "wmma.load.c.sync.aligned.row.m8n8k32.shared.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [i32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride "wmma.load.c.sync.aligned.col.m8n8k32.shared.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32"
-    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_shared_s32_stride "wmma.load.c.sync.aligned.row.m8n8k32.shared.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f64) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg64) fragment[0], out(reg64) fragment[1], in(reg64) addr, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_f64 "wmma.load.c.sync.aligned.col.m8n8k4.f64"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_f64 "wmma.load.c.sync.aligned.row.m8n8k4.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg64) fragment[0], out(reg64) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_f64_stride "wmma.load.c.sync.aligned.col.m8n8k4.f64"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_f64_stride "wmma.load.c.sync.aligned.row.m8n8k4.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f64) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg64) fragment[0], out(reg64) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_global_f64 "wmma.load.c.sync.aligned.col.m8n8k4.global.f64"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_global_f64 "wmma.load.c.sync.aligned.row.m8n8k4.global.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg64) fragment[0], out(reg64) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride "wmma.load.c.sync.aligned.col.m8n8k4.global.f64"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_global_f64_stride "wmma.load.c.sync.aligned.row.m8n8k4.global.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f64) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
-            out(reg64) fragment[0], out(reg64) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_shared_f64 "wmma.load.c.sync.aligned.col.m8n8k4.shared.f64"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_shared_f64 "wmma.load.c.sync.aligned.row.m8n8k4.shared.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut fragment: [f64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg64) fragment[0], out(reg64) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
-        converge();
-        fragment
-    }
-)*)*}}
-wrap! {
-    /// Loads this thread's fragment of the accumulator at `addr`.
-    SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride "wmma.load.c.sync.aligned.col.m8n8k4.shared.f64"
-    SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_shared_f64_stride "wmma.load.c.sync.aligned.row.m8n8k4.shared.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(a: u32, b: u32, c: [i32; 2]) -> [i32; 2]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [i32; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {{{2}}}, {{{3}}}, {{{4}, {5}}};"),
-            out(reg32) d[0], out(reg32) d[1], in(reg32) a, in(reg32) b, in(reg32) c[0], in(reg32) c[1], options(nomem, nostack)) };
-        converge();
-        d
-    }
-)*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
-    SM80_PTX71 wmma_mma_and_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32 "wmma.mma.and.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32"
-    /// Returns this thread's fragment of `a` × `b` + `c`.
-    SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32 "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32"
-    SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32_satfinite "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32.satfinite"
-    SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32 "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32"
-    SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32_satfinite "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32.satfinite"
-    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive or.
-    SM75_PTX63 wmma_mma_xor_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32 "wmma.mma.xor.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
     #[doc = concat!("`", $opcode, " d, a, b, c;`")]
     ///
     /// # Safety
@@ -3079,6 +108,31 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(a: [u32; 2], b: [u32; 8], c: [f32; 8]) -> [f32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut d: [f32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{10}, {11}, {12}, {13}, {14}, {15}, {16}, {17}}}, {{{18}, {19}, {20}, {21}, {22}, {23}, {24}, {25}}};"),
+            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], out(reg32) d[4], out(reg32) d[5], out(reg32) d[6], out(reg32) d[7], in(reg32) a[0], in(reg32) a[1], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) b[4], in(reg32) b[5], in(reg32) b[6], in(reg32) b[7], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) c[4], in(reg32) c[5], in(reg32) c[6], in(reg32) c[7], options(nomem, nostack)) };
+        converge();
+        d
+    }
+)*)*}}
+wrap! {
+    /// Returns this thread's fragment of `a` × `b` + `c`.
+    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.col.m8n32k16.f32.bf16.bf16.f32"
+    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n32k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.row.m8n32k16.f32.bf16.bf16.f32"
+    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n32k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.col.m8n32k16.f32.bf16.bf16.f32"
+    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n32k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.row.m8n32k16.f32.bf16.bf16.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: [u32; 4], b: [u32; 4], c: [f32; 8]) -> [f32; 8]
     where for<'a> Has<{ $needs }>: $needs {
         let mut d: [f32; 8] = unsafe { zeroed() };
@@ -3098,6 +152,31 @@ wrap! {
     SM80_PTX70 wmma_mma_sync_aligned_row_col_m16n16k8_f32_tf32_tf32_f32 "wmma.mma.sync.aligned.row.col.m16n16k8.f32.tf32.tf32.f32"
     SM80_PTX70 wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.row.m16n16k16.f32.bf16.bf16.f32"
     SM80_PTX70 wmma_mma_sync_aligned_row_row_m16n16k8_f32_tf32_tf32_f32 "wmma.mma.sync.aligned.row.row.m16n16k8.f32.tf32.tf32.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(a: [u32; 8], b: [u32; 2], c: [f32; 8]) -> [f32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut d: [f32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}, {12}, {13}, {14}, {15}}}, {{{16}, {17}}}, {{{18}, {19}, {20}, {21}, {22}, {23}, {24}, {25}}};"),
+            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], out(reg32) d[4], out(reg32) d[5], out(reg32) d[6], out(reg32) d[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) a[4], in(reg32) a[5], in(reg32) a[6], in(reg32) a[7], in(reg32) b[0], in(reg32) b[1], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) c[4], in(reg32) c[5], in(reg32) c[6], in(reg32) c[7], options(nomem, nostack)) };
+        converge();
+        d
+    }
+)*)*}}
+wrap! {
+    /// Returns this thread's fragment of `a` × `b` + `c`.
+    SM80_PTX70 wmma_mma_sync_aligned_col_col_m32n8k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.col.m32n8k16.f32.bf16.bf16.f32"
+    SM80_PTX70 wmma_mma_sync_aligned_col_row_m32n8k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.row.m32n8k16.f32.bf16.bf16.f32"
+    SM80_PTX70 wmma_mma_sync_aligned_row_col_m32n8k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.col.m32n8k16.f32.bf16.bf16.f32"
+    SM80_PTX70 wmma_mma_sync_aligned_row_row_m32n8k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.row.m32n8k16.f32.bf16.bf16.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -3198,6 +277,76 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(a: f64, b: f64, c: [f64; 2]) -> [f64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut d: [f64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {{{2}}}, {{{3}}}, {{{4}, {5}}};"),
+            out(reg64) d[0], out(reg64) d[1], in(reg64) a, in(reg64) b, in(reg64) c[0], in(reg64) c[1], options(nomem, nostack)) };
+        converge();
+        d
+    }
+)*)*}}
+wrap! {
+    /// Returns this thread's fragment of `a` × `b` + `c`.
+    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rm_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rm.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rn.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rp.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rz.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rm_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rm.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rn.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rp.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rz.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rm_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rm.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rn.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rp.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rz.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_rm_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.rm.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.rn.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.rp.f64.f64.f64.f64"
+    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.rz.f64.f64.f64.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(a: u32, b: u32, c: [i32; 2]) -> [i32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut d: [i32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {{{2}}}, {{{3}}}, {{{4}, {5}}};"),
+            out(reg32) d[0], out(reg32) d[1], in(reg32) a, in(reg32) b, in(reg32) c[0], in(reg32) c[1], options(nomem, nostack)) };
+        converge();
+        d
+    }
+)*)*}}
+wrap! {
+    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise and.
+    SM80_PTX71 wmma_mma_and_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32 "wmma.mma.and.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32"
+    /// Returns this thread's fragment of `a` × `b` + `c`, where a product counts the set bits of a bitwise exclusive or.
+    SM75_PTX63 wmma_mma_xor_popc_sync_aligned_row_col_m8n8k128_s32_b1_b1_s32 "wmma.mma.xor.popc.sync.aligned.row.col.m8n8k128.s32.b1.b1.s32"
+    /// Returns this thread's fragment of `a` × `b` + `c`.
+    SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32 "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32"
+    SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_s4_s4_s32_satfinite "wmma.mma.sync.aligned.row.col.m8n8k32.s32.s4.s4.s32.satfinite"
+    SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32 "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32"
+    SM75_PTX63 wmma_mma_sync_aligned_row_col_m8n8k32_s32_u4_u4_s32_satfinite "wmma.mma.sync.aligned.row.col.m8n8k32.s32.u4.u4.s32.satfinite"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
+    ///
+    /// # Safety
+    /// All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: [u32; 2], b: [u32; 2], c: [i32; 8]) -> [i32; 8]
     where for<'a> Has<{ $needs }>: $needs {
         let mut d: [i32; 8] = unsafe { zeroed() };
@@ -3225,31 +374,6 @@ wrap! {
     SM72_PTX63 wmma_mma_sync_aligned_row_row_m16n16k16_s32_s8_s8_s32_satfinite "wmma.mma.sync.aligned.row.row.m16n16k16.s32.s8.s8.s32.satfinite"
     SM72_PTX63 wmma_mma_sync_aligned_row_row_m16n16k16_s32_u8_u8_s32 "wmma.mma.sync.aligned.row.row.m16n16k16.s32.u8.u8.s32"
     SM72_PTX63 wmma_mma_sync_aligned_row_row_m16n16k16_s32_u8_u8_s32_satfinite "wmma.mma.sync.aligned.row.row.m16n16k16.s32.u8.u8.s32.satfinite"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(a: [u32; 8], b: [u32; 2], c: [f32; 8]) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [f32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}, {10}, {11}, {12}, {13}, {14}, {15}}}, {{{16}, {17}}}, {{{18}, {19}, {20}, {21}, {22}, {23}, {24}, {25}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], out(reg32) d[4], out(reg32) d[5], out(reg32) d[6], out(reg32) d[7], in(reg32) a[0], in(reg32) a[1], in(reg32) a[2], in(reg32) a[3], in(reg32) a[4], in(reg32) a[5], in(reg32) a[6], in(reg32) a[7], in(reg32) b[0], in(reg32) b[1], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) c[4], in(reg32) c[5], in(reg32) c[6], in(reg32) c[7], options(nomem, nostack)) };
-        converge();
-        d
-    }
-)*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`.
-    SM80_PTX70 wmma_mma_sync_aligned_col_col_m32n8k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.col.m32n8k16.f32.bf16.bf16.f32"
-    SM80_PTX70 wmma_mma_sync_aligned_col_row_m32n8k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.row.m32n8k16.f32.bf16.bf16.f32"
-    SM80_PTX70 wmma_mma_sync_aligned_row_col_m32n8k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.col.m32n8k16.f32.bf16.bf16.f32"
-    SM80_PTX70 wmma_mma_sync_aligned_row_row_m32n8k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.row.m32n8k16.f32.bf16.bf16.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -3297,31 +421,6 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     /// # Safety
     /// All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(a: [u32; 2], b: [u32; 8], c: [f32; 8]) -> [f32; 8]
-    where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [f32; 8] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{10}, {11}, {12}, {13}, {14}, {15}, {16}, {17}}}, {{{18}, {19}, {20}, {21}, {22}, {23}, {24}, {25}}};"),
-            out(reg32) d[0], out(reg32) d[1], out(reg32) d[2], out(reg32) d[3], out(reg32) d[4], out(reg32) d[5], out(reg32) d[6], out(reg32) d[7], in(reg32) a[0], in(reg32) a[1], in(reg32) b[0], in(reg32) b[1], in(reg32) b[2], in(reg32) b[3], in(reg32) b[4], in(reg32) b[5], in(reg32) b[6], in(reg32) b[7], in(reg32) c[0], in(reg32) c[1], in(reg32) c[2], in(reg32) c[3], in(reg32) c[4], in(reg32) c[5], in(reg32) c[6], in(reg32) c[7], options(nomem, nostack)) };
-        converge();
-        d
-    }
-)*)*}}
-wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`.
-    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n32k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.col.m8n32k16.f32.bf16.bf16.f32"
-    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n32k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.col.row.m8n32k16.f32.bf16.bf16.f32"
-    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n32k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.col.m8n32k16.f32.bf16.bf16.f32"
-    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n32k16_f32_bf16_bf16_f32 "wmma.mma.sync.aligned.row.row.m8n32k16.f32.bf16.bf16.f32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
-    ///
-    /// # Safety
-    /// All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
     pub unsafe fn $name(a: u32, b: [u32; 4], c: [i32; 8]) -> [i32; 8]
     where for<'a> Has<{ $needs }>: $needs {
         let mut d: [i32; 8] = unsafe { zeroed() };
@@ -3354,67 +453,2943 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " d, a, b, c;`")]
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(a: f64, b: f64, c: [f64; 2]) -> [f64; 2]
+    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
     where for<'a> Has<{ $needs }>: $needs {
-        let mut d: [f64; 2] = unsafe { zeroed() };
-        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, {{{2}}}, {{{3}}}, {{{4}, {5}}};"),
-            out(reg64) d[0], out(reg64) d[1], in(reg64) a, in(reg64) b, in(reg64) c[0], in(reg64) c[1], options(nomem, nostack)) };
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         converge();
-        d
+        fragment
     }
 )*)*}}
 wrap! {
-    /// Returns this thread's fragment of `a` × `b` + `c`.
-    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rm_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rm.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rn.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rp.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_col_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.col.m8n8k4.rz.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rm_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rm.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rn.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rp.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_col_row_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.col.row.m8n8k4.rz.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rm_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rm.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rn.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rp.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_col_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.col.m8n8k4.rz.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_rm_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.rm.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_rn_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.rn.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_rp_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.rp.f64.f64.f64.f64"
-    SM80_PTX70 wmma_mma_sync_aligned_row_row_m8n8k4_rz_f64_f64_f64_f64 "wmma.mma.sync.aligned.row.row.m8n8k4.rz.f64.f64.f64.f64"
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_bf16_stride "wmma.load.a.sync.aligned.col.m8n32k16.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_bf16_stride "wmma.load.a.sync.aligned.row.m8n32k16.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_bf16_stride "wmma.load.b.sync.aligned.col.m32n8k16.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_bf16_stride "wmma.load.b.sync.aligned.row.m32n8k16.bf16"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
+    pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], options(nostack)) };
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
         converge();
+        fragment
     }
 )*)*}}
 wrap! {
-    /// Stores this thread's `fragment` of the result at `addr`.
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_f16 "wmma.store.d.sync.aligned.col.m16n16k16.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_f16 "wmma.store.d.sync.aligned.col.m32n8k16.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_f16 "wmma.store.d.sync.aligned.col.m8n32k16.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_f16 "wmma.store.d.sync.aligned.row.m16n16k16.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_f16 "wmma.store.d.sync.aligned.row.m32n8k16.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_f16 "wmma.store.d.sync.aligned.row.m8n32k16.f16"
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_s8_stride "wmma.load.a.sync.aligned.col.m16n16k16.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_s8_stride "wmma.load.a.sync.aligned.row.m16n16k16.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_s8_stride "wmma.load.b.sync.aligned.col.m16n16k16.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_s8_stride "wmma.load.b.sync.aligned.row.m16n16k16.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_u8_stride "wmma.load.a.sync.aligned.col.m16n16k16.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_u8_stride "wmma.load.a.sync.aligned.row.m16n16k16.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_u8_stride "wmma.load.b.sync.aligned.col.m16n16k16.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_u8_stride "wmma.load.b.sync.aligned.row.m16n16k16.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_global_bf16_stride "wmma.load.a.sync.aligned.col.m8n32k16.global.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_global_bf16_stride "wmma.load.a.sync.aligned.row.m8n32k16.global.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_global_bf16_stride "wmma.load.b.sync.aligned.col.m32n8k16.global.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_global_bf16_stride "wmma.load.b.sync.aligned.row.m32n8k16.global.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_s8_stride "wmma.load.a.sync.aligned.col.m16n16k16.global.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_s8_stride "wmma.load.a.sync.aligned.row.m16n16k16.global.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_s8_stride "wmma.load.b.sync.aligned.col.m16n16k16.global.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_s8_stride "wmma.load.b.sync.aligned.row.m16n16k16.global.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_u8_stride "wmma.load.a.sync.aligned.col.m16n16k16.global.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_u8_stride "wmma.load.a.sync.aligned.row.m16n16k16.global.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_u8_stride "wmma.load.b.sync.aligned.col.m16n16k16.global.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_u8_stride "wmma.load.b.sync.aligned.row.m16n16k16.global.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16_stride "wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16_stride "wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16_stride "wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16_stride "wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_s8_stride "wmma.load.a.sync.aligned.col.m16n16k16.shared.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_s8_stride "wmma.load.a.sync.aligned.row.m16n16k16.shared.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_s8_stride "wmma.load.b.sync.aligned.col.m16n16k16.shared.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_s8_stride "wmma.load.b.sync.aligned.row.m16n16k16.shared.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_u8_stride "wmma.load.a.sync.aligned.col.m16n16k16.shared.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_u8_stride "wmma.load.a.sync.aligned.row.m16n16k16.shared.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_u8_stride "wmma.load.b.sync.aligned.col.m16n16k16.shared.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_u8_stride "wmma.load.b.sync.aligned.row.m16n16k16.shared.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_bf16_stride "wmma.load.a.sync.aligned.col.m16n16k16.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_bf16_stride "wmma.load.a.sync.aligned.row.m16n16k16.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_bf16_stride "wmma.load.b.sync.aligned.col.m16n16k16.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_bf16_stride "wmma.load.b.sync.aligned.row.m16n16k16.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f16_stride "wmma.load.c.sync.aligned.col.m16n16k16.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f16_stride "wmma.load.c.sync.aligned.col.m32n8k16.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f16_stride "wmma.load.c.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f16_stride "wmma.load.c.sync.aligned.row.m16n16k16.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f16_stride "wmma.load.c.sync.aligned.row.m32n8k16.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f16_stride "wmma.load.c.sync.aligned.row.m8n32k16.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_tf32_stride "wmma.load.a.sync.aligned.col.m16n16k8.tf32"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_tf32_stride "wmma.load.a.sync.aligned.row.m16n16k8.tf32"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_tf32_stride "wmma.load.b.sync.aligned.col.m16n16k8.tf32"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_tf32_stride "wmma.load.b.sync.aligned.row.m16n16k8.tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_s8_stride "wmma.load.a.sync.aligned.col.m32n8k16.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_s8_stride "wmma.load.a.sync.aligned.row.m32n8k16.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_s8_stride "wmma.load.b.sync.aligned.col.m8n32k16.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_s8_stride "wmma.load.b.sync.aligned.row.m8n32k16.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_u8_stride "wmma.load.a.sync.aligned.col.m32n8k16.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_u8_stride "wmma.load.a.sync.aligned.row.m32n8k16.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_u8_stride "wmma.load.b.sync.aligned.col.m8n32k16.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_u8_stride "wmma.load.b.sync.aligned.row.m8n32k16.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_global_bf16_stride "wmma.load.a.sync.aligned.col.m16n16k16.global.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_global_bf16_stride "wmma.load.a.sync.aligned.row.m16n16k16.global.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_global_bf16_stride "wmma.load.b.sync.aligned.col.m16n16k16.global.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_global_bf16_stride "wmma.load.b.sync.aligned.row.m16n16k16.global.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f16_stride "wmma.load.c.sync.aligned.col.m16n16k16.global.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f16_stride "wmma.load.c.sync.aligned.col.m32n8k16.global.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f16_stride "wmma.load.c.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f16_stride "wmma.load.c.sync.aligned.row.m16n16k16.global.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f16_stride "wmma.load.c.sync.aligned.row.m32n8k16.global.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f16_stride "wmma.load.c.sync.aligned.row.m8n32k16.global.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_global_tf32_stride "wmma.load.a.sync.aligned.col.m16n16k8.global.tf32"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_global_tf32_stride "wmma.load.a.sync.aligned.row.m16n16k8.global.tf32"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_global_tf32_stride "wmma.load.b.sync.aligned.col.m16n16k8.global.tf32"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_global_tf32_stride "wmma.load.b.sync.aligned.row.m16n16k8.global.tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_s8_stride "wmma.load.a.sync.aligned.col.m32n8k16.global.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_s8_stride "wmma.load.a.sync.aligned.row.m32n8k16.global.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_s8_stride "wmma.load.b.sync.aligned.col.m8n32k16.global.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_s8_stride "wmma.load.b.sync.aligned.row.m8n32k16.global.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_u8_stride "wmma.load.a.sync.aligned.col.m32n8k16.global.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_u8_stride "wmma.load.a.sync.aligned.row.m32n8k16.global.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_u8_stride "wmma.load.b.sync.aligned.col.m8n32k16.global.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_u8_stride "wmma.load.b.sync.aligned.row.m8n32k16.global.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16_stride "wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16_stride "wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16_stride "wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16_stride "wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f16_stride "wmma.load.c.sync.aligned.col.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f16_stride "wmma.load.c.sync.aligned.col.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f16_stride "wmma.load.c.sync.aligned.row.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f16_stride "wmma.load.c.sync.aligned.row.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f32, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32_stride "wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32_stride "wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32_stride "wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32_stride "wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_s8_stride "wmma.load.a.sync.aligned.col.m32n8k16.shared.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_s8_stride "wmma.load.a.sync.aligned.row.m32n8k16.shared.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_s8_stride "wmma.load.b.sync.aligned.col.m8n32k16.shared.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_s8_stride "wmma.load.b.sync.aligned.row.m8n32k16.shared.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8, stride: u32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_u8_stride "wmma.load.a.sync.aligned.col.m32n8k16.shared.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_u8_stride "wmma.load.a.sync.aligned.row.m32n8k16.shared.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_u8_stride "wmma.load.b.sync.aligned.col.m8n32k16.shared.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_u8_stride "wmma.load.b.sync.aligned.row.m8n32k16.shared.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_bf16_stride "wmma.load.a.sync.aligned.col.m32n8k16.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_bf16_stride "wmma.load.a.sync.aligned.row.m32n8k16.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_bf16_stride "wmma.load.b.sync.aligned.col.m8n32k16.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_bf16_stride "wmma.load.b.sync.aligned.row.m8n32k16.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_f16_stride "wmma.load.a.sync.aligned.col.m16n16k16.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_f16_stride "wmma.load.a.sync.aligned.col.m32n8k16.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_f16_stride "wmma.load.a.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_f16_stride "wmma.load.a.sync.aligned.row.m16n16k16.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_f16_stride "wmma.load.a.sync.aligned.row.m32n8k16.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_f16_stride "wmma.load.a.sync.aligned.row.m8n32k16.f16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_f16_stride "wmma.load.b.sync.aligned.col.m16n16k16.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_f16_stride "wmma.load.b.sync.aligned.col.m32n8k16.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_f16_stride "wmma.load.b.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_f16_stride "wmma.load.b.sync.aligned.row.m16n16k16.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_f16_stride "wmma.load.b.sync.aligned.row.m32n8k16.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_f16_stride "wmma.load.b.sync.aligned.row.m8n32k16.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_global_bf16_stride "wmma.load.a.sync.aligned.col.m32n8k16.global.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_global_bf16_stride "wmma.load.a.sync.aligned.row.m32n8k16.global.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_global_bf16_stride "wmma.load.b.sync.aligned.col.m8n32k16.global.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_global_bf16_stride "wmma.load.b.sync.aligned.row.m8n32k16.global.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_f16_stride "wmma.load.a.sync.aligned.col.m16n16k16.global.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_f16_stride "wmma.load.a.sync.aligned.col.m32n8k16.global.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_f16_stride "wmma.load.a.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_f16_stride "wmma.load.a.sync.aligned.row.m16n16k16.global.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_f16_stride "wmma.load.a.sync.aligned.row.m32n8k16.global.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_f16_stride "wmma.load.a.sync.aligned.row.m8n32k16.global.f16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_f16_stride "wmma.load.b.sync.aligned.col.m16n16k16.global.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_f16_stride "wmma.load.b.sync.aligned.col.m32n8k16.global.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_f16_stride "wmma.load.b.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_f16_stride "wmma.load.b.sync.aligned.row.m16n16k16.global.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_f16_stride "wmma.load.b.sync.aligned.row.m32n8k16.global.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_f16_stride "wmma.load.b.sync.aligned.row.m8n32k16.global.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16, stride: u32) -> [u32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16_stride "wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16_stride "wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16_stride "wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16_stride "wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const F16, stride: u32) -> [u32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_f16_stride "wmma.load.a.sync.aligned.col.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_f16_stride "wmma.load.a.sync.aligned.col.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_f16_stride "wmma.load.a.sync.aligned.row.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_f16_stride "wmma.load.a.sync.aligned.row.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_f16_stride "wmma.load.b.sync.aligned.col.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_f16_stride "wmma.load.b.sync.aligned.col.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_f16_stride "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_f16_stride "wmma.load.b.sync.aligned.row.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_f16_stride "wmma.load.b.sync.aligned.row.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [f32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f32_stride "wmma.load.c.sync.aligned.col.m16n16k16.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_f32_stride "wmma.load.c.sync.aligned.col.m16n16k8.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f32_stride "wmma.load.c.sync.aligned.col.m32n8k16.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f32_stride "wmma.load.c.sync.aligned.col.m8n32k16.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f32_stride "wmma.load.c.sync.aligned.row.m16n16k16.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_f32_stride "wmma.load.c.sync.aligned.row.m16n16k8.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f32_stride "wmma.load.c.sync.aligned.row.m32n8k16.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f32_stride "wmma.load.c.sync.aligned.row.m8n32k16.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [f32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f32_stride "wmma.load.c.sync.aligned.col.m16n16k16.global.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_global_f32_stride "wmma.load.c.sync.aligned.col.m16n16k8.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f32_stride "wmma.load.c.sync.aligned.col.m32n8k16.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f32_stride "wmma.load.c.sync.aligned.col.m8n32k16.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f32_stride "wmma.load.c.sync.aligned.row.m16n16k16.global.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_global_f32_stride "wmma.load.c.sync.aligned.row.m16n16k8.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f32_stride "wmma.load.c.sync.aligned.row.m32n8k16.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f32_stride "wmma.load.c.sync.aligned.row.m8n32k16.global.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f32, stride: u32) -> [f32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [f32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f32_stride "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_shared_f32_stride "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f32_stride "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f32_stride "wmma.load.c.sync.aligned.col.m8n32k16.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f32_stride "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_shared_f32_stride "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f32_stride "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f32_stride "wmma.load.c.sync.aligned.row.m8n32k16.shared.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [f64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg64) fragment[0], out(reg64) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_f64_stride "wmma.load.c.sync.aligned.col.m8n8k4.f64"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_f64_stride "wmma.load.c.sync.aligned.row.m8n8k4.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [f64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg64) fragment[0], out(reg64) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_global_f64_stride "wmma.load.c.sync.aligned.col.m8n8k4.global.f64"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_global_f64_stride "wmma.load.c.sync.aligned.row.m8n8k4.global.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f64, stride: u32) -> [f64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [f64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg64) fragment[0], out(reg64) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_shared_f64_stride "wmma.load.c.sync.aligned.col.m8n8k4.shared.f64"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_shared_f64_stride "wmma.load.c.sync.aligned.row.m8n8k4.shared.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [i32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_s32_stride "wmma.load.c.sync.aligned.col.m8n8k128.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_s32_stride "wmma.load.c.sync.aligned.col.m8n8k32.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_s32_stride "wmma.load.c.sync.aligned.row.m8n8k128.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_s32_stride "wmma.load.c.sync.aligned.row.m8n8k32.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [i32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_global_s32_stride "wmma.load.c.sync.aligned.col.m8n8k128.global.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_global_s32_stride "wmma.load.c.sync.aligned.col.m8n8k32.global.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_global_s32_stride "wmma.load.c.sync.aligned.row.m8n8k128.global.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_global_s32_stride "wmma.load.c.sync.aligned.row.m8n8k32.global.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [i32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}], {3};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_shared_s32_stride "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_shared_s32_stride "wmma.load.c.sync.aligned.col.m8n8k32.shared.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_shared_s32_stride "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_shared_s32_stride "wmma.load.c.sync.aligned.row.m8n8k32.shared.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [i32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_s32_stride "wmma.load.c.sync.aligned.col.m16n16k16.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_s32_stride "wmma.load.c.sync.aligned.col.m32n8k16.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_s32_stride "wmma.load.c.sync.aligned.col.m8n32k16.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_s32_stride "wmma.load.c.sync.aligned.row.m16n16k16.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_s32_stride "wmma.load.c.sync.aligned.row.m32n8k16.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_s32_stride "wmma.load.c.sync.aligned.row.m8n32k16.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [i32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_s32_stride "wmma.load.c.sync.aligned.col.m16n16k16.global.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_s32_stride "wmma.load.c.sync.aligned.col.m32n8k16.global.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_s32_stride "wmma.load.c.sync.aligned.col.m8n32k16.global.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_s32_stride "wmma.load.c.sync.aligned.row.m16n16k16.global.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_s32_stride "wmma.load.c.sync.aligned.row.m32n8k16.global.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_s32_stride "wmma.load.c.sync.aligned.row.m8n32k16.global.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i32, stride: u32) -> [i32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [i32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}], {9};"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_s32_stride "wmma.load.c.sync.aligned.col.m16n16k16.shared.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_s32_stride "wmma.load.c.sync.aligned.col.m32n8k16.shared.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_s32_stride "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_s32_stride "wmma.load.c.sync.aligned.row.m16n16k16.shared.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_s32_stride "wmma.load.c.sync.aligned.row.m32n8k16.shared.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_s32_stride "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8, stride: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
+            out(reg32) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_s8_stride "wmma.load.a.sync.aligned.col.m8n32k16.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_s8_stride "wmma.load.a.sync.aligned.row.m8n32k16.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_s8_stride "wmma.load.b.sync.aligned.col.m32n8k16.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_s8_stride "wmma.load.b.sync.aligned.row.m32n8k16.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8, stride: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
+            out(reg32) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_u8_stride "wmma.load.a.sync.aligned.col.m8n32k16.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_u8_stride "wmma.load.a.sync.aligned.row.m8n32k16.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_u8_stride "wmma.load.b.sync.aligned.col.m32n8k16.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_u8_stride "wmma.load.b.sync.aligned.row.m32n8k16.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const c_void, stride: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
+            out(reg32) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_b1_stride "wmma.load.a.sync.aligned.row.m8n8k128.b1"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_s4_stride "wmma.load.a.sync.aligned.row.m8n8k32.s4"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_u4_stride "wmma.load.a.sync.aligned.row.m8n8k32.u4"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_b1_stride "wmma.load.b.sync.aligned.col.m8n8k128.b1"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_s4_stride "wmma.load.b.sync.aligned.col.m8n8k32.s4"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_u4_stride "wmma.load.b.sync.aligned.col.m8n8k32.u4"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8, stride: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
+            out(reg32) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_s8_stride "wmma.load.a.sync.aligned.col.m8n32k16.global.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_s8_stride "wmma.load.a.sync.aligned.row.m8n32k16.global.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_s8_stride "wmma.load.b.sync.aligned.col.m32n8k16.global.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_s8_stride "wmma.load.b.sync.aligned.row.m32n8k16.global.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8, stride: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
+            out(reg32) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_u8_stride "wmma.load.a.sync.aligned.col.m8n32k16.global.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_u8_stride "wmma.load.a.sync.aligned.row.m8n32k16.global.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_u8_stride "wmma.load.b.sync.aligned.col.m32n8k16.global.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_u8_stride "wmma.load.b.sync.aligned.row.m32n8k16.global.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const c_void, stride: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
+            out(reg32) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_global_b1_stride "wmma.load.a.sync.aligned.row.m8n8k128.global.b1"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_global_s4_stride "wmma.load.a.sync.aligned.row.m8n8k32.global.s4"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_global_u4_stride "wmma.load.a.sync.aligned.row.m8n8k32.global.u4"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_global_b1_stride "wmma.load.b.sync.aligned.col.m8n8k128.global.b1"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_global_s4_stride "wmma.load.b.sync.aligned.col.m8n8k32.global.s4"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_global_u4_stride "wmma.load.b.sync.aligned.col.m8n8k32.global.u4"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8, stride: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
+            out(reg32) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_s8_stride "wmma.load.a.sync.aligned.col.m8n32k16.shared.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_s8_stride "wmma.load.a.sync.aligned.row.m8n32k16.shared.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_s8_stride "wmma.load.b.sync.aligned.col.m32n8k16.shared.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_s8_stride "wmma.load.b.sync.aligned.row.m32n8k16.shared.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8, stride: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
+            out(reg32) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_u8_stride "wmma.load.a.sync.aligned.col.m8n32k16.shared.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_u8_stride "wmma.load.a.sync.aligned.row.m8n32k16.shared.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_u8_stride "wmma.load.b.sync.aligned.col.m32n8k16.shared.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_u8_stride "wmma.load.b.sync.aligned.row.m32n8k16.shared.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const c_void, stride: u32) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
+            out(reg32) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_shared_b1_stride "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_shared_s4_stride "wmma.load.a.sync.aligned.row.m8n8k32.shared.s4"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_shared_u4_stride "wmma.load.a.sync.aligned.row.m8n8k32.shared.u4"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_shared_b1_stride "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_shared_s4_stride "wmma.load.b.sync.aligned.col.m8n8k32.shared.s4"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_shared_u4_stride "wmma.load.b.sync.aligned.col.m8n8k32.shared.u4"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f64, stride: u32) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
+            out(reg64) fragment, in(reg64) addr, in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_f64_stride "wmma.load.a.sync.aligned.col.m8n8k4.f64"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_f64_stride "wmma.load.a.sync.aligned.row.m8n8k4.f64"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_f64_stride "wmma.load.b.sync.aligned.col.m8n8k4.f64"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_f64_stride "wmma.load.b.sync.aligned.row.m8n8k4.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f64, stride: u32) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
+            out(reg64) fragment, in(reg64) in_global(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_global_f64_stride "wmma.load.a.sync.aligned.col.m8n8k4.global.f64"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_global_f64_stride "wmma.load.a.sync.aligned.row.m8n8k4.global.f64"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_global_f64_stride "wmma.load.b.sync.aligned.col.m8n8k4.global.f64"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_global_f64_stride "wmma.load.b.sync.aligned.row.m8n8k4.global.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr], stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f64, stride: u32) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}], {2};"),
+            out(reg64) fragment, in(reg32) in_shared(addr), in(reg32) stride, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_shared_f64_stride "wmma.load.a.sync.aligned.col.m8n8k4.shared.f64"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_shared_f64_stride "wmma.load.a.sync.aligned.row.m8n8k4.shared.f64"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_shared_f64_stride "wmma.load.b.sync.aligned.col.m8n8k4.shared.f64"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_shared_f64_stride "wmma.load.b.sync.aligned.row.m8n8k4.shared.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_bf16 "wmma.load.a.sync.aligned.col.m8n32k16.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_bf16 "wmma.load.a.sync.aligned.row.m8n32k16.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_bf16 "wmma.load.b.sync.aligned.col.m32n8k16.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_bf16 "wmma.load.b.sync.aligned.row.m32n8k16.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_s8 "wmma.load.a.sync.aligned.col.m16n16k16.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_s8 "wmma.load.a.sync.aligned.row.m16n16k16.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_s8 "wmma.load.b.sync.aligned.col.m16n16k16.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_s8 "wmma.load.b.sync.aligned.row.m16n16k16.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_u8 "wmma.load.a.sync.aligned.col.m16n16k16.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_u8 "wmma.load.a.sync.aligned.row.m16n16k16.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_u8 "wmma.load.b.sync.aligned.col.m16n16k16.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_u8 "wmma.load.b.sync.aligned.row.m16n16k16.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_global_bf16 "wmma.load.a.sync.aligned.col.m8n32k16.global.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_global_bf16 "wmma.load.a.sync.aligned.row.m8n32k16.global.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_global_bf16 "wmma.load.b.sync.aligned.col.m32n8k16.global.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_global_bf16 "wmma.load.b.sync.aligned.row.m32n8k16.global.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_s8 "wmma.load.a.sync.aligned.col.m16n16k16.global.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_s8 "wmma.load.a.sync.aligned.row.m16n16k16.global.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_s8 "wmma.load.b.sync.aligned.col.m16n16k16.global.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_s8 "wmma.load.b.sync.aligned.row.m16n16k16.global.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_u8 "wmma.load.a.sync.aligned.col.m16n16k16.global.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_u8 "wmma.load.a.sync.aligned.row.m16n16k16.global.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_u8 "wmma.load.b.sync.aligned.col.m16n16k16.global.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_u8 "wmma.load.b.sync.aligned.row.m16n16k16.global.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n32k16_shared_bf16 "wmma.load.a.sync.aligned.col.m8n32k16.shared.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n32k16_shared_bf16 "wmma.load.a.sync.aligned.row.m8n32k16.shared.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m32n8k16_shared_bf16 "wmma.load.b.sync.aligned.col.m32n8k16.shared.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m32n8k16_shared_bf16 "wmma.load.b.sync.aligned.row.m32n8k16.shared.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_s8 "wmma.load.a.sync.aligned.col.m16n16k16.shared.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_s8 "wmma.load.a.sync.aligned.row.m16n16k16.shared.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_s8 "wmma.load.b.sync.aligned.col.m16n16k16.shared.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_s8 "wmma.load.b.sync.aligned.row.m16n16k16.shared.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8) -> [u32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_u8 "wmma.load.a.sync.aligned.col.m16n16k16.shared.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_u8 "wmma.load.a.sync.aligned.row.m16n16k16.shared.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_u8 "wmma.load.b.sync.aligned.col.m16n16k16.shared.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_u8 "wmma.load.b.sync.aligned.row.m16n16k16.shared.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_bf16 "wmma.load.a.sync.aligned.col.m16n16k16.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_bf16 "wmma.load.a.sync.aligned.row.m16n16k16.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_bf16 "wmma.load.b.sync.aligned.col.m16n16k16.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_bf16 "wmma.load.b.sync.aligned.row.m16n16k16.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const F16) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f16 "wmma.load.c.sync.aligned.col.m16n16k16.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f16 "wmma.load.c.sync.aligned.col.m32n8k16.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f16 "wmma.load.c.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f16 "wmma.load.c.sync.aligned.row.m16n16k16.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f16 "wmma.load.c.sync.aligned.row.m32n8k16.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f16 "wmma.load.c.sync.aligned.row.m8n32k16.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_tf32 "wmma.load.a.sync.aligned.col.m16n16k8.tf32"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_tf32 "wmma.load.a.sync.aligned.row.m16n16k8.tf32"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_tf32 "wmma.load.b.sync.aligned.col.m16n16k8.tf32"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_tf32 "wmma.load.b.sync.aligned.row.m16n16k8.tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_s8 "wmma.load.a.sync.aligned.col.m32n8k16.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_s8 "wmma.load.a.sync.aligned.row.m32n8k16.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_s8 "wmma.load.b.sync.aligned.col.m8n32k16.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_s8 "wmma.load.b.sync.aligned.row.m8n32k16.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_u8 "wmma.load.a.sync.aligned.col.m32n8k16.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_u8 "wmma.load.a.sync.aligned.row.m32n8k16.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_u8 "wmma.load.b.sync.aligned.col.m8n32k16.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_u8 "wmma.load.b.sync.aligned.row.m8n32k16.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_global_bf16 "wmma.load.a.sync.aligned.col.m16n16k16.global.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_global_bf16 "wmma.load.a.sync.aligned.row.m16n16k16.global.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_global_bf16 "wmma.load.b.sync.aligned.col.m16n16k16.global.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_global_bf16 "wmma.load.b.sync.aligned.row.m16n16k16.global.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const F16) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f16 "wmma.load.c.sync.aligned.col.m16n16k16.global.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f16 "wmma.load.c.sync.aligned.col.m32n8k16.global.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f16 "wmma.load.c.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f16 "wmma.load.c.sync.aligned.row.m16n16k16.global.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f16 "wmma.load.c.sync.aligned.row.m32n8k16.global.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f16 "wmma.load.c.sync.aligned.row.m8n32k16.global.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_global_tf32 "wmma.load.a.sync.aligned.col.m16n16k8.global.tf32"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_global_tf32 "wmma.load.a.sync.aligned.row.m16n16k8.global.tf32"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_global_tf32 "wmma.load.b.sync.aligned.col.m16n16k8.global.tf32"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_global_tf32 "wmma.load.b.sync.aligned.row.m16n16k8.global.tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_s8 "wmma.load.a.sync.aligned.col.m32n8k16.global.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_s8 "wmma.load.a.sync.aligned.row.m32n8k16.global.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_s8 "wmma.load.b.sync.aligned.col.m8n32k16.global.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_s8 "wmma.load.b.sync.aligned.row.m8n32k16.global.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_u8 "wmma.load.a.sync.aligned.col.m32n8k16.global.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_u8 "wmma.load.a.sync.aligned.row.m32n8k16.global.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_u8 "wmma.load.b.sync.aligned.col.m8n32k16.global.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_u8 "wmma.load.b.sync.aligned.row.m8n32k16.global.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k16_shared_bf16 "wmma.load.a.sync.aligned.col.m16n16k16.shared.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k16_shared_bf16 "wmma.load.a.sync.aligned.row.m16n16k16.shared.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k16_shared_bf16 "wmma.load.b.sync.aligned.col.m16n16k16.shared.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k16_shared_bf16 "wmma.load.b.sync.aligned.row.m16n16k16.shared.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const F16) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f16 "wmma.load.c.sync.aligned.col.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f16 "wmma.load.c.sync.aligned.col.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f16 "wmma.load.c.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f16 "wmma.load.c.sync.aligned.row.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f16 "wmma.load.c.sync.aligned.row.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f16 "wmma.load.c.sync.aligned.row.m8n32k16.shared.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f32) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m16n16k8_shared_tf32 "wmma.load.a.sync.aligned.col.m16n16k8.shared.tf32"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m16n16k8_shared_tf32 "wmma.load.a.sync.aligned.row.m16n16k8.shared.tf32"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m16n16k8_shared_tf32 "wmma.load.b.sync.aligned.col.m16n16k8.shared.tf32"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m16n16k8_shared_tf32 "wmma.load.b.sync.aligned.row.m16n16k8.shared.tf32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_s8 "wmma.load.a.sync.aligned.col.m32n8k16.shared.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_s8 "wmma.load.a.sync.aligned.row.m32n8k16.shared.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_s8 "wmma.load.b.sync.aligned.col.m8n32k16.shared.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_s8 "wmma.load.b.sync.aligned.row.m8n32k16.shared.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8) -> [u32; 4]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 4] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_u8 "wmma.load.a.sync.aligned.col.m32n8k16.shared.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_u8 "wmma.load.a.sync.aligned.row.m32n8k16.shared.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_u8 "wmma.load.b.sync.aligned.col.m8n32k16.shared.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_u8 "wmma.load.b.sync.aligned.row.m8n32k16.shared.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16) -> [u32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_bf16 "wmma.load.a.sync.aligned.col.m32n8k16.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_bf16 "wmma.load.a.sync.aligned.row.m32n8k16.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_bf16 "wmma.load.b.sync.aligned.col.m8n32k16.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_bf16 "wmma.load.b.sync.aligned.row.m8n32k16.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const F16) -> [u32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_f16 "wmma.load.a.sync.aligned.col.m16n16k16.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_f16 "wmma.load.a.sync.aligned.col.m32n8k16.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_f16 "wmma.load.a.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_f16 "wmma.load.a.sync.aligned.row.m16n16k16.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_f16 "wmma.load.a.sync.aligned.row.m32n8k16.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_f16 "wmma.load.a.sync.aligned.row.m8n32k16.f16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_f16 "wmma.load.b.sync.aligned.col.m16n16k16.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_f16 "wmma.load.b.sync.aligned.col.m32n8k16.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_f16 "wmma.load.b.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_f16 "wmma.load.b.sync.aligned.row.m16n16k16.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_f16 "wmma.load.b.sync.aligned.row.m32n8k16.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_f16 "wmma.load.b.sync.aligned.row.m8n32k16.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16) -> [u32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_global_bf16 "wmma.load.a.sync.aligned.col.m32n8k16.global.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_global_bf16 "wmma.load.a.sync.aligned.row.m32n8k16.global.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_global_bf16 "wmma.load.b.sync.aligned.col.m8n32k16.global.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_global_bf16 "wmma.load.b.sync.aligned.row.m8n32k16.global.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const F16) -> [u32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_global_f16 "wmma.load.a.sync.aligned.col.m16n16k16.global.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_global_f16 "wmma.load.a.sync.aligned.col.m32n8k16.global.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_f16 "wmma.load.a.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_global_f16 "wmma.load.a.sync.aligned.row.m16n16k16.global.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_global_f16 "wmma.load.a.sync.aligned.row.m32n8k16.global.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_f16 "wmma.load.a.sync.aligned.row.m8n32k16.global.f16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_global_f16 "wmma.load.b.sync.aligned.col.m16n16k16.global.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_f16 "wmma.load.b.sync.aligned.col.m32n8k16.global.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_global_f16 "wmma.load.b.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_global_f16 "wmma.load.b.sync.aligned.row.m16n16k16.global.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_f16 "wmma.load.b.sync.aligned.row.m32n8k16.global.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_global_f16 "wmma.load.b.sync.aligned.row.m8n32k16.global.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const Bf16) -> [u32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m32n8k16_shared_bf16 "wmma.load.a.sync.aligned.col.m32n8k16.shared.bf16"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m32n8k16_shared_bf16 "wmma.load.a.sync.aligned.row.m32n8k16.shared.bf16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n32k16_shared_bf16 "wmma.load.b.sync.aligned.col.m8n32k16.shared.bf16"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n32k16_shared_bf16 "wmma.load.b.sync.aligned.row.m8n32k16.shared.bf16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const F16) -> [u32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [u32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m16n16k16_shared_f16 "wmma.load.a.sync.aligned.col.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m32n8k16_shared_f16 "wmma.load.a.sync.aligned.col.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_f16 "wmma.load.a.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m16n16k16_shared_f16 "wmma.load.a.sync.aligned.row.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m32n8k16_shared_f16 "wmma.load.a.sync.aligned.row.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_f16 "wmma.load.a.sync.aligned.row.m8n32k16.shared.f16"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m16n16k16_shared_f16 "wmma.load.b.sync.aligned.col.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_f16 "wmma.load.b.sync.aligned.col.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_col_m8n32k16_shared_f16 "wmma.load.b.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m16n16k16_shared_f16 "wmma.load.b.sync.aligned.row.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_f16 "wmma.load.b.sync.aligned.row.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_load_b_sync_aligned_row_m8n32k16_shared_f16 "wmma.load.b.sync.aligned.row.m8n32k16.shared.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f32) -> [f32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [f32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_f32 "wmma.load.c.sync.aligned.col.m16n16k16.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_f32 "wmma.load.c.sync.aligned.col.m16n16k8.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_f32 "wmma.load.c.sync.aligned.col.m32n8k16.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_f32 "wmma.load.c.sync.aligned.col.m8n32k16.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_f32 "wmma.load.c.sync.aligned.row.m16n16k16.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_f32 "wmma.load.c.sync.aligned.row.m16n16k8.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_f32 "wmma.load.c.sync.aligned.row.m32n8k16.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_f32 "wmma.load.c.sync.aligned.row.m8n32k16.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f32) -> [f32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [f32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_f32 "wmma.load.c.sync.aligned.col.m16n16k16.global.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_global_f32 "wmma.load.c.sync.aligned.col.m16n16k8.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_f32 "wmma.load.c.sync.aligned.col.m32n8k16.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_f32 "wmma.load.c.sync.aligned.col.m8n32k16.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_f32 "wmma.load.c.sync.aligned.row.m16n16k16.global.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_global_f32 "wmma.load.c.sync.aligned.row.m16n16k8.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_f32 "wmma.load.c.sync.aligned.row.m32n8k16.global.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_f32 "wmma.load.c.sync.aligned.row.m8n32k16.global.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f32) -> [f32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [f32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_f32 "wmma.load.c.sync.aligned.col.m16n16k16.shared.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m16n16k8_shared_f32 "wmma.load.c.sync.aligned.col.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_f32 "wmma.load.c.sync.aligned.col.m32n8k16.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_f32 "wmma.load.c.sync.aligned.col.m8n32k16.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_f32 "wmma.load.c.sync.aligned.row.m16n16k16.shared.f32"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m16n16k8_shared_f32 "wmma.load.c.sync.aligned.row.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_f32 "wmma.load.c.sync.aligned.row.m32n8k16.shared.f32"
+    SM70_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_f32 "wmma.load.c.sync.aligned.row.m8n32k16.shared.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f64) -> [f64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [f64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg64) fragment[0], out(reg64) fragment[1], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_f64 "wmma.load.c.sync.aligned.col.m8n8k4.f64"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_f64 "wmma.load.c.sync.aligned.row.m8n8k4.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f64) -> [f64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [f64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg64) fragment[0], out(reg64) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_global_f64 "wmma.load.c.sync.aligned.col.m8n8k4.global.f64"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_global_f64 "wmma.load.c.sync.aligned.row.m8n8k4.global.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f64) -> [f64; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [f64; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg64) fragment[0], out(reg64) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM80_PTX70 wmma_load_c_sync_aligned_col_m8n8k4_shared_f64 "wmma.load.c.sync.aligned.col.m8n8k4.shared.f64"
+    SM80_PTX70 wmma_load_c_sync_aligned_row_m8n8k4_shared_f64 "wmma.load.c.sync.aligned.row.m8n8k4.shared.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i32) -> [i32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [i32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_s32 "wmma.load.c.sync.aligned.col.m8n8k128.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_s32 "wmma.load.c.sync.aligned.col.m8n8k32.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_s32 "wmma.load.c.sync.aligned.row.m8n8k128.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_s32 "wmma.load.c.sync.aligned.row.m8n8k32.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i32) -> [i32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [i32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_global_s32 "wmma.load.c.sync.aligned.col.m8n8k128.global.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_global_s32 "wmma.load.c.sync.aligned.col.m8n8k32.global.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_global_s32 "wmma.load.c.sync.aligned.row.m8n8k128.global.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_global_s32 "wmma.load.c.sync.aligned.row.m8n8k32.global.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i32) -> [i32; 2]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [i32; 2] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}}}, [{2}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k128_shared_s32 "wmma.load.c.sync.aligned.col.m8n8k128.shared.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_col_m8n8k32_shared_s32 "wmma.load.c.sync.aligned.col.m8n8k32.shared.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k128_shared_s32 "wmma.load.c.sync.aligned.row.m8n8k128.shared.s32"
+    SM75_PTX63 wmma_load_c_sync_aligned_row_m8n8k32_shared_s32 "wmma.load.c.sync.aligned.row.m8n8k32.shared.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i32) -> [i32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [i32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_s32 "wmma.load.c.sync.aligned.col.m16n16k16.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_s32 "wmma.load.c.sync.aligned.col.m32n8k16.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_s32 "wmma.load.c.sync.aligned.col.m8n32k16.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_s32 "wmma.load.c.sync.aligned.row.m16n16k16.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_s32 "wmma.load.c.sync.aligned.row.m32n8k16.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_s32 "wmma.load.c.sync.aligned.row.m8n32k16.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i32) -> [i32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [i32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_global_s32 "wmma.load.c.sync.aligned.col.m16n16k16.global.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_global_s32 "wmma.load.c.sync.aligned.col.m32n8k16.global.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_global_s32 "wmma.load.c.sync.aligned.col.m8n32k16.global.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_global_s32 "wmma.load.c.sync.aligned.row.m16n16k16.global.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_global_s32 "wmma.load.c.sync.aligned.row.m32n8k16.global.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_global_s32 "wmma.load.c.sync.aligned.row.m8n32k16.global.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i32) -> [i32; 8]
+    where for<'a> Has<{ $needs }>: $needs {
+        let mut fragment: [i32; 8] = unsafe { zeroed() };
+        unsafe { ptx!(concat!($opcode, " {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}}}, [{8}];"),
+            out(reg32) fragment[0], out(reg32) fragment[1], out(reg32) fragment[2], out(reg32) fragment[3], out(reg32) fragment[4], out(reg32) fragment[5], out(reg32) fragment[6], out(reg32) fragment[7], in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the accumulator at `addr`.
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m16n16k16_shared_s32 "wmma.load.c.sync.aligned.col.m16n16k16.shared.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m32n8k16_shared_s32 "wmma.load.c.sync.aligned.col.m32n8k16.shared.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_col_m8n32k16_shared_s32 "wmma.load.c.sync.aligned.col.m8n32k16.shared.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m16n16k16_shared_s32 "wmma.load.c.sync.aligned.row.m16n16k16.shared.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m32n8k16_shared_s32 "wmma.load.c.sync.aligned.row.m32n8k16.shared.s32"
+    SM72_PTX63 wmma_load_c_sync_aligned_row_m8n32k16_shared_s32 "wmma.load.c.sync.aligned.row.m8n32k16.shared.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_s8 "wmma.load.a.sync.aligned.col.m8n32k16.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_s8 "wmma.load.a.sync.aligned.row.m8n32k16.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_s8 "wmma.load.b.sync.aligned.col.m32n8k16.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_s8 "wmma.load.b.sync.aligned.row.m32n8k16.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_u8 "wmma.load.a.sync.aligned.col.m8n32k16.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_u8 "wmma.load.a.sync.aligned.row.m8n32k16.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_u8 "wmma.load.b.sync.aligned.col.m32n8k16.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_u8 "wmma.load.b.sync.aligned.row.m32n8k16.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const c_void) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg32) fragment, in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_b1 "wmma.load.a.sync.aligned.row.m8n8k128.b1"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_s4 "wmma.load.a.sync.aligned.row.m8n8k32.s4"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_u4 "wmma.load.a.sync.aligned.row.m8n8k32.u4"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_b1 "wmma.load.b.sync.aligned.col.m8n8k128.b1"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_s4 "wmma.load.b.sync.aligned.col.m8n8k32.s4"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_u4 "wmma.load.b.sync.aligned.col.m8n8k32.u4"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
+            out(reg32) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_s8 "wmma.load.a.sync.aligned.col.m8n32k16.global.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_s8 "wmma.load.a.sync.aligned.row.m8n32k16.global.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_s8 "wmma.load.b.sync.aligned.col.m32n8k16.global.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_s8 "wmma.load.b.sync.aligned.row.m32n8k16.global.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
+            out(reg32) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_global_u8 "wmma.load.a.sync.aligned.col.m8n32k16.global.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_global_u8 "wmma.load.a.sync.aligned.row.m8n32k16.global.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_global_u8 "wmma.load.b.sync.aligned.col.m32n8k16.global.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_global_u8 "wmma.load.b.sync.aligned.row.m32n8k16.global.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const c_void) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
+            out(reg32) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_global_b1 "wmma.load.a.sync.aligned.row.m8n8k128.global.b1"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_global_s4 "wmma.load.a.sync.aligned.row.m8n8k32.global.s4"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_global_u4 "wmma.load.a.sync.aligned.row.m8n8k32.global.u4"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_global_b1 "wmma.load.b.sync.aligned.col.m8n8k128.global.b1"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_global_s4 "wmma.load.b.sync.aligned.col.m8n8k32.global.s4"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_global_u4 "wmma.load.b.sync.aligned.col.m8n8k32.global.u4"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const i8) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
+            out(reg32) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_s8 "wmma.load.a.sync.aligned.col.m8n32k16.shared.s8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_s8 "wmma.load.a.sync.aligned.row.m8n32k16.shared.s8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_s8 "wmma.load.b.sync.aligned.col.m32n8k16.shared.s8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_s8 "wmma.load.b.sync.aligned.row.m32n8k16.shared.s8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const u8) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
+            out(reg32) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM72_PTX63 wmma_load_a_sync_aligned_col_m8n32k16_shared_u8 "wmma.load.a.sync.aligned.col.m8n32k16.shared.u8"
+    SM72_PTX63 wmma_load_a_sync_aligned_row_m8n32k16_shared_u8 "wmma.load.a.sync.aligned.row.m8n32k16.shared.u8"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM72_PTX63 wmma_load_b_sync_aligned_col_m32n8k16_shared_u8 "wmma.load.b.sync.aligned.col.m32n8k16.shared.u8"
+    SM72_PTX63 wmma_load_b_sync_aligned_row_m32n8k16_shared_u8 "wmma.load.b.sync.aligned.row.m32n8k16.shared.u8"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const c_void) -> u32
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
+            out(reg32) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k128_shared_b1 "wmma.load.a.sync.aligned.row.m8n8k128.shared.b1"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_shared_s4 "wmma.load.a.sync.aligned.row.m8n8k32.shared.s4"
+    SM75_PTX63 wmma_load_a_sync_aligned_row_m8n8k32_shared_u4 "wmma.load.a.sync.aligned.row.m8n8k32.shared.u4"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k128_shared_b1 "wmma.load.b.sync.aligned.col.m8n8k128.shared.b1"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_shared_s4 "wmma.load.b.sync.aligned.col.m8n8k32.shared.s4"
+    SM75_PTX63 wmma_load_b_sync_aligned_col_m8n8k32_shared_u4 "wmma.load.b.sync.aligned.col.m8n8k32.shared.u4"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"), out(reg64) fragment, in(reg64) addr, options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_f64 "wmma.load.a.sync.aligned.col.m8n8k4.f64"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_f64 "wmma.load.a.sync.aligned.row.m8n8k4.f64"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_f64 "wmma.load.b.sync.aligned.col.m8n8k4.f64"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_f64 "wmma.load.b.sync.aligned.row.m8n8k4.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
+            out(reg64) fragment, in(reg64) in_global(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_global_f64 "wmma.load.a.sync.aligned.col.m8n8k4.global.f64"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_global_f64 "wmma.load.a.sync.aligned.row.m8n8k4.global.f64"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_global_f64 "wmma.load.b.sync.aligned.col.m8n8k4.global.f64"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_global_f64 "wmma.load.b.sync.aligned.row.m8n8k4.global.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " fragment, [addr];`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for reads in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *const f64) -> f64
+    where for<'a> Has<{ $needs }>: $needs {
+        let fragment;
+        unsafe { ptx!(concat!($opcode, " {{{0}}}, [{1}];"),
+            out(reg64) fragment, in(reg32) in_shared(addr), options(readonly, nostack)) };
+        converge();
+        fragment
+    }
+)*)*}}
+wrap! {
+    /// Loads this thread's fragment of the matrix A at `addr`.
+    SM80_PTX70 wmma_load_a_sync_aligned_col_m8n8k4_shared_f64 "wmma.load.a.sync.aligned.col.m8n8k4.shared.f64"
+    SM80_PTX70 wmma_load_a_sync_aligned_row_m8n8k4_shared_f64 "wmma.load.a.sync.aligned.row.m8n8k4.shared.f64"
+    /// Loads this thread's fragment of the matrix B at `addr`.
+    SM80_PTX70 wmma_load_b_sync_aligned_col_m8n8k4_shared_f64 "wmma.load.b.sync.aligned.col.m8n8k4.shared.f64"
+    SM80_PTX70 wmma_load_b_sync_aligned_row_m8n8k4_shared_f64 "wmma.load.b.sync.aligned.row.m8n8k4.shared.f64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -3440,33 +3415,6 @@ wrap! {
     SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_f16_stride "wmma.store.d.sync.aligned.row.m16n16k16.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_f16_stride "wmma.store.d.sync.aligned.row.m32n8k16.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_f16_stride "wmma.store.d.sync.aligned.row.m8n32k16.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of the result at `addr`.
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_f32 "wmma.store.d.sync.aligned.col.m16n16k16.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_f32 "wmma.store.d.sync.aligned.col.m16n16k8.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_f32 "wmma.store.d.sync.aligned.col.m32n8k16.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_f32 "wmma.store.d.sync.aligned.col.m8n32k16.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_f32 "wmma.store.d.sync.aligned.row.m16n16k16.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_f32 "wmma.store.d.sync.aligned.row.m16n16k8.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_f32 "wmma.store.d.sync.aligned.row.m32n8k16.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_f32 "wmma.store.d.sync.aligned.row.m8n32k16.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -3499,27 +3447,70 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
+    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
+    pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
+            in(reg64) addr, in(reg64) fragment[0], in(reg64) fragment[1], in(reg32) stride, options(nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_f16 "wmma.store.d.sync.aligned.col.m16n16k16.global.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_f16 "wmma.store.d.sync.aligned.col.m32n8k16.global.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_f16 "wmma.store.d.sync.aligned.col.m8n32k16.global.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_f16 "wmma.store.d.sync.aligned.row.m16n16k16.global.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_f16 "wmma.store.d.sync.aligned.row.m32n8k16.global.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_f16 "wmma.store.d.sync.aligned.row.m8n32k16.global.f16"
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_f64_stride "wmma.store.d.sync.aligned.col.m8n8k4.f64"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_f64_stride "wmma.store.d.sync.aligned.row.m8n8k4.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
+            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) stride, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of the result at `addr`.
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_s32_stride "wmma.store.d.sync.aligned.col.m8n8k128.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_s32_stride "wmma.store.d.sync.aligned.col.m8n8k32.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_s32_stride "wmma.store.d.sync.aligned.row.m8n8k128.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_s32_stride "wmma.store.d.sync.aligned.row.m8n8k32.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8], stride: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
+            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], in(reg32) stride, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of the result at `addr`.
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_s32_stride "wmma.store.d.sync.aligned.col.m16n16k16.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_s32_stride "wmma.store.d.sync.aligned.col.m32n8k16.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_s32_stride "wmma.store.d.sync.aligned.col.m8n32k16.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_s32_stride "wmma.store.d.sync.aligned.row.m16n16k16.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_s32_stride "wmma.store.d.sync.aligned.row.m32n8k16.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_s32_stride "wmma.store.d.sync.aligned.row.m8n32k16.s32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -3546,34 +3537,6 @@ wrap! {
     SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_f16_stride "wmma.store.d.sync.aligned.row.m16n16k16.global.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_f16_stride "wmma.store.d.sync.aligned.row.m32n8k16.global.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_f16_stride "wmma.store.d.sync.aligned.row.m8n32k16.global.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of the result at `addr`.
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_f32 "wmma.store.d.sync.aligned.col.m16n16k16.global.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_global_f32 "wmma.store.d.sync.aligned.col.m16n16k8.global.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_f32 "wmma.store.d.sync.aligned.col.m32n8k16.global.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_f32 "wmma.store.d.sync.aligned.col.m8n32k16.global.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_f32 "wmma.store.d.sync.aligned.row.m16n16k16.global.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_global_f32 "wmma.store.d.sync.aligned.row.m16n16k8.global.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_f32 "wmma.store.d.sync.aligned.row.m32n8k16.global.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_f32 "wmma.store.d.sync.aligned.row.m8n32k16.global.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -3607,27 +3570,47 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
+    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
     /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
     /// must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
+    pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
+            in(reg64) in_global(addr), in(reg64) fragment[0], in(reg64) fragment[1], in(reg32) stride, options(nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_s32 "wmma.store.d.sync.aligned.col.m16n16k16.global.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_s32 "wmma.store.d.sync.aligned.col.m32n8k16.global.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_s32 "wmma.store.d.sync.aligned.col.m8n32k16.global.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_s32 "wmma.store.d.sync.aligned.row.m16n16k16.global.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_s32 "wmma.store.d.sync.aligned.row.m32n8k16.global.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_s32 "wmma.store.d.sync.aligned.row.m8n32k16.global.s32"
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_global_f64_stride "wmma.store.d.sync.aligned.col.m8n8k4.global.f64"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_global_f64_stride "wmma.store.d.sync.aligned.row.m8n8k4.global.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
+            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) stride, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of the result at `addr`.
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_global_s32_stride "wmma.store.d.sync.aligned.col.m8n8k128.global.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_global_s32_stride "wmma.store.d.sync.aligned.col.m8n8k32.global.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_global_s32_stride "wmma.store.d.sync.aligned.row.m8n8k128.global.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_global_s32_stride "wmma.store.d.sync.aligned.row.m8n8k32.global.s32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -3659,82 +3642,6 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of the result at `addr`.
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_s32 "wmma.store.d.sync.aligned.col.m16n16k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_s32 "wmma.store.d.sync.aligned.col.m32n8k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_s32 "wmma.store.d.sync.aligned.col.m8n32k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_s32 "wmma.store.d.sync.aligned.row.m16n16k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_s32 "wmma.store.d.sync.aligned.row.m32n8k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_s32 "wmma.store.d.sync.aligned.row.m8n32k16.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
-            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], in(reg32) stride, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of the result at `addr`.
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_s32_stride "wmma.store.d.sync.aligned.col.m16n16k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_s32_stride "wmma.store.d.sync.aligned.col.m32n8k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_s32_stride "wmma.store.d.sync.aligned.col.m8n32k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_s32_stride "wmma.store.d.sync.aligned.row.m16n16k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_s32_stride "wmma.store.d.sync.aligned.row.m32n8k16.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_s32_stride "wmma.store.d.sync.aligned.row.m8n32k16.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of the result at `addr`.
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_f16 "wmma.store.d.sync.aligned.col.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_f16 "wmma.store.d.sync.aligned.col.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_f16 "wmma.store.d.sync.aligned.col.m8n32k16.shared.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_f16 "wmma.store.d.sync.aligned.row.m16n16k16.shared.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_f16 "wmma.store.d.sync.aligned.row.m32n8k16.shared.f16"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_f16 "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
     #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
@@ -3756,34 +3663,6 @@ wrap! {
     SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_f16_stride "wmma.store.d.sync.aligned.row.m16n16k16.shared.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_f16_stride "wmma.store.d.sync.aligned.row.m32n8k16.shared.f16"
     SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_f16_stride "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of the result at `addr`.
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_f32 "wmma.store.d.sync.aligned.col.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_shared_f32 "wmma.store.d.sync.aligned.col.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_f32 "wmma.store.d.sync.aligned.col.m32n8k16.shared.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_f32 "wmma.store.d.sync.aligned.col.m8n32k16.shared.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_f32 "wmma.store.d.sync.aligned.row.m16n16k16.shared.f32"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_shared_f32 "wmma.store.d.sync.aligned.row.m16n16k8.shared.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_f32 "wmma.store.d.sync.aligned.row.m32n8k16.shared.f32"
-    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_f32 "wmma.store.d.sync.aligned.row.m8n32k16.shared.f32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -3817,27 +3696,47 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
+    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
     ///
     /// # Safety
     /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
     /// must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
+    pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
-            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
+            in(reg32) in_shared(addr), in(reg64) fragment[0], in(reg64) fragment[1], in(reg32) stride, options(nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_s32 "wmma.store.d.sync.aligned.col.m16n16k16.shared.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_s32 "wmma.store.d.sync.aligned.col.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_s32 "wmma.store.d.sync.aligned.col.m8n32k16.shared.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_s32 "wmma.store.d.sync.aligned.row.m16n16k16.shared.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_s32 "wmma.store.d.sync.aligned.row.m32n8k16.shared.s32"
-    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_s32 "wmma.store.d.sync.aligned.row.m8n32k16.shared.s32"
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_shared_f64_stride "wmma.store.d.sync.aligned.col.m8n8k4.shared.f64"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_shared_f64_stride "wmma.store.d.sync.aligned.row.m8n8k4.shared.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
+            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) stride, options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of the result at `addr`.
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride "wmma.store.d.sync.aligned.col.m8n8k128.shared.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_shared_s32_stride "wmma.store.d.sync.aligned.col.m8n8k32.shared.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_shared_s32_stride "wmma.store.d.sync.aligned.row.m8n8k128.shared.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_shared_s32_stride "wmma.store.d.sync.aligned.row.m8n8k32.shared.s32"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -3872,46 +3771,71 @@ macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2])
+    pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
+            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], options(nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_global_s32 "wmma.store.d.sync.aligned.col.m8n8k128.global.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_global_s32 "wmma.store.d.sync.aligned.col.m8n8k32.global.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_global_s32 "wmma.store.d.sync.aligned.row.m8n8k128.global.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_global_s32 "wmma.store.d.sync.aligned.row.m8n8k32.global.s32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_f16 "wmma.store.d.sync.aligned.col.m16n16k16.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_f16 "wmma.store.d.sync.aligned.col.m32n8k16.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_f16 "wmma.store.d.sync.aligned.col.m8n32k16.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_f16 "wmma.store.d.sync.aligned.row.m16n16k16.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_f16 "wmma.store.d.sync.aligned.row.m32n8k16.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_f16 "wmma.store.d.sync.aligned.row.m8n32k16.f16"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
+    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
+    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
+    pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) stride, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
+            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_global_s32_stride "wmma.store.d.sync.aligned.col.m8n8k128.global.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_global_s32_stride "wmma.store.d.sync.aligned.col.m8n8k32.global.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_global_s32_stride "wmma.store.d.sync.aligned.row.m8n8k128.global.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_global_s32_stride "wmma.store.d.sync.aligned.row.m8n8k32.global.s32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_f32 "wmma.store.d.sync.aligned.col.m16n16k16.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_f32 "wmma.store.d.sync.aligned.col.m16n16k8.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_f32 "wmma.store.d.sync.aligned.col.m32n8k16.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_f32 "wmma.store.d.sync.aligned.col.m8n32k16.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_f32 "wmma.store.d.sync.aligned.row.m16n16k16.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_f32 "wmma.store.d.sync.aligned.row.m16n16k8.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_f32 "wmma.store.d.sync.aligned.row.m32n8k16.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_f32 "wmma.store.d.sync.aligned.row.m8n32k16.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg64) addr, in(reg64) fragment[0], in(reg64) fragment[1], options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of the result at `addr`.
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_f64 "wmma.store.d.sync.aligned.col.m8n8k4.f64"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_f64 "wmma.store.d.sync.aligned.row.m8n8k4.f64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -3940,24 +3864,228 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
+    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
     /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
+    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) stride, options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
+            in(reg64) addr, in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_s32_stride "wmma.store.d.sync.aligned.col.m8n8k128.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_s32_stride "wmma.store.d.sync.aligned.col.m8n8k32.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_s32_stride "wmma.store.d.sync.aligned.row.m8n8k128.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_s32_stride "wmma.store.d.sync.aligned.row.m8n8k32.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_s32 "wmma.store.d.sync.aligned.col.m16n16k16.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_s32 "wmma.store.d.sync.aligned.col.m32n8k16.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_s32 "wmma.store.d.sync.aligned.col.m8n32k16.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_s32 "wmma.store.d.sync.aligned.row.m16n16k16.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_s32 "wmma.store.d.sync.aligned.row.m32n8k16.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_s32 "wmma.store.d.sync.aligned.row.m8n32k16.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
+            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of the result at `addr`.
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_f16 "wmma.store.d.sync.aligned.col.m16n16k16.global.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_f16 "wmma.store.d.sync.aligned.col.m32n8k16.global.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_f16 "wmma.store.d.sync.aligned.col.m8n32k16.global.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_f16 "wmma.store.d.sync.aligned.row.m16n16k16.global.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_f16 "wmma.store.d.sync.aligned.row.m32n8k16.global.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_f16 "wmma.store.d.sync.aligned.row.m8n32k16.global.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
+            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of the result at `addr`.
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_f32 "wmma.store.d.sync.aligned.col.m16n16k16.global.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_global_f32 "wmma.store.d.sync.aligned.col.m16n16k8.global.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_f32 "wmma.store.d.sync.aligned.col.m32n8k16.global.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_f32 "wmma.store.d.sync.aligned.col.m8n32k16.global.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_f32 "wmma.store.d.sync.aligned.row.m16n16k16.global.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_global_f32 "wmma.store.d.sync.aligned.row.m16n16k8.global.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_f32 "wmma.store.d.sync.aligned.row.m32n8k16.global.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_f32 "wmma.store.d.sync.aligned.row.m8n32k16.global.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg64) in_global(addr), in(reg64) fragment[0], in(reg64) fragment[1], options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of the result at `addr`.
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_global_f64 "wmma.store.d.sync.aligned.col.m8n8k4.global.f64"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_global_f64 "wmma.store.d.sync.aligned.row.m8n8k4.global.f64"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of the result at `addr`.
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_global_s32 "wmma.store.d.sync.aligned.col.m8n8k128.global.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_global_s32 "wmma.store.d.sync.aligned.col.m8n8k32.global.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_global_s32 "wmma.store.d.sync.aligned.row.m8n8k128.global.s32"
+    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_global_s32 "wmma.store.d.sync.aligned.row.m8n8k32.global.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
+            in(reg64) in_global(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of the result at `addr`.
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_global_s32 "wmma.store.d.sync.aligned.col.m16n16k16.global.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_global_s32 "wmma.store.d.sync.aligned.col.m32n8k16.global.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_global_s32 "wmma.store.d.sync.aligned.col.m8n32k16.global.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_global_s32 "wmma.store.d.sync.aligned.row.m16n16k16.global.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_global_s32 "wmma.store.d.sync.aligned.row.m32n8k16.global.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_global_s32 "wmma.store.d.sync.aligned.row.m8n32k16.global.s32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *mut F16, fragment: [u32; 4])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}}};"),
+            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of the result at `addr`.
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_f16 "wmma.store.d.sync.aligned.col.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_f16 "wmma.store.d.sync.aligned.col.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_f16 "wmma.store.d.sync.aligned.col.m8n32k16.shared.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_f16 "wmma.store.d.sync.aligned.row.m16n16k16.shared.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_f16 "wmma.store.d.sync.aligned.row.m32n8k16.shared.f16"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_f16 "wmma.store.d.sync.aligned.row.m8n32k16.shared.f16"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *mut f32, fragment: [f32; 8])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
+            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of the result at `addr`.
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_f32 "wmma.store.d.sync.aligned.col.m16n16k16.shared.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m16n16k8_shared_f32 "wmma.store.d.sync.aligned.col.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_f32 "wmma.store.d.sync.aligned.col.m32n8k16.shared.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_f32 "wmma.store.d.sync.aligned.col.m8n32k16.shared.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_f32 "wmma.store.d.sync.aligned.row.m16n16k16.shared.f32"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m16n16k8_shared_f32 "wmma.store.d.sync.aligned.row.m16n16k8.shared.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_f32 "wmma.store.d.sync.aligned.row.m32n8k16.shared.f32"
+    SM70_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_f32 "wmma.store.d.sync.aligned.row.m8n32k16.shared.f32"
+}
+
+macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
+    #[$doc]
+    ///
+    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
+    ///
+    /// # Safety
+    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
+    /// must call it.
+    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
+    pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
+    where for<'a> Has<{ $needs }>: $needs {
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
+            in(reg32) in_shared(addr), in(reg64) fragment[0], in(reg64) fragment[1], options(nostack)) };
+        converge();
+    }
+)*)*}}
+wrap! {
+    /// Stores this thread's `fragment` of the result at `addr`.
+    SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_shared_f64 "wmma.store.d.sync.aligned.col.m8n8k4.shared.f64"
+    SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_shared_f64 "wmma.store.d.sync.aligned.row.m8n8k4.shared.f64"
 }
 
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
@@ -3987,153 +4115,25 @@ wrap! {
 macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
     #[$doc]
     ///
-    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 2], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) stride, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of the result at `addr`.
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k128_shared_s32_stride "wmma.store.d.sync.aligned.col.m8n8k128.shared.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_col_m8n8k32_shared_s32_stride "wmma.store.d.sync.aligned.col.m8n8k32.shared.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k128_shared_s32_stride "wmma.store.d.sync.aligned.row.m8n8k128.shared.s32"
-    SM75_PTX63 wmma_store_d_sync_aligned_row_m8n8k32_shared_s32_stride "wmma.store.d.sync.aligned.row.m8n8k32.shared.s32"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) addr, in(reg64) fragment[0], in(reg64) fragment[1], options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of the result at `addr`.
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_f64 "wmma.store.d.sync.aligned.col.m8n8k4.f64"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_f64 "wmma.store.d.sync.aligned.row.m8n8k4.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes and aligned to 32 bytes. All threads of the warp that take part must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg64) addr, in(reg64) fragment[0], in(reg64) fragment[1], in(reg32) stride, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of the result at `addr`.
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_f64_stride "wmma.store.d.sync.aligned.col.m8n8k4.f64"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_f64_stride "wmma.store.d.sync.aligned.row.m8n8k4.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], fragment;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg64) in_global(addr), in(reg64) fragment[0], in(reg64) fragment[1], options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of the result at `addr`.
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_global_f64 "wmma.store.d.sync.aligned.col.m8n8k4.global.f64"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_global_f64 "wmma.store.d.sync.aligned.row.m8n8k4.global.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in global memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg64) in_global(addr), in(reg64) fragment[0], in(reg64) fragment[1], in(reg32) stride, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of the result at `addr`.
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_global_f64_stride "wmma.store.d.sync.aligned.col.m8n8k4.global.f64"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_global_f64_stride "wmma.store.d.sync.aligned.row.m8n8k4.global.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
     #[doc = concat!("`", $opcode, " [addr], fragment;`")]
     ///
     /// # Safety
     /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
     /// must call it.
     #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2])
+    pub unsafe fn $name(addr: *mut i32, fragment: [i32; 8])
     where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}};"),
-            in(reg32) in_shared(addr), in(reg64) fragment[0], in(reg64) fragment[1], options(nostack)) };
+        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}};"),
+            in(reg32) in_shared(addr), in(reg32) fragment[0], in(reg32) fragment[1], in(reg32) fragment[2], in(reg32) fragment[3], in(reg32) fragment[4], in(reg32) fragment[5], in(reg32) fragment[6], in(reg32) fragment[7], options(nostack)) };
         converge();
     }
 )*)*}}
 wrap! {
     /// Stores this thread's `fragment` of the result at `addr`.
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_shared_f64 "wmma.store.d.sync.aligned.col.m8n8k4.shared.f64"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_shared_f64 "wmma.store.d.sync.aligned.row.m8n8k4.shared.f64"
-}
-
-macro_rules! wrap { ($(#[$doc:meta] $($needs:ident $name:ident $opcode:literal)*)*) => {$($(
-    #[$doc]
-    ///
-    #[doc = concat!("`", $opcode, " [addr], fragment, stride;`")]
-    ///
-    /// # Safety
-    /// `addr` must be valid for writes in shared memory and aligned to 32 bytes. All threads of the warp that take part
-    /// must call it.
-    #[cfg_attr(target_arch = "nvptx64", rustc_force_inline)]
-    pub unsafe fn $name(addr: *mut f64, fragment: [f64; 2], stride: u32)
-    where for<'a> Has<{ $needs }>: $needs {
-        unsafe { ptx!(concat!($opcode, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg32) in_shared(addr), in(reg64) fragment[0], in(reg64) fragment[1], in(reg32) stride, options(nostack)) };
-        converge();
-    }
-)*)*}}
-wrap! {
-    /// Stores this thread's `fragment` of the result at `addr`.
-    SM80_PTX70 wmma_store_d_sync_aligned_col_m8n8k4_shared_f64_stride "wmma.store.d.sync.aligned.col.m8n8k4.shared.f64"
-    SM80_PTX70 wmma_store_d_sync_aligned_row_m8n8k4_shared_f64_stride "wmma.store.d.sync.aligned.row.m8n8k4.shared.f64"
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m16n16k16_shared_s32 "wmma.store.d.sync.aligned.col.m16n16k16.shared.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m32n8k16_shared_s32 "wmma.store.d.sync.aligned.col.m32n8k16.shared.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_col_m8n32k16_shared_s32 "wmma.store.d.sync.aligned.col.m8n32k16.shared.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m16n16k16_shared_s32 "wmma.store.d.sync.aligned.row.m16n16k16.shared.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m32n8k16_shared_s32 "wmma.store.d.sync.aligned.row.m32n8k16.shared.s32"
+    SM72_PTX63 wmma_store_d_sync_aligned_row_m8n32k16_shared_s32 "wmma.store.d.sync.aligned.row.m8n32k16.shared.s32"
 }

@@ -3,486 +3,6 @@
 /// One for each of an intrinsic's opcodes, or none if any call will do.
 pub const fn conditions(key: Intrinsic) -> &'static [Condition] {
     match key {
-        I::nvvm_applypriority_L2_evict_normal
-        | I::nvvm_applypriority_global_L2_evict_normal
-        | I::nvvm_discard_L2
-        | I::nvvm_discard_global_L2
-        | I::nvvm_fence_proxy_tensormap_generic_acquire_cluster
-        | I::nvvm_fence_proxy_tensormap_generic_acquire_cta
-        | I::nvvm_fence_proxy_tensormap_generic_acquire_gpu
-        | I::nvvm_fence_proxy_tensormap_generic_acquire_sys => &[
-            Condition!("", &[Flag!(1, 128)]),
-        ],
-        I::nvvm_atomic_add_gen_f_cta
-        | I::nvvm_atomic_add_gen_f_sys => &[
-            Condition!("f32.p0", &[]),
-            Condition!("f64.p0", &[]),
-        ],
-        I::nvvm_atomic_add_gen_i_cta
-        | I::nvvm_atomic_add_gen_i_sys
-        | I::nvvm_atomic_and_gen_i_cta
-        | I::nvvm_atomic_and_gen_i_sys
-        | I::nvvm_atomic_exch_gen_i_cta
-        | I::nvvm_atomic_exch_gen_i_sys
-        | I::nvvm_atomic_max_gen_i_cta
-        | I::nvvm_atomic_max_gen_i_sys
-        | I::nvvm_atomic_min_gen_i_cta
-        | I::nvvm_atomic_min_gen_i_sys
-        | I::nvvm_atomic_or_gen_i_cta
-        | I::nvvm_atomic_or_gen_i_sys
-        | I::nvvm_atomic_xor_gen_i_cta
-        | I::nvvm_atomic_xor_gen_i_sys => &[
-            Condition!("i32.p0", &[]),
-            Condition!("i64.p0", &[]),
-        ],
-        I::nvvm_atomic_cas_gen_i_cta
-        | I::nvvm_atomic_cas_gen_i_sys => &[
-            Condition!("i16.p0", &[]),
-            Condition!("i32.p0", &[]),
-            Condition!("i64.p0", &[]),
-        ],
-        I::nvvm_atomic_dec_gen_i_cta
-        | I::nvvm_atomic_dec_gen_i_sys
-        | I::nvvm_atomic_inc_gen_i_cta
-        | I::nvvm_atomic_inc_gen_i_sys => &[
-            Condition!("i32.p0", &[]),
-        ],
-        I::nvvm_cp_async_bulk_global_to_shared_cluster => &[
-            Condition!("", &[Flag!(6, 0), Flag!(7, 0)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 0)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1)]),
-        ],
-        I::nvvm_cp_async_bulk_global_to_shared_cta
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_s2g_tile_2d => &[
-            Condition!("", &[Flag!(5, 0)]),
-            Condition!("", &[Flag!(5, 1)]),
-        ],
-        I::nvvm_cp_async_bulk_prefetch_L2
-        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_1d
-        | I::nvvm_tcgen05_st_16x32bx2_x1
-        | I::nvvm_tcgen05_st_16x32bx2_x128
-        | I::nvvm_tcgen05_st_16x32bx2_x16
-        | I::nvvm_tcgen05_st_16x32bx2_x2
-        | I::nvvm_tcgen05_st_16x32bx2_x32
-        | I::nvvm_tcgen05_st_16x32bx2_x4
-        | I::nvvm_tcgen05_st_16x32bx2_x64
-        | I::nvvm_tcgen05_st_16x32bx2_x8 => &[
-            Condition!("", &[Flag!(3, 0)]),
-            Condition!("", &[Flag!(3, 1)]),
-        ],
-        I::nvvm_cp_async_bulk_shared_cta_to_global
-        | I::nvvm_cp_async_bulk_shared_cta_to_global_bytemask
-        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_1d
-        | I::nvvm_cp_async_bulk_tensor_s2g_tile_1d => &[
-            Condition!("", &[Flag!(4, 0)]),
-            Condition!("", &[Flag!(4, 1)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_4d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_s2g_im2col_5d
-        | I::nvvm_cp_async_bulk_tensor_s2g_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_s2g_tile_scatter4_2d => &[
-            Condition!("", &[Flag!(8, 0)]),
-            Condition!("", &[Flag!(8, 1)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_4d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_4d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_5d => &[
-            Condition!("", &[Flag!(10, 0)]),
-            Condition!("", &[Flag!(10, 1)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_5d => &[
-            Condition!("", &[Flag!(12, 0)]),
-            Condition!("", &[Flag!(12, 1)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_gather4_2d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_5d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_5d => &[
-            Condition!("", &[Flag!(9, 0)]),
-            Condition!("", &[Flag!(9, 1)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_5d
-        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_5d => &[
-            Condition!("", &[Flag!(11, 0)]),
-            Condition!("", &[Flag!(11, 1)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_2d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_s2g_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_s2g_tile_3d => &[
-            Condition!("", &[Flag!(6, 0)]),
-            Condition!("", &[Flag!(6, 1)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_3d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_3d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_3d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_gather4_2d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_4d
-        | I::nvvm_cp_async_bulk_tensor_s2g_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_s2g_tile_4d => &[
-            Condition!("", &[Flag!(7, 0)]),
-            Condition!("", &[Flag!(7, 1)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_im2col_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_tile_4d => &[
-            Condition!("", &[Flag!(9, 0), Flag!(10, 0), Flag!(11, 0)]),
-            Condition!("", &[Flag!(9, 0), Flag!(10, 0), Flag!(11, 1)]),
-            Condition!("", &[Flag!(9, 0), Flag!(10, 1), Flag!(11, 1)]),
-            Condition!("", &[Flag!(9, 0), Flag!(10, 0), Flag!(11, 2)]),
-            Condition!("", &[Flag!(9, 0), Flag!(10, 1), Flag!(11, 2)]),
-            Condition!("", &[Flag!(9, 0), Flag!(10, 1), Flag!(11, 0)]),
-            Condition!("", &[Flag!(9, 1), Flag!(10, 0), Flag!(11, 0)]),
-            Condition!("", &[Flag!(9, 1), Flag!(10, 0), Flag!(11, 1)]),
-            Condition!("", &[Flag!(9, 1), Flag!(10, 1), Flag!(11, 1)]),
-            Condition!("", &[Flag!(9, 1), Flag!(10, 0), Flag!(11, 2)]),
-            Condition!("", &[Flag!(9, 1), Flag!(10, 1), Flag!(11, 2)]),
-            Condition!("", &[Flag!(9, 1), Flag!(10, 1), Flag!(11, 0)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_im2col_4d
-        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_4d
-        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_4d => &[
-            Condition!("", &[Flag!(11, 0), Flag!(12, 0), Flag!(13, 0)]),
-            Condition!("", &[Flag!(11, 0), Flag!(12, 0), Flag!(13, 1)]),
-            Condition!("", &[Flag!(11, 0), Flag!(12, 1), Flag!(13, 1)]),
-            Condition!("", &[Flag!(11, 0), Flag!(12, 0), Flag!(13, 2)]),
-            Condition!("", &[Flag!(11, 0), Flag!(12, 1), Flag!(13, 2)]),
-            Condition!("", &[Flag!(11, 0), Flag!(12, 1), Flag!(13, 0)]),
-            Condition!("", &[Flag!(11, 1), Flag!(12, 0), Flag!(13, 0)]),
-            Condition!("", &[Flag!(11, 1), Flag!(12, 0), Flag!(13, 1)]),
-            Condition!("", &[Flag!(11, 1), Flag!(12, 1), Flag!(13, 1)]),
-            Condition!("", &[Flag!(11, 1), Flag!(12, 0), Flag!(13, 2)]),
-            Condition!("", &[Flag!(11, 1), Flag!(12, 1), Flag!(13, 2)]),
-            Condition!("", &[Flag!(11, 1), Flag!(12, 1), Flag!(13, 0)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_im2col_5d => &[
-            Condition!("", &[Flag!(13, 0), Flag!(14, 0), Flag!(15, 0)]),
-            Condition!("", &[Flag!(13, 0), Flag!(14, 0), Flag!(15, 1)]),
-            Condition!("", &[Flag!(13, 0), Flag!(14, 1), Flag!(15, 1)]),
-            Condition!("", &[Flag!(13, 0), Flag!(14, 0), Flag!(15, 2)]),
-            Condition!("", &[Flag!(13, 0), Flag!(14, 1), Flag!(15, 2)]),
-            Condition!("", &[Flag!(13, 0), Flag!(14, 1), Flag!(15, 0)]),
-            Condition!("", &[Flag!(13, 1), Flag!(14, 0), Flag!(15, 0)]),
-            Condition!("", &[Flag!(13, 1), Flag!(14, 0), Flag!(15, 1)]),
-            Condition!("", &[Flag!(13, 1), Flag!(14, 1), Flag!(15, 1)]),
-            Condition!("", &[Flag!(13, 1), Flag!(14, 0), Flag!(15, 2)]),
-            Condition!("", &[Flag!(13, 1), Flag!(14, 1), Flag!(15, 2)]),
-            Condition!("", &[Flag!(13, 1), Flag!(14, 1), Flag!(15, 0)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_3d
-        | I::nvvm_cp_async_bulk_tensor_g2s_tile_5d
-        | I::nvvm_cp_async_bulk_tensor_g2s_tile_gather4_2d => &[
-            Condition!("", &[Flag!(10, 0), Flag!(11, 0), Flag!(12, 0)]),
-            Condition!("", &[Flag!(10, 0), Flag!(11, 0), Flag!(12, 1)]),
-            Condition!("", &[Flag!(10, 0), Flag!(11, 1), Flag!(12, 1)]),
-            Condition!("", &[Flag!(10, 0), Flag!(11, 0), Flag!(12, 2)]),
-            Condition!("", &[Flag!(10, 0), Flag!(11, 1), Flag!(12, 2)]),
-            Condition!("", &[Flag!(10, 0), Flag!(11, 1), Flag!(12, 0)]),
-            Condition!("", &[Flag!(10, 1), Flag!(11, 0), Flag!(12, 0)]),
-            Condition!("", &[Flag!(10, 1), Flag!(11, 0), Flag!(12, 1)]),
-            Condition!("", &[Flag!(10, 1), Flag!(11, 1), Flag!(12, 1)]),
-            Condition!("", &[Flag!(10, 1), Flag!(11, 0), Flag!(12, 2)]),
-            Condition!("", &[Flag!(10, 1), Flag!(11, 1), Flag!(12, 2)]),
-            Condition!("", &[Flag!(10, 1), Flag!(11, 1), Flag!(12, 0)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_5d
-        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_5d => &[
-            Condition!("", &[Flag!(12, 0), Flag!(13, 0), Flag!(14, 0)]),
-            Condition!("", &[Flag!(12, 0), Flag!(13, 0), Flag!(14, 1)]),
-            Condition!("", &[Flag!(12, 0), Flag!(13, 1), Flag!(14, 1)]),
-            Condition!("", &[Flag!(12, 0), Flag!(13, 0), Flag!(14, 2)]),
-            Condition!("", &[Flag!(12, 0), Flag!(13, 1), Flag!(14, 2)]),
-            Condition!("", &[Flag!(12, 0), Flag!(13, 1), Flag!(14, 0)]),
-            Condition!("", &[Flag!(12, 1), Flag!(13, 0), Flag!(14, 0)]),
-            Condition!("", &[Flag!(12, 1), Flag!(13, 0), Flag!(14, 1)]),
-            Condition!("", &[Flag!(12, 1), Flag!(13, 1), Flag!(14, 1)]),
-            Condition!("", &[Flag!(12, 1), Flag!(13, 0), Flag!(14, 2)]),
-            Condition!("", &[Flag!(12, 1), Flag!(13, 1), Flag!(14, 2)]),
-            Condition!("", &[Flag!(12, 1), Flag!(13, 1), Flag!(14, 0)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_tile_1d => &[
-            Condition!("", &[Flag!(6, 0), Flag!(7, 0), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 0), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 0), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 0), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 0), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 0), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 0)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_tile_2d => &[
-            Condition!("", &[Flag!(7, 0), Flag!(8, 0), Flag!(9, 0)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 0), Flag!(9, 1)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 1)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 0), Flag!(9, 2)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 2)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 0)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 0), Flag!(9, 0)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 0), Flag!(9, 1)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 1)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 0), Flag!(9, 2)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 2)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 0)]),
-        ],
-        I::nvvm_cp_async_bulk_tensor_g2s_tile_3d => &[
-            Condition!("", &[Flag!(8, 0), Flag!(9, 0), Flag!(10, 0)]),
-            Condition!("", &[Flag!(8, 0), Flag!(9, 0), Flag!(10, 1)]),
-            Condition!("", &[Flag!(8, 0), Flag!(9, 1), Flag!(10, 1)]),
-            Condition!("", &[Flag!(8, 0), Flag!(9, 0), Flag!(10, 2)]),
-            Condition!("", &[Flag!(8, 0), Flag!(9, 1), Flag!(10, 2)]),
-            Condition!("", &[Flag!(8, 0), Flag!(9, 1), Flag!(10, 0)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 0), Flag!(10, 0)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 0), Flag!(10, 1)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 1), Flag!(10, 1)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 0), Flag!(10, 2)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 1), Flag!(10, 2)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 1), Flag!(10, 0)]),
-        ],
-        I::nvvm_ex2_approx
-        | I::nvvm_fabs_ftz => &[
-            Condition!("f16", &[]),
-            Condition!("v2f16", &[]),
-            Condition!("f32", &[]),
-        ],
-        I::nvvm_ex2_approx_ftz => &[
-            Condition!("bf16", &[]),
-            Condition!("v2bf16", &[]),
-            Condition!("f32", &[]),
-        ],
-        I::nvvm_fabs => &[
-            Condition!("bf16", &[]),
-            Condition!("v2bf16", &[]),
-            Condition!("f16", &[]),
-            Condition!("v2f16", &[]),
-            Condition!("f32", &[]),
-        ],
-        I::nvvm_flo_s => &[
-            Condition!("i32", &[Flag!(1, 0)]),
-            Condition!("i64", &[Flag!(1, 0)]),
-            Condition!("i32", &[Flag!(1, 1)]),
-            Condition!("i64", &[Flag!(1, 1)]),
-        ],
-        I::nvvm_flo_u => &[
-            Condition!("i32", &[Flag!(1, 1)]),
-            Condition!("i64", &[Flag!(1, 1)]),
-            Condition!("i32", &[Flag!(1, 0)]),
-            Condition!("i64", &[Flag!(1, 0)]),
-        ],
-        I::nvvm_fshl_clamp
-        | I::nvvm_fshr_clamp => &[
-            Condition!("i32", &[]),
-        ],
-        I::nvvm_idp2a_s_s
-        | I::nvvm_idp2a_s_u
-        | I::nvvm_idp2a_u_s
-        | I::nvvm_idp2a_u_u => &[
-            Condition!("", &[Flag!(2, 1)]),
-            Condition!("", &[Flag!(2, 0)]),
-        ],
-        I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8
-        | I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b4x16_p64
-        | I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32
-        | I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8
-        | I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64
-        | I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32
-        | I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64
-        | I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32
-        | I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64
-        | I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32
-        | I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64
-        | I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32
-        | I::nvvm_ldmatrix_sync_aligned_m8n8_x1_b16
-        | I::nvvm_ldmatrix_sync_aligned_m8n8_x1_trans_b16
-        | I::nvvm_ldmatrix_sync_aligned_m8n8_x2_b16
-        | I::nvvm_ldmatrix_sync_aligned_m8n8_x2_trans_b16
-        | I::nvvm_ldmatrix_sync_aligned_m8n8_x4_b16
-        | I::nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16
-        | I::nvvm_stmatrix_sync_aligned_m16n8_x1_trans_b8
-        | I::nvvm_stmatrix_sync_aligned_m16n8_x2_trans_b8
-        | I::nvvm_stmatrix_sync_aligned_m16n8_x4_trans_b8
-        | I::nvvm_stmatrix_sync_aligned_m8n8_x1_b16
-        | I::nvvm_stmatrix_sync_aligned_m8n8_x1_trans_b16
-        | I::nvvm_stmatrix_sync_aligned_m8n8_x2_b16
-        | I::nvvm_stmatrix_sync_aligned_m8n8_x2_trans_b16
-        | I::nvvm_stmatrix_sync_aligned_m8n8_x4_b16
-        | I::nvvm_stmatrix_sync_aligned_m8n8_x4_trans_b16 => &[
-            Condition!("p0", &[]),
-            Condition!("p3", &[]),
-        ],
-        I::nvvm_ldu_global_f => &[
-            Condition!("f16.p1", &[Flag!(1, 2)]),
-            Condition!("v2f16.p1", &[Flag!(1, 4)]),
-            Condition!("f32.p1", &[Flag!(1, 4)]),
-            Condition!("f64.p1", &[Flag!(1, 8)]),
-            Condition!("v2f32.p1", &[Flag!(1, 8)]),
-            Condition!("v2f64.p1", &[Flag!(1, 16)]),
-            Condition!("v4f32.p1", &[Flag!(1, 16)]),
-        ],
-        I::nvvm_ldu_global_i => &[
-            Condition!("i16.p1", &[Flag!(1, 2)]),
-            Condition!("i32.p1", &[Flag!(1, 4)]),
-            Condition!("i64.p1", &[Flag!(1, 8)]),
-            Condition!("i8.p1", &[Flag!(1, 1)]),
-            Condition!("i16.p1", &[Flag!(1, 2)]),
-            Condition!("i32.p1", &[Flag!(1, 4)]),
-            Condition!("i64.p1", &[Flag!(1, 8)]),
-            Condition!("i8.p1", &[Flag!(1, 1)]),
-            Condition!("v2i32.p1", &[Flag!(1, 8)]),
-            Condition!("v2i64.p1", &[Flag!(1, 16)]),
-            Condition!("v2i32.p1", &[Flag!(1, 8)]),
-            Condition!("v2i64.p1", &[Flag!(1, 16)]),
-            Condition!("v4i32.p1", &[Flag!(1, 16)]),
-            Condition!("v4i32.p1", &[Flag!(1, 16)]),
-        ],
-        I::nvvm_ldu_global_p => &[
-            Condition!("p0.p1", &[Flag!(1, 8)]),
-        ],
-        I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_4x_f32_e2m1_e2m1_f32_ue4m3
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e5m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m1_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e3m2_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e4m3_f32_ue8m0
-        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e5m2_f32_ue8m0 => &[
-            Condition!("", &[Flag!(13, 0)]),
-        ],
-        I::nvvm_move_ptr => &[
-            Condition!("p0.p0", &[]),
-        ],
-        I::nvvm_prefetch_tensormap => &[
-            Condition!("p4", &[]),
-            Condition!("p0", &[]),
-        ],
-        I::nvvm_st_bulk
-        | I::nvvm_st_bulk_shared_cta => &[
-            Condition!("", &[Flag!(2, 0)]),
-        ],
         I::nvvm_tcgen05_ld_16x128b_x1
         | I::nvvm_tcgen05_ld_16x128b_x16
         | I::nvvm_tcgen05_ld_16x128b_x2
@@ -514,6 +34,20 @@ pub const fn conditions(key: Intrinsic) -> &'static [Condition] {
         | I::nvvm_tcgen05_ld_32x32b_x8 => &[
             Condition!("", &[Flag!(1, 0)]),
             Condition!("", &[Flag!(1, 1)]),
+        ],
+        I::nvvm_applypriority_L2_evict_normal
+        | I::nvvm_applypriority_global_L2_evict_normal
+        | I::nvvm_discard_L2
+        | I::nvvm_discard_global_L2
+        | I::nvvm_fence_proxy_tensormap_generic_acquire_cluster
+        | I::nvvm_fence_proxy_tensormap_generic_acquire_cta
+        | I::nvvm_fence_proxy_tensormap_generic_acquire_gpu
+        | I::nvvm_fence_proxy_tensormap_generic_acquire_sys => &[
+            Condition!("", &[Flag!(1, 128)]),
+        ],
+        I::nvvm_st_bulk
+        | I::nvvm_st_bulk_shared_cta => &[
+            Condition!("", &[Flag!(2, 0)]),
         ],
         I::nvvm_tcgen05_ld_16x32bx2_x1
         | I::nvvm_tcgen05_ld_16x32bx2_x128
@@ -555,315 +89,55 @@ pub const fn conditions(key: Intrinsic) -> &'static [Condition] {
             Condition!("", &[Flag!(2, 0)]),
             Condition!("", &[Flag!(2, 1)]),
         ],
-        I::nvvm_tcgen05_mma_shared
-        | I::nvvm_tcgen05_mma_tensor => &[
-            Condition!("", &[Flag!(5, 0), Flag!(6, 1), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 0), Flag!(6, 1), Flag!(7, 2)]),
-            Condition!("", &[Flag!(5, 0), Flag!(6, 1), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 0), Flag!(6, 1), Flag!(7, 3)]),
-            Condition!("", &[Flag!(5, 2), Flag!(6, 1), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 2), Flag!(6, 1), Flag!(7, 2)]),
-            Condition!("", &[Flag!(5, 2), Flag!(6, 1), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 2), Flag!(6, 1), Flag!(7, 3)]),
-            Condition!("", &[Flag!(5, 3), Flag!(6, 1), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 3), Flag!(6, 1), Flag!(7, 2)]),
-            Condition!("", &[Flag!(5, 3), Flag!(6, 1), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 3), Flag!(6, 1), Flag!(7, 3)]),
-            Condition!("", &[Flag!(5, 1), Flag!(6, 1), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 1), Flag!(6, 1), Flag!(7, 2)]),
-            Condition!("", &[Flag!(5, 1), Flag!(6, 1), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 1), Flag!(6, 1), Flag!(7, 3)]),
-            Condition!("", &[Flag!(5, 0), Flag!(6, 2), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 0), Flag!(6, 2), Flag!(7, 2)]),
-            Condition!("", &[Flag!(5, 0), Flag!(6, 2), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 0), Flag!(6, 2), Flag!(7, 3)]),
-            Condition!("", &[Flag!(5, 2), Flag!(6, 2), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 2), Flag!(6, 2), Flag!(7, 2)]),
-            Condition!("", &[Flag!(5, 2), Flag!(6, 2), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 2), Flag!(6, 2), Flag!(7, 3)]),
-            Condition!("", &[Flag!(5, 3), Flag!(6, 2), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 3), Flag!(6, 2), Flag!(7, 2)]),
-            Condition!("", &[Flag!(5, 3), Flag!(6, 2), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 3), Flag!(6, 2), Flag!(7, 3)]),
-            Condition!("", &[Flag!(5, 1), Flag!(6, 2), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 1), Flag!(6, 2), Flag!(7, 2)]),
-            Condition!("", &[Flag!(5, 1), Flag!(6, 2), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 1), Flag!(6, 2), Flag!(7, 3)]),
+        I::nvvm_idp2a_s_s
+        | I::nvvm_idp2a_s_u
+        | I::nvvm_idp2a_u_s
+        | I::nvvm_idp2a_u_u => &[
+            Condition!("", &[Flag!(2, 1)]),
+            Condition!("", &[Flag!(2, 0)]),
         ],
-        I::nvvm_tcgen05_mma_shared_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_shared_disable_output_lane_cg2
-        | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2 => &[
-            Condition!("", &[Flag!(6, 0), Flag!(7, 0)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 2)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 3)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 0)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 2)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 1)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 3)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 0)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 2)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 1)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 3)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 0)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 2)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 3)]),
+        I::nvvm_cp_async_bulk_prefetch_L2
+        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_1d
+        | I::nvvm_tcgen05_st_16x32bx2_x1
+        | I::nvvm_tcgen05_st_16x32bx2_x128
+        | I::nvvm_tcgen05_st_16x32bx2_x16
+        | I::nvvm_tcgen05_st_16x32bx2_x2
+        | I::nvvm_tcgen05_st_16x32bx2_x32
+        | I::nvvm_tcgen05_st_16x32bx2_x4
+        | I::nvvm_tcgen05_st_16x32bx2_x64
+        | I::nvvm_tcgen05_st_16x32bx2_x8 => &[
+            Condition!("", &[Flag!(3, 0)]),
+            Condition!("", &[Flag!(3, 1)]),
         ],
-        I::nvvm_tcgen05_mma_shared_mxf4_block_scale
-        | I::nvvm_tcgen05_mma_shared_mxf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block16
-        | I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale
-        | I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale_block32
-        | I::nvvm_tcgen05_mma_tensor_mxf4_block_scale
-        | I::nvvm_tcgen05_mma_tensor_mxf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block16
-        | I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale
-        | I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale_block32 => &[
-            Condition!("", &[Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 2)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 3)]),
-            Condition!("", &[Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 2), Flag!(8, 2)]),
-            Condition!("", &[Flag!(7, 2), Flag!(8, 1)]),
-            Condition!("", &[Flag!(7, 2), Flag!(8, 3)]),
+        I::nvvm_cp_async_bulk_shared_cta_to_global
+        | I::nvvm_cp_async_bulk_shared_cta_to_global_bytemask
+        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_2d
+        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_1d
+        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_1d
+        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_1d
+        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_1d
+        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_1d
+        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_1d
+        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_1d
+        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_1d
+        | I::nvvm_cp_async_bulk_tensor_s2g_tile_1d => &[
+            Condition!("", &[Flag!(4, 0)]),
+            Condition!("", &[Flag!(4, 1)]),
         ],
-        I::nvvm_tcgen05_mma_shared_scale_d
-        | I::nvvm_tcgen05_mma_tensor_scale_d => &[
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 3)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 3)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 3)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 3)]),
-        ],
-        I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg2
-        | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2 => &[
-            Condition!("", &[Flag!(7, 0), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 2)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 1)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 3)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 2)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 3)]),
-        ],
-        I::nvvm_tcgen05_mma_sp_shared
-        | I::nvvm_tcgen05_mma_sp_tensor => &[
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 3)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 1), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 1), Flag!(8, 3)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 1), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 1), Flag!(8, 3)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 3)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 3)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 2), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 2), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 2), Flag!(8, 3)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 2), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 2), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 2), Flag!(8, 3)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 2)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 3)]),
-        ],
-        I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg2
-        | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2 => &[
-            Condition!("", &[Flag!(7, 0), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 2)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 1)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 3)]),
-            Condition!("", &[Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 2), Flag!(8, 2)]),
-            Condition!("", &[Flag!(7, 2), Flag!(8, 1)]),
-            Condition!("", &[Flag!(7, 2), Flag!(8, 3)]),
-            Condition!("", &[Flag!(7, 3), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 3), Flag!(8, 2)]),
-            Condition!("", &[Flag!(7, 3), Flag!(8, 1)]),
-            Condition!("", &[Flag!(7, 3), Flag!(8, 3)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 2)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 3)]),
-        ],
-        I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale
-        | I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block16
-        | I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale
-        | I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale_block32
-        | I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale
-        | I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block16
-        | I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block32
-        | I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale
-        | I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale_block32 => &[
-            Condition!("", &[Flag!(8, 1), Flag!(9, 0)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 2)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 1)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 3)]),
-            Condition!("", &[Flag!(8, 2), Flag!(9, 0)]),
-            Condition!("", &[Flag!(8, 2), Flag!(9, 2)]),
-            Condition!("", &[Flag!(8, 2), Flag!(9, 1)]),
-            Condition!("", &[Flag!(8, 2), Flag!(9, 3)]),
-        ],
-        I::nvvm_tcgen05_mma_sp_shared_scale_d
-        | I::nvvm_tcgen05_mma_sp_tensor_scale_d => &[
-            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 0)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 2)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 1)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 3)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 0)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 2)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 1)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 3)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 2), Flag!(9, 0)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 2), Flag!(9, 2)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 2), Flag!(9, 1)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 2), Flag!(9, 3)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 2), Flag!(9, 0)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 2), Flag!(9, 2)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 2), Flag!(9, 1)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 2), Flag!(9, 3)]),
-        ],
-        I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg2
-        | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1
-        | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2 => &[
-            Condition!("", &[Flag!(8, 0), Flag!(9, 0)]),
-            Condition!("", &[Flag!(8, 0), Flag!(9, 2)]),
-            Condition!("", &[Flag!(8, 0), Flag!(9, 1)]),
-            Condition!("", &[Flag!(8, 0), Flag!(9, 3)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 0)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 2)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 1)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 3)]),
-        ],
-        I::nvvm_tcgen05_mma_sp_tensor_ashift => &[
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 2), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 2), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 1)]),
-        ],
-        I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1_ashift
-        | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2_ashift => &[
-            Condition!("", &[Flag!(7, 0), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 1)]),
-            Condition!("", &[Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 2), Flag!(8, 1)]),
-            Condition!("", &[Flag!(7, 3), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 3), Flag!(8, 1)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1)]),
-        ],
-        I::nvvm_tcgen05_mma_sp_tensor_scale_d_ashift => &[
-            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 0)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 1)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 0)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 1)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 2), Flag!(9, 0)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 2), Flag!(9, 1)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 2), Flag!(9, 0)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 2), Flag!(9, 1)]),
-        ],
-        I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1_ashift
-        | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2_ashift => &[
-            Condition!("", &[Flag!(8, 0), Flag!(9, 0)]),
-            Condition!("", &[Flag!(8, 0), Flag!(9, 1)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 0)]),
-            Condition!("", &[Flag!(8, 1), Flag!(9, 1)]),
-        ],
-        I::nvvm_tcgen05_mma_tensor_ashift => &[
-            Condition!("", &[Flag!(5, 0), Flag!(6, 1), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 0), Flag!(6, 1), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 2), Flag!(6, 1), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 2), Flag!(6, 1), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 3), Flag!(6, 1), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 3), Flag!(6, 1), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 1), Flag!(6, 1), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 1), Flag!(6, 1), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 0), Flag!(6, 2), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 0), Flag!(6, 2), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 2), Flag!(6, 2), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 2), Flag!(6, 2), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 3), Flag!(6, 2), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 3), Flag!(6, 2), Flag!(7, 1)]),
-            Condition!("", &[Flag!(5, 1), Flag!(6, 2), Flag!(7, 0)]),
-            Condition!("", &[Flag!(5, 1), Flag!(6, 2), Flag!(7, 1)]),
-        ],
-        I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1_ashift
-        | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2_ashift => &[
-            Condition!("", &[Flag!(6, 0), Flag!(7, 0)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 0)]),
-            Condition!("", &[Flag!(6, 2), Flag!(7, 1)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 0)]),
-            Condition!("", &[Flag!(6, 3), Flag!(7, 1)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 0)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1)]),
-        ],
-        I::nvvm_tcgen05_mma_tensor_scale_d_ashift => &[
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 1)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 0)]),
-            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 1)]),
-        ],
-        I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1_ashift
-        | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2_ashift => &[
-            Condition!("", &[Flag!(7, 0), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 0), Flag!(8, 1)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 0)]),
-            Condition!("", &[Flag!(7, 1), Flag!(8, 1)]),
+        I::nvvm_cp_async_bulk_global_to_shared_cta
+        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_1d
+        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_2d
+        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_2d
+        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_2d
+        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_2d
+        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_2d
+        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_2d
+        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_2d
+        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_2d
+        | I::nvvm_cp_async_bulk_tensor_s2g_tile_2d => &[
+            Condition!("", &[Flag!(5, 0)]),
+            Condition!("", &[Flag!(5, 1)]),
         ],
         I::nvvm_tcgen05_mma_ws_shared
         | I::nvvm_tcgen05_mma_ws_tensor => &[
@@ -931,6 +205,135 @@ pub const fn conditions(key: Intrinsic) -> &'static [Condition] {
             Condition!("", &[Flag!(5, 1), Flag!(6, 3), Flag!(7, 2)]),
             Condition!("", &[Flag!(5, 1), Flag!(6, 3), Flag!(7, 1)]),
             Condition!("", &[Flag!(5, 1), Flag!(6, 3), Flag!(7, 3)]),
+        ],
+        I::nvvm_tcgen05_mma_tensor_ashift => &[
+            Condition!("", &[Flag!(5, 0), Flag!(6, 1), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 0), Flag!(6, 1), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 2), Flag!(6, 1), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 2), Flag!(6, 1), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 3), Flag!(6, 1), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 3), Flag!(6, 1), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 1), Flag!(6, 1), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 1), Flag!(6, 1), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 0), Flag!(6, 2), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 0), Flag!(6, 2), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 2), Flag!(6, 2), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 2), Flag!(6, 2), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 3), Flag!(6, 2), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 3), Flag!(6, 2), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 1), Flag!(6, 2), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 1), Flag!(6, 2), Flag!(7, 1)]),
+        ],
+        I::nvvm_tcgen05_mma_shared
+        | I::nvvm_tcgen05_mma_tensor => &[
+            Condition!("", &[Flag!(5, 0), Flag!(6, 1), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 0), Flag!(6, 1), Flag!(7, 2)]),
+            Condition!("", &[Flag!(5, 0), Flag!(6, 1), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 0), Flag!(6, 1), Flag!(7, 3)]),
+            Condition!("", &[Flag!(5, 2), Flag!(6, 1), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 2), Flag!(6, 1), Flag!(7, 2)]),
+            Condition!("", &[Flag!(5, 2), Flag!(6, 1), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 2), Flag!(6, 1), Flag!(7, 3)]),
+            Condition!("", &[Flag!(5, 3), Flag!(6, 1), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 3), Flag!(6, 1), Flag!(7, 2)]),
+            Condition!("", &[Flag!(5, 3), Flag!(6, 1), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 3), Flag!(6, 1), Flag!(7, 3)]),
+            Condition!("", &[Flag!(5, 1), Flag!(6, 1), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 1), Flag!(6, 1), Flag!(7, 2)]),
+            Condition!("", &[Flag!(5, 1), Flag!(6, 1), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 1), Flag!(6, 1), Flag!(7, 3)]),
+            Condition!("", &[Flag!(5, 0), Flag!(6, 2), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 0), Flag!(6, 2), Flag!(7, 2)]),
+            Condition!("", &[Flag!(5, 0), Flag!(6, 2), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 0), Flag!(6, 2), Flag!(7, 3)]),
+            Condition!("", &[Flag!(5, 2), Flag!(6, 2), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 2), Flag!(6, 2), Flag!(7, 2)]),
+            Condition!("", &[Flag!(5, 2), Flag!(6, 2), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 2), Flag!(6, 2), Flag!(7, 3)]),
+            Condition!("", &[Flag!(5, 3), Flag!(6, 2), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 3), Flag!(6, 2), Flag!(7, 2)]),
+            Condition!("", &[Flag!(5, 3), Flag!(6, 2), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 3), Flag!(6, 2), Flag!(7, 3)]),
+            Condition!("", &[Flag!(5, 1), Flag!(6, 2), Flag!(7, 0)]),
+            Condition!("", &[Flag!(5, 1), Flag!(6, 2), Flag!(7, 2)]),
+            Condition!("", &[Flag!(5, 1), Flag!(6, 2), Flag!(7, 1)]),
+            Condition!("", &[Flag!(5, 1), Flag!(6, 2), Flag!(7, 3)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_2d
+        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_3d
+        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_3d
+        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_3d
+        | I::nvvm_cp_async_bulk_tensor_s2g_im2col_3d
+        | I::nvvm_cp_async_bulk_tensor_s2g_tile_3d => &[
+            Condition!("", &[Flag!(6, 0)]),
+            Condition!("", &[Flag!(6, 1)]),
+        ],
+        I::nvvm_cp_async_bulk_global_to_shared_cluster => &[
+            Condition!("", &[Flag!(6, 0), Flag!(7, 0)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 0)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1)]),
+        ],
+        I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1_ashift
+        | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2_ashift => &[
+            Condition!("", &[Flag!(6, 0), Flag!(7, 0)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 0)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 1)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 0)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 1)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 0)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1)]),
+        ],
+        I::nvvm_tcgen05_mma_shared_disable_output_lane_cg1
+        | I::nvvm_tcgen05_mma_shared_disable_output_lane_cg2
+        | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg1
+        | I::nvvm_tcgen05_mma_tensor_disable_output_lane_cg2 => &[
+            Condition!("", &[Flag!(6, 0), Flag!(7, 0)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 2)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 3)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 0)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 2)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 1)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 3)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 0)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 2)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 1)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 3)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 0)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 2)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 3)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_tile_1d => &[
+            Condition!("", &[Flag!(6, 0), Flag!(7, 0), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 0), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 0), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 0), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 0), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 0), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 0)]),
         ],
         I::nvvm_tcgen05_mma_ws_shared_zero_col_mask
         | I::nvvm_tcgen05_mma_ws_sp_shared
@@ -1001,6 +404,180 @@ pub const fn conditions(key: Intrinsic) -> &'static [Condition] {
             Condition!("", &[Flag!(6, 1), Flag!(7, 3), Flag!(8, 1)]),
             Condition!("", &[Flag!(6, 1), Flag!(7, 3), Flag!(8, 3)]),
         ],
+        I::nvvm_tcgen05_mma_tensor_scale_d_ashift => &[
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 1)]),
+        ],
+        I::nvvm_tcgen05_mma_sp_tensor_ashift => &[
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 2), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 2), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 1)]),
+        ],
+        I::nvvm_tcgen05_mma_shared_scale_d
+        | I::nvvm_tcgen05_mma_tensor_scale_d => &[
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 3)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 3)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 3)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 3)]),
+        ],
+        I::nvvm_tcgen05_mma_sp_shared
+        | I::nvvm_tcgen05_mma_sp_tensor => &[
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 1), Flag!(8, 3)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 1), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 1), Flag!(8, 3)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 1), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 1), Flag!(8, 3)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 1), Flag!(8, 3)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 0), Flag!(7, 2), Flag!(8, 3)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 2), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 2), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 2), Flag!(7, 2), Flag!(8, 3)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 2), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 2), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 3), Flag!(7, 2), Flag!(8, 3)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 2)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 1)]),
+            Condition!("", &[Flag!(6, 1), Flag!(7, 2), Flag!(8, 3)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_3d
+        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_3d
+        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_3d
+        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_5d
+        | I::nvvm_cp_async_bulk_tensor_prefetch_tile_gather4_2d
+        | I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_4d
+        | I::nvvm_cp_async_bulk_tensor_s2g_im2col_4d
+        | I::nvvm_cp_async_bulk_tensor_s2g_tile_4d => &[
+            Condition!("", &[Flag!(7, 0)]),
+            Condition!("", &[Flag!(7, 1)]),
+        ],
+        I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1_ashift
+        | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2_ashift => &[
+            Condition!("", &[Flag!(7, 0), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 1)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1)]),
+        ],
+        I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1_ashift
+        | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2_ashift => &[
+            Condition!("", &[Flag!(7, 0), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 1)]),
+            Condition!("", &[Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 2), Flag!(8, 1)]),
+            Condition!("", &[Flag!(7, 3), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 3), Flag!(8, 1)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1)]),
+        ],
+        I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg1
+        | I::nvvm_tcgen05_mma_shared_scale_d_disable_output_lane_cg2
+        | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg1
+        | I::nvvm_tcgen05_mma_tensor_scale_d_disable_output_lane_cg2 => &[
+            Condition!("", &[Flag!(7, 0), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 2)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 1)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 3)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 2)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 3)]),
+        ],
+        I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg1
+        | I::nvvm_tcgen05_mma_sp_shared_disable_output_lane_cg2
+        | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg1
+        | I::nvvm_tcgen05_mma_sp_tensor_disable_output_lane_cg2 => &[
+            Condition!("", &[Flag!(7, 0), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 2)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 1)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 3)]),
+            Condition!("", &[Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 2), Flag!(8, 2)]),
+            Condition!("", &[Flag!(7, 2), Flag!(8, 1)]),
+            Condition!("", &[Flag!(7, 2), Flag!(8, 3)]),
+            Condition!("", &[Flag!(7, 3), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 3), Flag!(8, 2)]),
+            Condition!("", &[Flag!(7, 3), Flag!(8, 1)]),
+            Condition!("", &[Flag!(7, 3), Flag!(8, 3)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 2)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 3)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_tile_2d => &[
+            Condition!("", &[Flag!(7, 0), Flag!(8, 0), Flag!(9, 0)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 0), Flag!(9, 1)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 1)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 0), Flag!(9, 2)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 2)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 0)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 0), Flag!(9, 0)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 0), Flag!(9, 1)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 1)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 0), Flag!(9, 2)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 2)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 0)]),
+        ],
         I::nvvm_tcgen05_mma_ws_sp_shared_zero_col_mask
         | I::nvvm_tcgen05_mma_ws_sp_tensor_zero_col_mask => &[
             Condition!("", &[Flag!(7, 0), Flag!(8, 0), Flag!(9, 0)]),
@@ -1068,24 +645,388 @@ pub const fn conditions(key: Intrinsic) -> &'static [Condition] {
             Condition!("", &[Flag!(7, 1), Flag!(8, 3), Flag!(9, 1)]),
             Condition!("", &[Flag!(7, 1), Flag!(8, 3), Flag!(9, 3)]),
         ],
-        I::nvvm_tensormap_replace_box_dim
-        | I::nvvm_tensormap_replace_element_stride
-        | I::nvvm_tensormap_replace_fill_mode
-        | I::nvvm_tensormap_replace_global_address
-        | I::nvvm_tensormap_replace_global_dim
-        | I::nvvm_tensormap_replace_global_stride
-        | I::nvvm_tensormap_replace_interleave_layout
-        | I::nvvm_tensormap_replace_rank
-        | I::nvvm_tensormap_replace_swizzle_atomicity => &[
-            Condition!("p1", &[]),
-            Condition!("p3", &[]),
+        I::nvvm_tcgen05_mma_sp_tensor_scale_d_ashift => &[
+            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 0)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 1)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 0)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 1)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 2), Flag!(9, 0)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 2), Flag!(9, 1)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 2), Flag!(9, 0)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 2), Flag!(9, 1)]),
         ],
-        I::nvvm_tensormap_replace_elemtype
-        | I::nvvm_tensormap_replace_swizzle_mode => &[
-            Condition!("p1", &[]),
-            Condition!("p1", &[]),
-            Condition!("p3", &[]),
-            Condition!("p3", &[]),
+        I::nvvm_tcgen05_mma_sp_shared_scale_d
+        | I::nvvm_tcgen05_mma_sp_tensor_scale_d => &[
+            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 0)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 2)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 1)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 1), Flag!(9, 3)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 0)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 2)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 1)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1), Flag!(9, 3)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 2), Flag!(9, 0)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 2), Flag!(9, 2)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 2), Flag!(9, 1)]),
+            Condition!("", &[Flag!(7, 0), Flag!(8, 2), Flag!(9, 3)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 2), Flag!(9, 0)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 2), Flag!(9, 2)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 2), Flag!(9, 1)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 2), Flag!(9, 3)]),
+        ],
+        I::nvvm_tcgen05_mma_shared_mxf4_block_scale
+        | I::nvvm_tcgen05_mma_shared_mxf4_block_scale_block32
+        | I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block16
+        | I::nvvm_tcgen05_mma_shared_mxf4nvf4_block_scale_block32
+        | I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale
+        | I::nvvm_tcgen05_mma_shared_mxf8f6f4_block_scale_block32
+        | I::nvvm_tcgen05_mma_tensor_mxf4_block_scale
+        | I::nvvm_tcgen05_mma_tensor_mxf4_block_scale_block32
+        | I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block16
+        | I::nvvm_tcgen05_mma_tensor_mxf4nvf4_block_scale_block32
+        | I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale
+        | I::nvvm_tcgen05_mma_tensor_mxf8f6f4_block_scale_block32 => &[
+            Condition!("", &[Flag!(7, 1), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 2)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 1)]),
+            Condition!("", &[Flag!(7, 1), Flag!(8, 3)]),
+            Condition!("", &[Flag!(7, 2), Flag!(8, 0)]),
+            Condition!("", &[Flag!(7, 2), Flag!(8, 2)]),
+            Condition!("", &[Flag!(7, 2), Flag!(8, 1)]),
+            Condition!("", &[Flag!(7, 2), Flag!(8, 3)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_3d
+        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_4d
+        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_4d
+        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_4d
+        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_4d
+        | I::nvvm_cp_async_bulk_tensor_reduce_add_im2col_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_add_tile_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_and_im2col_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_and_tile_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_dec_im2col_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_dec_tile_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_inc_im2col_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_inc_tile_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_max_im2col_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_max_tile_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_min_im2col_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_min_tile_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_or_im2col_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_or_tile_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_xor_im2col_5d
+        | I::nvvm_cp_async_bulk_tensor_reduce_xor_tile_5d
+        | I::nvvm_cp_async_bulk_tensor_s2g_im2col_5d
+        | I::nvvm_cp_async_bulk_tensor_s2g_tile_5d
+        | I::nvvm_cp_async_bulk_tensor_s2g_tile_scatter4_2d => &[
+            Condition!("", &[Flag!(8, 0)]),
+            Condition!("", &[Flag!(8, 1)]),
+        ],
+        I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1_ashift
+        | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2_ashift => &[
+            Condition!("", &[Flag!(8, 0), Flag!(9, 0)]),
+            Condition!("", &[Flag!(8, 0), Flag!(9, 1)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 0)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 1)]),
+        ],
+        I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg1
+        | I::nvvm_tcgen05_mma_sp_shared_scale_d_disable_output_lane_cg2
+        | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg1
+        | I::nvvm_tcgen05_mma_sp_tensor_scale_d_disable_output_lane_cg2 => &[
+            Condition!("", &[Flag!(8, 0), Flag!(9, 0)]),
+            Condition!("", &[Flag!(8, 0), Flag!(9, 2)]),
+            Condition!("", &[Flag!(8, 0), Flag!(9, 1)]),
+            Condition!("", &[Flag!(8, 0), Flag!(9, 3)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 0)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 2)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 1)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 3)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_tile_3d => &[
+            Condition!("", &[Flag!(8, 0), Flag!(9, 0), Flag!(10, 0)]),
+            Condition!("", &[Flag!(8, 0), Flag!(9, 0), Flag!(10, 1)]),
+            Condition!("", &[Flag!(8, 0), Flag!(9, 1), Flag!(10, 1)]),
+            Condition!("", &[Flag!(8, 0), Flag!(9, 0), Flag!(10, 2)]),
+            Condition!("", &[Flag!(8, 0), Flag!(9, 1), Flag!(10, 2)]),
+            Condition!("", &[Flag!(8, 0), Flag!(9, 1), Flag!(10, 0)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 0), Flag!(10, 0)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 0), Flag!(10, 1)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 1), Flag!(10, 1)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 0), Flag!(10, 2)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 1), Flag!(10, 2)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 1), Flag!(10, 0)]),
+        ],
+        I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale
+        | I::nvvm_tcgen05_mma_sp_shared_mxf4_block_scale_block32
+        | I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block16
+        | I::nvvm_tcgen05_mma_sp_shared_mxf4nvf4_block_scale_block32
+        | I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale
+        | I::nvvm_tcgen05_mma_sp_shared_mxf8f6f4_block_scale_block32
+        | I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale
+        | I::nvvm_tcgen05_mma_sp_tensor_mxf4_block_scale_block32
+        | I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block16
+        | I::nvvm_tcgen05_mma_sp_tensor_mxf4nvf4_block_scale_block32
+        | I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale
+        | I::nvvm_tcgen05_mma_sp_tensor_mxf8f6f4_block_scale_block32 => &[
+            Condition!("", &[Flag!(8, 1), Flag!(9, 0)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 2)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 1)]),
+            Condition!("", &[Flag!(8, 1), Flag!(9, 3)]),
+            Condition!("", &[Flag!(8, 2), Flag!(9, 0)]),
+            Condition!("", &[Flag!(8, 2), Flag!(9, 2)]),
+            Condition!("", &[Flag!(8, 2), Flag!(9, 1)]),
+            Condition!("", &[Flag!(8, 2), Flag!(9, 3)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_3d
+        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_3d
+        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_5d
+        | I::nvvm_cp_async_bulk_tensor_g2s_cta_tile_gather4_2d
+        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_128_5d
+        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_w_5d => &[
+            Condition!("", &[Flag!(9, 0)]),
+            Condition!("", &[Flag!(9, 1)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_im2col_3d
+        | I::nvvm_cp_async_bulk_tensor_g2s_tile_4d => &[
+            Condition!("", &[Flag!(9, 0), Flag!(10, 0), Flag!(11, 0)]),
+            Condition!("", &[Flag!(9, 0), Flag!(10, 0), Flag!(11, 1)]),
+            Condition!("", &[Flag!(9, 0), Flag!(10, 1), Flag!(11, 1)]),
+            Condition!("", &[Flag!(9, 0), Flag!(10, 0), Flag!(11, 2)]),
+            Condition!("", &[Flag!(9, 0), Flag!(10, 1), Flag!(11, 2)]),
+            Condition!("", &[Flag!(9, 0), Flag!(10, 1), Flag!(11, 0)]),
+            Condition!("", &[Flag!(9, 1), Flag!(10, 0), Flag!(11, 0)]),
+            Condition!("", &[Flag!(9, 1), Flag!(10, 0), Flag!(11, 1)]),
+            Condition!("", &[Flag!(9, 1), Flag!(10, 1), Flag!(11, 1)]),
+            Condition!("", &[Flag!(9, 1), Flag!(10, 0), Flag!(11, 2)]),
+            Condition!("", &[Flag!(9, 1), Flag!(10, 1), Flag!(11, 2)]),
+            Condition!("", &[Flag!(9, 1), Flag!(10, 1), Flag!(11, 0)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_4d
+        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_4d
+        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_4d
+        | I::nvvm_cp_async_bulk_tensor_prefetch_im2col_5d => &[
+            Condition!("", &[Flag!(10, 0)]),
+            Condition!("", &[Flag!(10, 1)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_3d
+        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_3d
+        | I::nvvm_cp_async_bulk_tensor_g2s_tile_5d
+        | I::nvvm_cp_async_bulk_tensor_g2s_tile_gather4_2d => &[
+            Condition!("", &[Flag!(10, 0), Flag!(11, 0), Flag!(12, 0)]),
+            Condition!("", &[Flag!(10, 0), Flag!(11, 0), Flag!(12, 1)]),
+            Condition!("", &[Flag!(10, 0), Flag!(11, 1), Flag!(12, 1)]),
+            Condition!("", &[Flag!(10, 0), Flag!(11, 0), Flag!(12, 2)]),
+            Condition!("", &[Flag!(10, 0), Flag!(11, 1), Flag!(12, 2)]),
+            Condition!("", &[Flag!(10, 0), Flag!(11, 1), Flag!(12, 0)]),
+            Condition!("", &[Flag!(10, 1), Flag!(11, 0), Flag!(12, 0)]),
+            Condition!("", &[Flag!(10, 1), Flag!(11, 0), Flag!(12, 1)]),
+            Condition!("", &[Flag!(10, 1), Flag!(11, 1), Flag!(12, 1)]),
+            Condition!("", &[Flag!(10, 1), Flag!(11, 0), Flag!(12, 2)]),
+            Condition!("", &[Flag!(10, 1), Flag!(11, 1), Flag!(12, 2)]),
+            Condition!("", &[Flag!(10, 1), Flag!(11, 1), Flag!(12, 0)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_128_5d
+        | I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_w_5d => &[
+            Condition!("", &[Flag!(11, 0)]),
+            Condition!("", &[Flag!(11, 1)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_im2col_4d
+        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_4d
+        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_4d => &[
+            Condition!("", &[Flag!(11, 0), Flag!(12, 0), Flag!(13, 0)]),
+            Condition!("", &[Flag!(11, 0), Flag!(12, 0), Flag!(13, 1)]),
+            Condition!("", &[Flag!(11, 0), Flag!(12, 1), Flag!(13, 1)]),
+            Condition!("", &[Flag!(11, 0), Flag!(12, 0), Flag!(13, 2)]),
+            Condition!("", &[Flag!(11, 0), Flag!(12, 1), Flag!(13, 2)]),
+            Condition!("", &[Flag!(11, 0), Flag!(12, 1), Flag!(13, 0)]),
+            Condition!("", &[Flag!(11, 1), Flag!(12, 0), Flag!(13, 0)]),
+            Condition!("", &[Flag!(11, 1), Flag!(12, 0), Flag!(13, 1)]),
+            Condition!("", &[Flag!(11, 1), Flag!(12, 1), Flag!(13, 1)]),
+            Condition!("", &[Flag!(11, 1), Flag!(12, 0), Flag!(13, 2)]),
+            Condition!("", &[Flag!(11, 1), Flag!(12, 1), Flag!(13, 2)]),
+            Condition!("", &[Flag!(11, 1), Flag!(12, 1), Flag!(13, 0)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_cta_im2col_5d => &[
+            Condition!("", &[Flag!(12, 0)]),
+            Condition!("", &[Flag!(12, 1)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_128_5d
+        | I::nvvm_cp_async_bulk_tensor_g2s_im2col_w_5d => &[
+            Condition!("", &[Flag!(12, 0), Flag!(13, 0), Flag!(14, 0)]),
+            Condition!("", &[Flag!(12, 0), Flag!(13, 0), Flag!(14, 1)]),
+            Condition!("", &[Flag!(12, 0), Flag!(13, 1), Flag!(14, 1)]),
+            Condition!("", &[Flag!(12, 0), Flag!(13, 0), Flag!(14, 2)]),
+            Condition!("", &[Flag!(12, 0), Flag!(13, 1), Flag!(14, 2)]),
+            Condition!("", &[Flag!(12, 0), Flag!(13, 1), Flag!(14, 0)]),
+            Condition!("", &[Flag!(12, 1), Flag!(13, 0), Flag!(14, 0)]),
+            Condition!("", &[Flag!(12, 1), Flag!(13, 0), Flag!(14, 1)]),
+            Condition!("", &[Flag!(12, 1), Flag!(13, 1), Flag!(14, 1)]),
+            Condition!("", &[Flag!(12, 1), Flag!(13, 0), Flag!(14, 2)]),
+            Condition!("", &[Flag!(12, 1), Flag!(13, 1), Flag!(14, 2)]),
+            Condition!("", &[Flag!(12, 1), Flag!(13, 1), Flag!(14, 0)]),
+        ],
+        I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_f32_e2m1_e2m1_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_2x_f32_e2m1_e2m1_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k128_row_col_mxf4nvf4_scale_4x_f32_e2m1_e2m1_f32_ue4m3
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m1_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e2m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e3m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e4m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m1_e5m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e2m1_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e2m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e3m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e4m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e2m3_e5m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e2m1_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e2m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e3m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e4m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e3m2_e5m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e2m1_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e2m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e3m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e4m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e4m3_e5m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e2m1_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e2m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e3m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e4m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_f32_e5m2_e5m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m1_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e2m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e3m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e4m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m1_e5m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m1_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e2m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e3m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e4m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e2m3_e5m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m1_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e2m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e3m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e4m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e3m2_e5m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m1_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e2m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e3m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e4m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e4m3_e5m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m1_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e2m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e3m2_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e4m3_f32_ue8m0
+        | I::nvvm_mma_sp_ordered_metadata_block_scale_m16n8k64_row_col_mxf8f6f4_scale_1x_f32_e5m2_e5m2_f32_ue8m0 => &[
+            Condition!("", &[Flag!(13, 0)]),
+        ],
+        I::nvvm_cp_async_bulk_tensor_g2s_im2col_5d => &[
+            Condition!("", &[Flag!(13, 0), Flag!(14, 0), Flag!(15, 0)]),
+            Condition!("", &[Flag!(13, 0), Flag!(14, 0), Flag!(15, 1)]),
+            Condition!("", &[Flag!(13, 0), Flag!(14, 1), Flag!(15, 1)]),
+            Condition!("", &[Flag!(13, 0), Flag!(14, 0), Flag!(15, 2)]),
+            Condition!("", &[Flag!(13, 0), Flag!(14, 1), Flag!(15, 2)]),
+            Condition!("", &[Flag!(13, 0), Flag!(14, 1), Flag!(15, 0)]),
+            Condition!("", &[Flag!(13, 1), Flag!(14, 0), Flag!(15, 0)]),
+            Condition!("", &[Flag!(13, 1), Flag!(14, 0), Flag!(15, 1)]),
+            Condition!("", &[Flag!(13, 1), Flag!(14, 1), Flag!(15, 1)]),
+            Condition!("", &[Flag!(13, 1), Flag!(14, 0), Flag!(15, 2)]),
+            Condition!("", &[Flag!(13, 1), Flag!(14, 1), Flag!(15, 2)]),
+            Condition!("", &[Flag!(13, 1), Flag!(14, 1), Flag!(15, 0)]),
+        ],
+        I::nvvm_fabs => &[
+            Condition!("bf16", &[]),
+            Condition!("v2bf16", &[]),
+            Condition!("f16", &[]),
+            Condition!("v2f16", &[]),
+            Condition!("f32", &[]),
+        ],
+        I::nvvm_ex2_approx_ftz => &[
+            Condition!("bf16", &[]),
+            Condition!("v2bf16", &[]),
+            Condition!("f32", &[]),
+        ],
+        I::nvvm_ex2_approx
+        | I::nvvm_fabs_ftz => &[
+            Condition!("f16", &[]),
+            Condition!("v2f16", &[]),
+            Condition!("f32", &[]),
+        ],
+        I::nvvm_ldu_global_f => &[
+            Condition!("f16.p1", &[Flag!(1, 2)]),
+            Condition!("v2f16.p1", &[Flag!(1, 4)]),
+            Condition!("f32.p1", &[Flag!(1, 4)]),
+            Condition!("f64.p1", &[Flag!(1, 8)]),
+            Condition!("v2f32.p1", &[Flag!(1, 8)]),
+            Condition!("v2f64.p1", &[Flag!(1, 16)]),
+            Condition!("v4f32.p1", &[Flag!(1, 16)]),
+        ],
+        I::nvvm_atomic_add_gen_f_cta
+        | I::nvvm_atomic_add_gen_f_sys => &[
+            Condition!("f32.p0", &[]),
+            Condition!("f64.p0", &[]),
+        ],
+        I::nvvm_atomic_cas_gen_i_cta
+        | I::nvvm_atomic_cas_gen_i_sys => &[
+            Condition!("i16.p0", &[]),
+            Condition!("i32.p0", &[]),
+            Condition!("i64.p0", &[]),
+        ],
+        I::nvvm_ldu_global_i => &[
+            Condition!("i16.p1", &[Flag!(1, 2)]),
+            Condition!("i32.p1", &[Flag!(1, 4)]),
+            Condition!("i64.p1", &[Flag!(1, 8)]),
+            Condition!("i8.p1", &[Flag!(1, 1)]),
+            Condition!("i16.p1", &[Flag!(1, 2)]),
+            Condition!("i32.p1", &[Flag!(1, 4)]),
+            Condition!("i64.p1", &[Flag!(1, 8)]),
+            Condition!("i8.p1", &[Flag!(1, 1)]),
+            Condition!("v2i32.p1", &[Flag!(1, 8)]),
+            Condition!("v2i64.p1", &[Flag!(1, 16)]),
+            Condition!("v2i32.p1", &[Flag!(1, 8)]),
+            Condition!("v2i64.p1", &[Flag!(1, 16)]),
+            Condition!("v4i32.p1", &[Flag!(1, 16)]),
+            Condition!("v4i32.p1", &[Flag!(1, 16)]),
+        ],
+        I::nvvm_fshl_clamp
+        | I::nvvm_fshr_clamp => &[
+            Condition!("i32", &[]),
+        ],
+        I::nvvm_flo_s => &[
+            Condition!("i32", &[Flag!(1, 0)]),
+            Condition!("i64", &[Flag!(1, 0)]),
+            Condition!("i32", &[Flag!(1, 1)]),
+            Condition!("i64", &[Flag!(1, 1)]),
+        ],
+        I::nvvm_flo_u => &[
+            Condition!("i32", &[Flag!(1, 1)]),
+            Condition!("i64", &[Flag!(1, 1)]),
+            Condition!("i32", &[Flag!(1, 0)]),
+            Condition!("i64", &[Flag!(1, 0)]),
+        ],
+        I::nvvm_atomic_dec_gen_i_cta
+        | I::nvvm_atomic_dec_gen_i_sys
+        | I::nvvm_atomic_inc_gen_i_cta
+        | I::nvvm_atomic_inc_gen_i_sys => &[
+            Condition!("i32.p0", &[]),
+        ],
+        I::nvvm_atomic_add_gen_i_cta
+        | I::nvvm_atomic_add_gen_i_sys
+        | I::nvvm_atomic_and_gen_i_cta
+        | I::nvvm_atomic_and_gen_i_sys
+        | I::nvvm_atomic_exch_gen_i_cta
+        | I::nvvm_atomic_exch_gen_i_sys
+        | I::nvvm_atomic_max_gen_i_cta
+        | I::nvvm_atomic_max_gen_i_sys
+        | I::nvvm_atomic_min_gen_i_cta
+        | I::nvvm_atomic_min_gen_i_sys
+        | I::nvvm_atomic_or_gen_i_cta
+        | I::nvvm_atomic_or_gen_i_sys
+        | I::nvvm_atomic_xor_gen_i_cta
+        | I::nvvm_atomic_xor_gen_i_sys => &[
+            Condition!("i32.p0", &[]),
+            Condition!("i64.p0", &[]),
         ],
         I::nvvm_wmma_m16n16k16_load_a_bf16_col
         | I::nvvm_wmma_m16n16k16_load_a_f16_col
@@ -1215,6 +1156,42 @@ pub const fn conditions(key: Intrinsic) -> &'static [Condition] {
             Condition!("p1", &[]),
             Condition!("p3", &[]),
         ],
+        I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8
+        | I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b4x16_p64
+        | I::nvvm_ldmatrix_sync_aligned_m16n16_x1_trans_b8x16_b6x16_p32
+        | I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8
+        | I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b4x16_p64
+        | I::nvvm_ldmatrix_sync_aligned_m16n16_x2_trans_b8x16_b6x16_p32
+        | I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b4x16_p64
+        | I::nvvm_ldmatrix_sync_aligned_m8n16_x1_b8x16_b6x16_p32
+        | I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b4x16_p64
+        | I::nvvm_ldmatrix_sync_aligned_m8n16_x2_b8x16_b6x16_p32
+        | I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b4x16_p64
+        | I::nvvm_ldmatrix_sync_aligned_m8n16_x4_b8x16_b6x16_p32
+        | I::nvvm_ldmatrix_sync_aligned_m8n8_x1_b16
+        | I::nvvm_ldmatrix_sync_aligned_m8n8_x1_trans_b16
+        | I::nvvm_ldmatrix_sync_aligned_m8n8_x2_b16
+        | I::nvvm_ldmatrix_sync_aligned_m8n8_x2_trans_b16
+        | I::nvvm_ldmatrix_sync_aligned_m8n8_x4_b16
+        | I::nvvm_ldmatrix_sync_aligned_m8n8_x4_trans_b16
+        | I::nvvm_stmatrix_sync_aligned_m16n8_x1_trans_b8
+        | I::nvvm_stmatrix_sync_aligned_m16n8_x2_trans_b8
+        | I::nvvm_stmatrix_sync_aligned_m16n8_x4_trans_b8
+        | I::nvvm_stmatrix_sync_aligned_m8n8_x1_b16
+        | I::nvvm_stmatrix_sync_aligned_m8n8_x1_trans_b16
+        | I::nvvm_stmatrix_sync_aligned_m8n8_x2_b16
+        | I::nvvm_stmatrix_sync_aligned_m8n8_x2_trans_b16
+        | I::nvvm_stmatrix_sync_aligned_m8n8_x4_b16
+        | I::nvvm_stmatrix_sync_aligned_m8n8_x4_trans_b16 => &[
+            Condition!("p0", &[]),
+            Condition!("p3", &[]),
+        ],
+        I::nvvm_move_ptr => &[
+            Condition!("p0.p0", &[]),
+        ],
+        I::nvvm_ldu_global_p => &[
+            Condition!("p0.p1", &[Flag!(1, 8)]),
+        ],
         I::nvvm_wmma_m16n16k16_load_a_s8_col
         | I::nvvm_wmma_m16n16k16_load_a_s8_col_stride
         | I::nvvm_wmma_m16n16k16_load_a_s8_row
@@ -1287,6 +1264,25 @@ pub const fn conditions(key: Intrinsic) -> &'static [Condition] {
             Condition!("p0", &[]),
             Condition!("p3", &[]),
         ],
+        I::nvvm_tensormap_replace_elemtype
+        | I::nvvm_tensormap_replace_swizzle_mode => &[
+            Condition!("p1", &[]),
+            Condition!("p1", &[]),
+            Condition!("p3", &[]),
+            Condition!("p3", &[]),
+        ],
+        I::nvvm_tensormap_replace_box_dim
+        | I::nvvm_tensormap_replace_element_stride
+        | I::nvvm_tensormap_replace_fill_mode
+        | I::nvvm_tensormap_replace_global_address
+        | I::nvvm_tensormap_replace_global_dim
+        | I::nvvm_tensormap_replace_global_stride
+        | I::nvvm_tensormap_replace_interleave_layout
+        | I::nvvm_tensormap_replace_rank
+        | I::nvvm_tensormap_replace_swizzle_atomicity => &[
+            Condition!("p1", &[]),
+            Condition!("p3", &[]),
+        ],
         I::nvvm_wmma_m16n16k16_load_a_u8_col_stride
         | I::nvvm_wmma_m16n16k16_load_a_u8_col
         | I::nvvm_wmma_m16n16k16_load_a_u8_row_stride
@@ -1325,6 +1321,10 @@ pub const fn conditions(key: Intrinsic) -> &'static [Condition] {
         | I::nvvm_wmma_m8n8k32_load_b_u4_col => &[
             Condition!("p1", &[]),
             Condition!("p3", &[]),
+            Condition!("p0", &[]),
+        ],
+        I::nvvm_prefetch_tensormap => &[
+            Condition!("p4", &[]),
             Condition!("p0", &[]),
         ],
         _ => &[],

@@ -17,7 +17,10 @@ impl Differences {
     }
 
     /// Notes a fact if it reads differently now.
-    fn fact(&mut self, aspect: Aspect, [old, new]: [impl Display; 2], breaks: impl FnOnce() -> bool) {
+    fn fact(&mut self, aspect: Aspect, [old, new]: [impl Display + PartialEq; 2], breaks: impl FnOnce() -> bool) {
+        if old == new {
+            return;
+        }
         let [old, new] =
             [old, new].map(|fact| Some(fact.to_string()).filter(|it| !it.is_empty()).unwrap_or("none".into()));
         if old != new {
@@ -25,7 +28,7 @@ impl Differences {
         }
     }
 
-    fn harmless(&mut self, aspect: Aspect, facts: [impl Display; 2]) {
+    fn harmless(&mut self, aspect: Aspect, facts: [impl Display + PartialEq; 2]) {
         self.fact(aspect, facts, || false);
     }
 
@@ -79,7 +82,9 @@ impl Comparable for Instruction {
             }
         };
         lowering(both.map(Self::statement));
-        lowering(both.map(|it| joined(it.forms.iter().map(|form| describe(form, it)))));
+        if (&self.forms, &self.targets) != (&new.forms, &new.targets) {
+            lowering(both.map(|it| joined(it.forms.iter().map(|form| describe(form, it)))));
+        }
         differences.harmless(Aspect::Lowering, both.map(|it| optional(&it.directives)));
         differences.harmless(Aspect::Documentation, both.map(|it| &it.doc));
         differences.harmless(

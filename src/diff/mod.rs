@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 pub use self::sides::load;
 pub use self::summary::{Line, summarise};
-use crate::Location;
 use crate::model::{Database, Text, keywords};
+use crate::{Location, parallel};
 
 keywords! {
     /// In what respect an entry changed.
@@ -94,7 +94,7 @@ pub fn changes(old: &Database, new: &Database) -> Vec<Change> {
     changes
 }
 
-fn of_one_kind<'a, T: Comparable + 'a>(
+fn of_one_kind<'a, T: Comparable + Sync + 'a>(
     old: impl Iterator<Item = &'a Arc<T>>,
     new: impl Iterator<Item = &'a Arc<T>>,
 ) -> Vec<Change> {
@@ -102,16 +102,15 @@ fn of_one_kind<'a, T: Comparable + 'a>(
     for (side, it) in old.map(|it| (0, it)).chain(new.map(|it| (1, it))) {
         pairs.entry(it.entry().name).or_default()[side] = Some(it);
     }
-    let mut changes = Vec::new();
-    for [old, new] in pairs.into_values() {
+    let changes = parallel::map(&Vec::from_iter(pairs.into_values()), |&[old, new]| {
         let mut differences = compare::Differences::default();
         match (old, new) {
             (Some(old), Some(new)) => old.compare(new, &mut differences),
             (Some(old), None) => differences.whole(Aspect::Removed, old.is_callable()),
             (None, _) => differences.whole(Aspect::Added, false),
         }
-        let entry = new.or(old).expect("one side has it").entry();
-        changes.extend(differences.0.into_iter().map(|difference| Change { entry: entry.clone(), difference }));
-    }
-    changes
+        let entry = || new.or(old).expect("one side has it").entry();
+        Vec::from_iter(differences.0.into_iter().map(|difference| Change { entry: entry(), difference }))
+    });
+    changes.into_iter().flatten().collect()
 }

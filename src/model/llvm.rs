@@ -121,7 +121,7 @@ impl Call {
 }
 
 /// One way in which IR asks for an instruction.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Form {
     /// What the IR does.
     pub operation: Operation,

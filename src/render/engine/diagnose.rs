@@ -51,7 +51,7 @@ impl Search {
     fn note(&mut self, mistake: Mistake) -> bool {
         let Location { file, span } = mistake.place.clone();
         let tags = tags::find(&file.text);
-        let Some(index) = tags.iter().position(|tag| tag.span.contains(&span.start)) else {
+        let Some(index) = tags::index_at(&tags, span.start) else {
             self.found.push(mistake);
             return false;
         };

@@ -39,9 +39,12 @@ pub fn explain(error: &Error, engine: &Engine, run: &Run, keys: &Keys) -> Mistak
     let on_line = || error.line().map(|line| draft.file.line_span(line));
     let used = draft.file.locate(error.range().map(|it| draft.source_of(it)).or_else(on_line).unwrap_or(0..0));
     let (kind, detail) = (error.kind(), error.detail().unwrap_or_default());
-    let unknown = Unknown::of(kind, detail);
+    let unknown = Unknown::of(kind, detail).or_else(|| match kind {
+        ErrorKind::UndefinedError | ErrorKind::InvalidOperation => Unknown::undeclared(&used, engine, run),
+        _ => None,
+    });
     let written = |it: &Unknown| find_name(it.name, &origin(detail, &used, engine).unwrap_or_else(|| used.clone()));
-    let place = unknown.as_ref().and_then(written).unwrap_or(used);
+    let place = unknown.as_ref().and_then(written).unwrap_or_else(|| used.clone());
     let guess = unknown.as_ref().and_then(|it| it.guess(engine, &place.file, keys));
     let diagnostic = match (kind, &unknown) {
         (ErrorKind::OutOfFuel, _) => Diagnostic::new("this template takes more steps than the limit").help(format!(

@@ -8,7 +8,7 @@ use minijinja::value::ValueKind;
 use minijinja::{ErrorKind, Value};
 
 use super::{Engine, Run, tags};
-use crate::error::nearest;
+use crate::error::{Location, nearest};
 use crate::source::SourceFile;
 
 /// How many items of each list are searched for keys, and how deep.
@@ -47,6 +47,19 @@ impl<'a> Unknown<'a> {
         Some(Self { role: key.map_or(role, |_| Role::Key), path, name: key.unwrap_or(path) })
     }
 
+    /// A variable in the tag at `place` that nothing declares. minijinja names none in a macro, or as a factor.
+    pub fn undeclared(place: &'a Location, engine: &Engine, run: &Run) -> Option<Self> {
+        let tags = tags::find(&place.file.text);
+        let tag = &tags[tags::index_at(&tags, place.span.start)?];
+        let undeclared = engine.environment.get_template(&place.file.name).ok()?.undeclared_variables(false);
+        let mut given = given_names(engine, &run.variables);
+        // An included template sees the variables of the one that runs.
+        given.extend(bound_names(&engine.drafts[run.template].file).map(String::from));
+        let name = tag.names().find(|name| undeclared.contains(*name) && !given.contains(*name))?;
+        let is_expected = tag.names().any(|name| matches!(name, "default" | "defined" | "undefined"));
+        (!is_expected).then_some(Self { role: Role::Variable, path: name, name })
+    }
+
     pub fn is_data(&self) -> bool {
         matches!(self.role, Role::Variable | Role::Key)
     }
@@ -64,11 +77,8 @@ impl<'a> Unknown<'a> {
             list.unwrap_or_default().split('"').skip(1).step_by(2).map(String::from).collect()
         };
         let known: BTreeSet<String> = match self.role {
-            Role::Variable => {
-                let globals = engine.environment.globals().map(|(name, _)| name);
-                bound_names(file).chain(globals).map(String::from).chain(keys.to_depth(1)).collect()
-            }
-            Role::Key => keys.all.get_or_init(|| keys.to_depth(DEPTH)).clone(),
+            Role::Variable => bound_names(file).map(String::from).chain(given_names(engine, keys.variables)).collect(),
+            Role::Key => keys.all.get_or_init(|| keys_of(keys.variables, DEPTH)).clone(),
             Role::Filter => listed("filters: ["),
             Role::Test => listed("tests: ["),
             Role::Template => engine.templates().map(String::from).collect(),
@@ -90,6 +100,11 @@ impl fmt::Display for Unknown<'_> {
     }
 }
 
+/// The variables and functions that every template has.
+fn given_names(engine: &Engine, variables: &Value) -> BTreeSet<String> {
+    engine.environment.globals().map(|(name, _)| name.into()).chain(keys_of(variables, 1)).collect()
+}
+
 fn bound_names(file: &SourceFile) -> impl Iterator<Item = &str> {
     tags::find(&file.text).into_iter().flat_map(|tag| tag.bound_names().collect::<Vec<_>>())
 }
@@ -104,22 +119,15 @@ impl<'a> Keys<'a> {
     pub fn of(run: &'a Run) -> Self {
         Self { variables: &run.variables, all: OnceCell::new() }
     }
-
-    fn to_depth(&self, depth: usize) -> BTreeSet<String> {
-        let mut keys = BTreeSet::new();
-        gather(self.variables, depth, &mut keys);
-        keys
-    }
 }
 
-fn gather(value: &Value, depth: usize, keys: &mut BTreeSet<String>) {
-    let Some(items) = value.try_iter().ok().filter(|_| depth > 0) else { return };
+fn keys_of(value: &Value, depth: usize) -> BTreeSet<String> {
+    let Some(items) = value.try_iter().ok().filter(|_| depth > 0) else { return BTreeSet::new() };
+    let with_inner =
+        |key: Value| keys_of(&value.get_item(&key).unwrap_or_default(), depth - 1).into_iter().chain([key.to_string()]);
     match value.kind() {
-        ValueKind::Seq => items.take(SAMPLE).for_each(|item| gather(&item, depth - 1, keys)),
-        ValueKind::Map => items.for_each(|key| {
-            keys.insert(key.to_string());
-            gather(&value.get_item(&key).unwrap_or_default(), depth - 1, keys);
-        }),
-        _ => {}
+        ValueKind::Seq => items.take(SAMPLE).flat_map(|item| keys_of(&item, depth - 1)).collect(),
+        ValueKind::Map => items.flat_map(with_inner).collect(),
+        _ => BTreeSet::new(),
     }
 }

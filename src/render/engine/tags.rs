@@ -84,6 +84,11 @@ fn names<'a>(tokens: &[Token<'a>]) -> impl Iterator<Item = &'a str> {
     tokens.iter().enumerate().filter(move |(index, it)| it.is_word() && !is_key(*index)).map(|(_, it)| it.text)
 }
 
+/// The index of the tag around an offset in the template.
+pub fn index_at(tags: &[Tag], offset: usize) -> Option<usize> {
+    tags.iter().position(|tag| tag.span.contains(&offset))
+}
+
 /// All tags of the statement to which the one at `index` belongs: from `if` to `endif` for an `elif`.
 pub fn statement<'t, 'a>(tags: &'t [Tag<'a>], index: usize) -> &'t [Tag<'a>] {
     let opener = tags[index].opener;

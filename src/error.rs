@@ -92,7 +92,7 @@ impl Diagnostic {
         Self::new(format!("cannot {action} {}: {error}", path.display()))
     }
 
-    /// An error of syntax. It names a character there that only looks like one of ASCII, as text pasted from a page has.
+    /// An error of syntax. It names a character there that only looks like ASCII, as in text pasted from a page.
     pub(crate) fn syntax(message: impl Into<String>, location: &Location) -> Self {
         let Location { file, span } = location;
         let mut near = file.text[span.clone()].chars().chain(file.text[span.end..].chars().take(1));

@@ -119,12 +119,14 @@ impl Generator {
     /// The database, and the templates with one `extra` that is in no folder.
     pub(crate) fn read(&self, extra: Option<Arc<SourceFile>>) -> Result<(Database, Templates)> {
         let mut errors = Error::default();
-        let (loaded, templates) = (errors.keep(self.load_part()), errors.keep(self.read_templates(extra.clone())));
-        let (database, faults) = loaded.unzip();
-        let has_own_templates = extra.is_some() || !self.templates.is_empty();
-        errors.push(faults.unwrap_or_default());
+        let database = errors.keep(self.load_part()).map(|(database, faults)| {
+            errors.push(faults);
+            database
+        });
+        let templates = errors.keep(self.read_templates(extra.clone()));
         let Some((database, templates)) = database.zip(templates) else { return Err(errors.tidied()) };
-        if !errors.is_empty() && has_own_templates {
+        // The caller will not get to render them.
+        if !errors.is_empty() && (extra.is_some() || !self.templates.is_empty()) {
             errors.push(templates.misspellings(&database, extra.as_ref().map(|file| &*file.name)));
         }
         errors.or((database, templates))

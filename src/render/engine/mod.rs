@@ -1,6 +1,7 @@
 //! Runs templates within the limits, and finds all that is wrong with those that fail.
 
 mod append;
+mod assignments;
 mod attributes;
 mod diagnose;
 mod draft;
@@ -61,7 +62,7 @@ impl Engine {
         environment.set_recursion_limit(limits::TEMPLATE_DEPTH);
         environment.set_debug(false);
         filters::add_to(&mut environment);
-        keep::add_to(&mut environment);
+        assignments::add_to(&mut environment);
         attributes::add_to(&mut environment);
         let drafts = Arc::new(drafts);
         let known = drafts.clone();
@@ -116,7 +117,7 @@ impl Engine {
 fn with_checks(file: &Arc<SourceFile>) -> Result<Draft> {
     let tags = tags::find(&file.text);
     size::check(file, &tags)?;
-    let edits = (0..tags.len()).flat_map(|index| keep::edits(&tags, index));
+    let edits = (0..tags.len()).flat_map(|index| assignments::edits(&tags, index));
     Ok(Draft::new(file.clone(), edits.chain(tags.iter().flat_map(attributes::edits)).collect()))
 }
 

@@ -26,6 +26,8 @@ pub const SHORTHAND_DEPTH: usize = 16;
 pub const TEMPLATE_STEPS: u64 = 1_000_000;
 /// See [`TEMPLATE_STEPS`].
 pub const TEMPLATE_STEPS_PER_ENTRY: u64 = 500;
+/// A template may read a key of the data once for so many of the steps that it may take.
+pub const STEPS_PER_READ: u64 = 4;
 /// How deep macros and includes may nest.
 pub const TEMPLATE_DEPTH: usize = 200;
 /// The tokens of one tag. Of the items of a list or a map, only the longest counts.

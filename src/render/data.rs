@@ -5,6 +5,7 @@ use std::sync::Arc;
 use minijinja::{Value, context};
 
 use super::object::{ToValue, list, object};
+use super::reads::costly;
 use crate::model::{
     Allowed, Architecture, Argument, Assembly, Builtin, Call, Choice, Direction, Effect, Form, Instruction, Intrinsic,
     Level, Operand, Operation, Register, Role, Signature, Slot, Source, Space, Status, Targets, Type, Use, Version,
@@ -48,7 +49,7 @@ object!(Signature, |it| {
     "collective": it.effects.collective().map(Effect::as_str),
     "safe": it.is_safe(),
     "safety": it.safety,
-    "assembly": Arc::new(Assembly::new(it)),
+    "assembly": costly(Arc::new(Assembly::new(it))),
 });
 
 object!(Operand, |it| {
@@ -71,7 +72,7 @@ impl ToValue for Allowed {
         let step = if let Self::Range { step, .. } = self { Some(*step) } else { None };
         let few = step.is_none() || self.values().nth(MOST_LISTED).is_none();
         let values = few.then(|| list(self.values()));
-        context! { text => self.to_string(), min, max, step, values }
+        costly(context! { text => self.to_string(), min, max, step, values })
     }
 }
 
@@ -176,7 +177,7 @@ object!(Architecture, |it| {
 });
 
 object!(Form, |it| {
-    "text": it.to_string(),
+    "text": costly(it.to_string()),
     "kind": match it.operation {
         Operation::Intrinsic { .. } => "intrinsic",
         Operation::AtomicRmw(_) => "atomicrmw",
@@ -194,7 +195,7 @@ object!(Form, |it| {
 
 object!(Call, |it| {
     "arguments": it.arguments,
-    "sample": it.sample(),
+    "sample": costly(it.sample()),
     "results": it.results,
     "result": it.result(),
 });

@@ -11,6 +11,7 @@ mod ir_tests;
 mod lowering;
 pub(crate) mod object;
 mod overview;
+mod reads;
 mod remembered;
 mod tables;
 

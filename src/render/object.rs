@@ -28,6 +28,7 @@ macro_rules! object {
 
             fn get_value_by_str(self: &std::sync::Arc<Self>, key: &str) -> Option<minijinja::Value> {
                 use $crate::render::object::ToValue as _;
+                $crate::render::reads::count(1);
                 let $it = self;
                 match key {
                     $($key => Some($value.to_value()),)*

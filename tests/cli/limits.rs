@@ -60,12 +60,35 @@ fn requirements_do_not_multiply() {
 }
 
 #[test]
+fn the_built_in_templates_take_what_the_definitions_may_hold() {
+    // Each wrapper has a shape of its own, and so takes thousands of steps.
+    let wide =
+        format!("{}\ninputs = ['x{{{{ a }}}}: [u32; 8]', 'y{{{{ b }}}}: [f16x2; 8]', 'z: [u8; 8]']", axes(100, 40));
+    let sandbox =
+        Sandbox::with(&[("defs/big.toml", &table("x", &wide).replace(";'", " {x{{ a }}}, {y{{ b }}}, {z};'"))]);
+    sandbox.run(&format!("headers {OWN} --out out"));
+    assert_has(&sandbox.read("out/nvptx/big.h"), "ptx_op_a49_b39(");
+    sandbox.write("templates/_unused.j2", "");
+    assert_refused(&sandbox, "headers --templates templates --out out", "more steps than the limit");
+}
+
+#[test]
 fn long_lists_count_toward_the_limit() {
     for list in ["db.instructions", "db.families[0].instructions", "db.families[0].ir_modules"] {
         let text = format!("{FOREVER}{{{{ {list} | length }}}}{END}");
         let start = Instant::now();
         assert_has(&Sandbox::with(&[("loop.j2", &text)]).refusal("render loop.j2 --family atom"), "more steps");
         assert!(start.elapsed() < PATIENCE, "{list}");
+    }
+}
+
+#[test]
+fn comparing_entries_counts_toward_the_limit() {
+    // By its steps alone, each is within the limit.
+    for (turns, work) in [(500, "all[-1] in all"), (30, "all | unique | length"), (40, "all | sort | length")] {
+        let text =
+            format!("{{% set all = db.instructions %}}{{% for _ in range({turns}) %}}{{{{ {work} }}}}{{% endfor %}}");
+        assert_has(&Sandbox::with(&[("loop.j2", &text)]).refusal("render loop.j2"), "more steps");
     }
 }
 

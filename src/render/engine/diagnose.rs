@@ -72,7 +72,7 @@ impl Search {
             let span = statement[0].span.start..statement[statement.len() - 1].span.end;
             draft.replace(span.clone(), file.text[span].matches('\n').chain([" "]).collect());
         }
-        self.engine = Engine::of(drafts);
+        self.engine = Engine::of(drafts, self.engine.is_metered);
         self.found.extend((!is_echo).then_some(mistake));
         true
     }

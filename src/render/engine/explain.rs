@@ -48,9 +48,10 @@ pub fn explain(error: &Error, engine: &Engine, run: &Run, keys: &Keys) -> Mistak
     let guess = unknown.as_ref().and_then(|it| it.guess(engine, &place.file, keys));
     let diagnostic = match (kind, &unknown) {
         (ErrorKind::OutOfFuel, _) => Diagnostic::new("this template takes more steps than the limit").help(format!(
-            "a file may take {} steps, and {} more for each entry",
+            "a file may take {} steps and {} more for each entry, and read the data once for every {} of those",
             limits::TEMPLATE_STEPS,
-            limits::TEMPLATE_STEPS_PER_ENTRY
+            limits::TEMPLATE_STEPS_PER_ENTRY,
+            limits::STEPS_PER_READ
         )),
         (ErrorKind::WriteFailure, _) => {
             Diagnostic::new(format!("this template gives more than {} bytes", limits::OUTPUT_BYTES))

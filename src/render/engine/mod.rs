@@ -17,11 +17,11 @@ use std::sync::{Arc, Mutex};
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::ValueKind;
-use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
+use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, Value};
 
 use self::draft::Draft;
 pub use self::explain::Mistake;
-use super::filters;
+use super::{filters, reads};
 use crate::error::{Error, Result};
 use crate::model::Text;
 use crate::source::{self, SourceFile};
@@ -41,6 +41,8 @@ pub struct Run<'a> {
 #[derive(Clone)]
 pub struct Engine {
     drafts: Arc<BTreeMap<Text, Draft>>,
+    /// Without templates of the user's, the limits on definitions bound the work.
+    is_metered: bool,
     environment: Environment<'static>,
 }
 
@@ -50,10 +52,10 @@ impl Engine {
         let built_in = source::built_in_templates().into_iter().map(|file| Draft::new(file, Vec::new()));
         let drafts = built_in.chain(own.iter().filter_map(|file| errors.keep(with_checks(file))));
         let drafts = drafts.map(|draft| (draft.file.name.clone(), draft)).collect();
-        errors.or(Self::of(drafts))
+        errors.or(Self::of(drafts, !own.is_empty()))
     }
 
-    fn of(drafts: BTreeMap<Text, Draft>) -> Self {
+    fn of(drafts: BTreeMap<Text, Draft>, is_metered: bool) -> Self {
         let mut environment = Environment::new();
         let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
         environment.set_syntax(syntax.expect("the delimiters are the default ones"));
@@ -67,7 +69,7 @@ impl Engine {
         let drafts = Arc::new(drafts);
         let known = drafts.clone();
         environment.set_loader(move |name| Ok(known.get(name).map(Draft::text)));
-        Self { drafts, environment }
+        Self { drafts, is_metered, environment }
     }
 
     /// The names of the templates, sorted.
@@ -105,10 +107,14 @@ impl Engine {
         // Compiled once, in the shared environment; the copy only sets this run's allowance.
         self.environment.get_template(run.template)?;
         let mut environment = self.environment.clone();
-        environment.set_fuel(Some(limits::TEMPLATE_STEPS + limits::TEMPLATE_STEPS_PER_ENTRY * run.entries as u64));
+        let steps = limits::TEMPLATE_STEPS + limits::TEMPLATE_STEPS_PER_ENTRY * run.entries as u64;
+        let steps = self.is_metered.then_some(steps);
+        environment.set_fuel(steps);
         environment.set_debug(debug);
         let mut text = Capped(Vec::new());
-        environment.get_template(run.template)?.render_captured_to(run.variables.clone(), &mut text)?;
+        let template = environment.get_template(run.template)?;
+        let render = || template.render_captured_to(run.variables.clone(), &mut text).map(drop);
+        reads::within(steps.unwrap_or(u64::MAX) / limits::STEPS_PER_READ, render).ok_or(ErrorKind::OutOfFuel)??;
         Ok(String::from_utf8(text.0).expect("templates write text"))
     }
 }

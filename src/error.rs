@@ -80,7 +80,7 @@ impl Diagnostic {
         let known: Vec<S> = known.into_iter().collect();
         let known = || known.iter().map(S::as_ref);
         let help = match nearest(name, known()).first() {
-            Some(guess) => Some(format!("did you mean `{guess}`?")),
+            Some(guess) => Some(did_you_mean(guess)),
             None => (1..=SHORT_LIST)
                 .contains(&known().len())
                 .then(|| format!("expected one of: {}", known().collect::<Vec<_>>().join(", "))),
@@ -134,6 +134,10 @@ impl fmt::Display for Diagnostic {
             .elements(self.help.iter().map(|help| Level::HELP.message(help)));
         f.write_str(&Renderer::plain().render(&[group]))
     }
+}
+
+pub(crate) fn did_you_mean(guess: &str) -> String {
+    format!("did you mean `{guess}`?")
 }
 
 /// The names that `name` may be a slip for, the likeliest first.

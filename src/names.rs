@@ -102,3 +102,8 @@ pub fn prose(text: &str) -> Text {
 pub fn doc(text: &str) -> Result<Text, Diagnostic> {
     Some(prose(text)).filter(|doc| !doc.is_empty()).ok_or_else(|| Diagnostic::new("the documentation is empty"))
 }
+
+/// An opcode without its modifiers.
+pub fn mnemonic(opcode: &str) -> &str {
+    opcode.split('.').next().unwrap_or_default()
+}

@@ -8,8 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::object::object;
 use crate::model::{Assembly, Effect, Family, Instruction, Role, Signature};
+use crate::names;
 
-/// Instructions of one mnemonic whose wrappers differ only in name, opcode, targets, documentation and the length of their run.
+/// Instructions of one mnemonic whose wrappers differ only in name, opcode, targets, documentation and the length of
+/// their run.
 #[derive(Debug)]
 pub struct Group {
     shape: String,
@@ -53,8 +55,7 @@ impl Group {
         // Many instructions share the very same signature, which is cheaper to find out than a shape.
         let mut by_address: FxHashMap<_, Vec<&Arc<Instruction>>> = FxHashMap::default();
         for it in family.instructions.iter().filter(|it| it.no_wrapper.is_none()) {
-            let mnemonic = it.opcode.split('.').next().unwrap_or_default();
-            by_address.entry((mnemonic, Arc::as_ptr(&it.signature))).or_default().push(it);
+            by_address.entry((names::mnemonic(&it.opcode), Arc::as_ptr(&it.signature))).or_default().push(it);
         }
         let mut by_shape: BTreeMap<String, Vec<&Arc<Instruction>>> = BTreeMap::new();
         for ((mnemonic, _), members) in by_address {

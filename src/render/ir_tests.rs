@@ -126,7 +126,7 @@ impl Test {
     }
 }
 
-/// The modules by rising level. Functions are in the order of their shapes, so that none moves when a test comes or goes.
+/// The modules by rising level. Functions are in the order of their shapes, so that a new test moves none.
 pub fn modules(family: &Family) -> Vec<Arc<Module>> {
     type Shape<'a> = (&'a str, &'a str, &'a Signature, usize, Vec<&'a Arc<Argument>>, &'a [Text]);
     let mut levels: FxHashMap<&str, Option<Level>> = FxHashMap::default();

@@ -149,23 +149,22 @@ fn report(mistakes: Vec<Mistake>) -> Error {
 /// What all runs share.
 struct Data<'a> {
     database: &'a Database,
-    view: Arc<DatabaseView>,
     db: Value,
 }
 
 impl<'a> Data<'a> {
     fn new(database: &'a Database) -> Self {
-        let view = DatabaseView::new(database);
-        Self { database, db: Remembered::of(view.to_value()), view }
+        Self { database, db: Remembered::of(Value::from_object(DatabaseView { database: database.clone() })) }
     }
 
     /// A run for the family with this index, or for all.
     fn run(&self, template: &'a str, family: Option<usize>, output: &str) -> Run<'a> {
         let all = &self.database.families;
         let given = family.map_or(&all[..], |index| &all[index..=index]);
+        let view = |index| self.db.get_attr("families").and_then(|all| all.get_item_by_index(index)).ok();
         Run {
             template,
-            variables: context! { db => &self.db, family => family.map(|it| &self.view.families[it]).to_value(), output },
+            variables: context! { db => &self.db, family => family.and_then(view).to_value(), output },
             family: family.map(|index| &*all[index].name),
             entries: given.iter().map(|it| it.instructions.len() + it.intrinsics.len() + it.builtins.len()).sum(),
         }

@@ -8,7 +8,7 @@ use minijinja::{Value, context};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::group::Group;
-use super::object::{ToValue as _, list, object};
+use super::object::{list, object};
 use super::remembered::Remembered;
 use super::tables::Tables;
 use crate::model::{Assembly, Database, Family, Operand, Role, Signature, Status, Targets};
@@ -42,17 +42,10 @@ object!(Family, |it| {
 
 #[derive(Debug)]
 pub struct DatabaseView {
-    database: Database,
-    /// What templates see of each of its families.
-    pub families: Vec<Value>,
+    pub database: Database,
 }
 
 impl DatabaseView {
-    pub fn new(database: &Database) -> Arc<Self> {
-        let families = database.families.iter().map(|family| Remembered::of(family.to_value())).collect();
-        Arc::new(Self { database: database.clone(), families })
-    }
-
     fn signatures(&self) -> impl Iterator<Item = &Arc<Signature>> {
         let wrapped = self.database.instructions().filter(|it| it.no_wrapper.is_none());
         let mut seen = FxHashSet::default();
@@ -103,7 +96,7 @@ pub fn distinct<T, K: Ord + Hash>(items: impl Iterator<Item = T>, key: impl Fn(&
 }
 
 object!(DatabaseView, |it| {
-    "families": it.families,
+    "families": list(it.database.families.iter().map(|family| Remembered::of(family.to_value()))),
     "instructions": list(it.database.instructions()),
     "intrinsics": list(it.database.intrinsics()),
     "builtins": list(it.database.builtins()),

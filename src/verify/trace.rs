@@ -12,6 +12,7 @@ pub use super::opcode::normal_form;
 use super::ptx::{self, Atom};
 pub use super::ptx::{Function, Statement, functions};
 use crate::model::{Operand, Signature};
+use crate::names::mnemonic;
 
 /// Where a value lies, by its first byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,8 +73,8 @@ pub struct Binding {
 impl Function {
     /// The positions of the statements with this opcode, in any spelling.
     pub fn find(&self, opcode: &str) -> impl Iterator<Item = usize> {
-        let (name, wanted) = (opcode.split('.').next(), normal_form(opcode));
-        let is_it = move |it: &str| it.split('.').next() == name && normal_form(it) == wanted;
+        let (name, wanted) = (mnemonic(opcode), normal_form(opcode));
+        let is_it = move |it: &str| mnemonic(it) == name && normal_form(it) == wanted;
         self.statements.iter().enumerate().filter(move |(_, it)| is_it(&it.opcode)).map(|(position, _)| position)
     }
 
@@ -193,7 +194,7 @@ impl<'a> Machine<'a> {
     }
 
     fn step(&mut self, statement: &'a Statement) {
-        let name = statement.opcode.split('.').next().unwrap_or_default();
+        let name = mnemonic(&statement.opcode);
         let width = statement.opcode.rsplit('.').find_map(bits).unwrap_or(8) / 8;
         let place = statement.atoms.iter().find(|atom| atom.is_address).and_then(|address| self.place(address));
         if let ("st", Some(place)) = (name, place) {

@@ -69,7 +69,9 @@ fn the_loss_of_any_variant_moves_and_renames_nothing() {
     // Three of a shape, because a wrapper that is left alone with its shape is written out in full.
     let toy = TOY.replace(r#""right"]"#, r#""right", "up"]"#);
     let old = generator(&toy);
-    for (way, ty) in ["left", "right", "up"].into_iter().flat_map(|way| [(way, "s32"), (way, "s64")]) {
+    for (way, ty) in
+        ["left", "right", "up"].into_iter().flat_map(|way| ["s32", "u32", "s64", "u64"].map(|ty| (way, ty)))
+    {
         let new = generator(&format!("{toy}exclude = {{ way = '{way}', ty = '{ty}' }}\n"));
         assert!(changed(&old, &new).iter().all(|path| !path.contains("warp")));
         for (old, new) in old.iter().zip(&new) {

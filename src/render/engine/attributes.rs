@@ -3,7 +3,7 @@
 use minijinja::{Environment, Error, ErrorKind, Value};
 
 use super::draft::Edit;
-use super::tags::Tag;
+use super::tags::{Tag, expects_undefined};
 
 const CHECK: &str = "_nvgen_with_key";
 
@@ -20,8 +20,7 @@ pub fn edits(tag: &Tag) -> impl Iterator<Item = Edit> {
         }
         let inside = rest.iter().take_while(|it| it.depth > open.depth);
         let arguments: Vec<_> = inside.filter(|it| it.depth == open.depth + 1).collect();
-        let expects_none = |text| matches!(text, "default" | "defined" | "undefined");
-        if arguments.iter().any(|it| expects_none(it.literal().unwrap_or(it.text))) {
+        if arguments.iter().any(|it| expects_undefined(it.unquoted())) {
             return None;
         }
         let is_first_a_key = matches!(filter.text, "selectattr" | "rejectattr" | "groupby" | "sum");

@@ -4,9 +4,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use minijinja::{Error, ErrorKind};
+use minijinja::Error;
 
-use super::explain::{Mistake, explain, has_kind, is_exhausted};
+use super::explain::{Mistake, explain, is_final};
 use super::suggest::Keys;
 use super::{Engine, Run, tags};
 use crate::error::Location;
@@ -31,11 +31,6 @@ pub fn mistakes(engine: &Engine, runs: &[Run], failed: &Run, error: &Error) -> V
         }
     }
     search.found
-}
-
-/// After an error of syntax, it is not known where the statements end.
-fn is_final(error: &Error) -> bool {
-    is_exhausted(error) || has_kind(error, ErrorKind::SyntaxError)
 }
 
 struct Search {

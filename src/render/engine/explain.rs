@@ -4,7 +4,7 @@ use minijinja::{Error, ErrorKind};
 
 use super::suggest::{Keys, Unknown};
 use super::{Engine, Run, tags};
-use crate::error::{Diagnostic, Location};
+use crate::error::{Diagnostic, Location, did_you_mean};
 use crate::limits;
 
 /// One thing that is wrong with a template.
@@ -58,7 +58,7 @@ pub fn explain(error: &Error, engine: &Engine, run: &Run, keys: &Keys) -> Mistak
         }
         (_, Some(unknown)) => {
             let otherwise = || unknown.is_data().then(|| NO_GUESS.into());
-            let help = guess.as_ref().map(|guess| format!("did you mean `{guess}`?")).or_else(otherwise);
+            let help = guess.as_deref().map(did_you_mean).or_else(otherwise);
             Diagnostic { help, ..Diagnostic::new(unknown.to_string()) }
         }
         (ErrorKind::SyntaxError, _) => Diagnostic::syntax(format!("{kind}: {detail}"), &place),
@@ -90,19 +90,15 @@ fn origin(detail: &str, used: &Location, engine: &Engine) -> Option<Location> {
 fn find_name(name: &str, place: &Location) -> Option<Location> {
     let tags =
         tags::find(&place.file.text).into_iter().filter(|tag| place.overlaps(&place.file.locate(tag.span.clone())));
-    let candidates = tags.flat_map(|tag| tag.tokens).filter(|it| it.literal().unwrap_or(it.text) == name);
+    let candidates = tags.flat_map(|tag| tag.tokens).filter(|it| it.unquoted() == name);
     let found = candidates.max_by_key(|it| place.span.contains(&it.start))?;
     let start = found.start + usize::from(found.literal().is_some());
     Some(place.file.locate(start..start + name.len()))
 }
 
-/// Whether a template ran into a limit on its work, as opposed to a mistake.
-pub fn is_exhausted(error: &Error) -> bool {
-    has_kind(error, ErrorKind::OutOfFuel) || has_kind(error, ErrorKind::WriteFailure)
-}
-
-pub fn has_kind(error: &Error, kind: ErrorKind) -> bool {
-    causes(error).any(|error| error.kind() == kind)
+/// Whether a template cannot go on past `error`: its work is at a limit, or it is not known where its statements end.
+pub fn is_final(error: &Error) -> bool {
+    causes(error).any(|it| matches!(it.kind(), ErrorKind::OutOfFuel | ErrorKind::WriteFailure | ErrorKind::SyntaxError))
 }
 
 fn causes(error: &Error) -> impl Iterator<Item = &Error> {

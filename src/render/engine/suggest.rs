@@ -56,7 +56,7 @@ impl<'a> Unknown<'a> {
         // An included template sees the variables of the one that runs.
         given.extend(bound_names(&engine.drafts[run.template].file).map(String::from));
         let name = tag.names().find(|name| undeclared.contains(*name) && !given.contains(*name))?;
-        let is_expected = tag.names().any(|name| matches!(name, "default" | "defined" | "undefined"));
+        let is_expected = tag.names().any(tags::expects_undefined);
         (!is_expected).then_some(Self { role: Role::Variable, path: name, name })
     }
 

@@ -33,6 +33,15 @@ impl Token<'_> {
     pub fn literal(&self) -> Option<&str> {
         self.text.strip_prefix(['\'', '"'])?.strip_suffix(['\'', '"'])
     }
+
+    pub fn unquoted(&self) -> &str {
+        self.literal().unwrap_or(self.text)
+    }
+}
+
+/// Whether `word` shows that a template reckons with an undefined value.
+pub fn expects_undefined(word: &str) -> bool {
+    matches!(word, "default" | "defined" | "undefined")
 }
 
 /// A `{% statement %}` or an `{{ expression }}`.

@@ -25,7 +25,7 @@ pub const SHORTHAND_DEPTH: usize = 16;
 /// The steps that one rendered file may take, beside those for each entry that it is given.
 pub const TEMPLATE_STEPS: u64 = 1_000_000;
 /// See [`TEMPLATE_STEPS`].
-pub const TEMPLATE_STEPS_PER_ENTRY: u64 = 500;
+pub const TEMPLATE_STEPS_PER_ENTRY: u64 = 250;
 /// A template may read a key of the data once for so many of the steps that it may take.
 pub const STEPS_PER_READ: u64 = 4;
 /// How deep macros and includes may nest.

@@ -85,7 +85,7 @@ fn long_lists_count_toward_the_limit() {
 #[test]
 fn comparing_entries_counts_toward_the_limit() {
     // By its steps alone, each is within the limit.
-    for (turns, work) in [(500, "all[-1] in all"), (30, "all | unique | length"), (40, "all | sort | length")] {
+    for (turns, work) in [(500, "all[-1] in all"), (20, "all | unique | length"), (25, "all | sort | length")] {
         let text =
             format!("{{% set all = db.instructions %}}{{% for _ in range({turns}) %}}{{{{ {work} }}}}{{% endfor %}}");
         assert_has(&Sandbox::with(&[("loop.j2", &text)]).refusal("render loop.j2"), "more steps");

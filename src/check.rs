@@ -2,8 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::error::{Diagnostic, Error, Location};
+use crate::error::{Diagnostic, Error};
 use crate::model::{Family, Text};
+use crate::source::Location;
 
 pub fn check(families: &[Family], errors: &mut Error) {
     let instructions = families.iter().flat_map(|family| &family.instructions);

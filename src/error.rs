@@ -2,58 +2,16 @@
 
 use std::cmp::Reverse;
 use std::fmt;
-use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use rustc_hash::FxHashSet;
+use strum::VariantArray;
 
-use crate::source::SourceFile;
+use crate::source::Location;
 
 /// A result whose error reads well when printed, or when returned from `main`.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// A stretch of a definition file or a template.
-#[derive(Clone)]
-pub struct Location {
-    pub(crate) file: Arc<SourceFile>,
-    pub(crate) span: Range<usize>,
-}
-
-impl Location {
-    /// The file's path as the user gave it, or `defs/<name>` for a built-in one.
-    pub fn file(&self) -> &str {
-        &self.file.path
-    }
-
-    /// The line on which the stretch starts, counted from 1.
-    pub fn line(&self) -> usize {
-        self.file.line_at(self.span.start)
-    }
-
-    pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.file, &other.file) && self.span.start < other.span.end && other.span.start < self.span.end
-    }
-}
-
-impl PartialEq for Location {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.file, &other.file) && self.span == other.span
-    }
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}:{}", self.file(), self.line())
-    }
-}
-
-impl fmt::Debug for Location {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
 
 /// One thing that is wrong.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -86,6 +44,12 @@ impl Diagnostic {
                 .then(|| format!("expected one of: {}", known().collect::<Vec<_>>().join(", "))),
         };
         Self { help, ..Self::new(format!("unknown {what} `{name}`")) }
+    }
+
+    /// The keyword that is spelt as `word`.
+    pub(crate) fn keyword<K: VariantArray + Copy + Into<&'static str>>(what: &str, word: &str) -> Result<K, Self> {
+        let found = K::VARIANTS.iter().copied().find(|&keyword| keyword.into() == word);
+        found.ok_or_else(|| Self::unknown(what, word, K::VARIANTS.iter().map(|&keyword| keyword.into())))
     }
 
     pub(crate) fn io(action: &str, path: &Path, error: &std::io::Error) -> Self {

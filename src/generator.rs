@@ -2,13 +2,12 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use crate::error::{Diagnostic, Error, Result};
-use crate::load::{self, DEFINITION_ENDING, Request};
+use crate::files::{self, DEFINITIONS, TEMPLATES};
+use crate::load::{self, Request};
 use crate::model::Database;
-use crate::render::{File, Output, TEMPLATE_ENDING, Templates};
-use crate::source::{self, SourceFile};
+use crate::render::{File, Output, Templates};
 use crate::write;
 
 /// Loads definitions and renders outputs from them.
@@ -73,11 +72,7 @@ impl Generator {
     /// # nvgen::Result::<()>::Ok(())
     /// ```
     pub fn load(&self) -> Result<Database> {
-        self.load_part().and_then(|(database, errors)| errors.or(database))
-    }
-
-    fn load_part(&self) -> Result<(Database, Error)> {
-        load::load(read_folders(&self.defs, DEFINITION_ENDING)?, !self.no_default_defs, &self.request)
+        load::load(DEFINITIONS.read_folders(&self.defs)?, !self.no_default_defs, &self.request)
     }
 
     /// Renders outputs, such as `headers`, in memory. Each path starts with the name of its output.
@@ -116,35 +111,16 @@ impl Generator {
         self.write(output, out_dir.join(output))
     }
 
-    /// The database, and the templates with one `extra` that is in no folder.
-    pub(crate) fn read(&self, extra: Option<Arc<SourceFile>>) -> Result<(Database, Templates)> {
+    /// The database and the templates. `lone` is a template that is in none of the folders.
+    pub(crate) fn read(&self, lone: Option<&Path>) -> Result<(Database, Templates)> {
         let mut errors = Error::default();
-        let database = errors.keep(self.load_part()).map(|(database, faults)| {
-            errors.push(faults);
-            database
-        });
-        let templates = errors.keep(self.read_templates(extra.clone()));
-        let Some((database, templates)) = database.zip(templates) else { return Err(errors.tidied()) };
-        // The caller will not get to render them.
-        if !errors.is_empty() && (extra.is_some() || !self.templates.is_empty()) {
-            errors.push(templates.misspellings(&database, extra.as_ref().map(|file| &*file.name)));
-        }
-        errors.or((database, templates))
+        let both = errors.keep(self.load()).zip(errors.keep(self.read_templates(lone)));
+        both.ok_or_else(|| errors.tidied())
     }
 
-    pub(crate) fn read_templates(&self, extra: Option<Arc<SourceFile>>) -> Result<Templates> {
-        Templates::new(read_folders(&self.templates, TEMPLATE_ENDING)?.into_iter().chain(extra).collect())
+    pub(crate) fn read_templates(&self, lone: Option<&Path>) -> Result<Templates> {
+        let mut own = TEMPLATES.read_folders(&self.templates)?;
+        own.extend(lone.map(|path| files::read(&path.display().to_string(), path)).transpose()?);
+        Ok(Templates::new(own, lone.and_then(Path::parent).map(Path::to_owned)))
     }
-}
-
-fn read_folders(folders: &[PathBuf], ending: &str) -> Result<Vec<Arc<SourceFile>>> {
-    let read = |folder: &Path| match source::read_folder(folder, ending)? {
-        files if files.is_empty() => {
-            Err(Diagnostic::new(format!("{} holds no {ending} file", folder.display())).into())
-        }
-        files => Result::<_>::Ok(files),
-    };
-    let mut errors = Error::default();
-    let files = folders.iter().filter_map(|folder| errors.keep(read(folder))).flatten().collect();
-    errors.or(files)
 }

@@ -12,25 +12,25 @@ pub mod cli;
 mod diff;
 mod error;
 mod expand;
+mod files;
 mod generator;
 mod limits;
 mod load;
 mod lookup;
 pub mod model;
 mod names;
-#[doc(hidden)]
-pub mod parallel;
+mod parallel;
 mod read;
 mod render;
 mod source;
 mod tokens;
 #[cfg(feature = "cli")]
-#[doc(hidden)]
-pub mod verify;
+mod verify;
 mod write;
 
-pub use error::{Diagnostic, Error, Location, Result};
+pub use error::{Diagnostic, Error, Result};
 pub use generator::Generator;
 pub use lookup::Found;
 pub use model::Database;
 pub use render::File;
+pub use source::Location;

@@ -22,21 +22,7 @@ pub const EXPRESSION_STEPS: u64 = 1_000;
 pub const EXPRESSION_BYTES: usize = 4_096;
 /// How deep the names of `let` may refer to one another.
 pub const SHORTHAND_DEPTH: usize = 16;
-/// The steps that one rendered file may take, beside those for each entry that it is given.
-pub const TEMPLATE_STEPS: u64 = 1_000_000;
-/// See [`TEMPLATE_STEPS`].
-pub const TEMPLATE_STEPS_PER_ENTRY: u64 = 250;
-/// A template may read a key of the data once for so many of the steps that it may take.
-pub const STEPS_PER_READ: u64 = 4;
-/// How deep macros and includes may nest.
-pub const TEMPLATE_DEPTH: usize = 200;
-/// The tokens of one tag. Of the items of a list or a map, only the longest counts.
-pub const TAG_TOKENS: usize = 500;
-/// The `elif` tags of one template.
-pub const TEMPLATE_BRANCHES: usize = 5_000;
-/// How deep a value that a template keeps in a variable may nest.
-pub const VALUE_DEPTH: usize = 64;
-/// After this many errors a template has shown its faults, and is not run again.
-pub const TEMPLATE_ERRORS: usize = 100;
+/// The steps that one rendered file may take.
+pub const TEMPLATE_STEPS: u64 = 100_000_000;
 /// The size of one rendered file.
 pub const OUTPUT_BYTES: usize = 128 << 20;

@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use crate::error::{Diagnostic, Error, Result};
 use crate::expand::{self, Expansion};
+use crate::files::DEFINITIONS;
 use crate::model::{Catalog, Database, Selection, Text};
 use crate::read::{FamilyFile, Shared};
-use crate::source::{self, SourceFile};
+use crate::source::SourceFile;
 use crate::{check, parallel};
 
 /// The folder, within one of definitions, whose files every family draws on.
 const SHARED: &str = "shared/";
-
-pub const DEFINITION_ENDING: &str = ".toml";
 
 /// A selection as the user spelt it.
 #[derive(Clone, Debug, Default)]
@@ -24,9 +23,8 @@ pub struct Request {
 }
 
 /// Loads the user's files, with or without the built-in families. The built-in shared tables are always there.
-/// Returns the entries that could be made, and what is wrong with the others.
-pub fn load(own: Vec<Arc<SourceFile>>, built_in: bool, request: &Request) -> Result<(Database, Error)> {
-    let defaults = source::built_in_defs().into_iter().filter(|file| built_in || file.name.starts_with(SHARED));
+pub fn load(own: Vec<Arc<SourceFile>>, built_in: bool, request: &Request) -> Result<Database> {
+    let defaults = DEFINITIONS.built_in().into_iter().filter(|file| built_in || file.name.starts_with(SHARED));
     let (shared, files): (Vec<_>, Vec<_>) = defaults.chain(own).partition(|file| file.name.starts_with(SHARED));
     let shared = Shared::read(&shared)?;
 
@@ -42,7 +40,7 @@ pub fn load(own: Vec<Arc<SourceFile>>, built_in: bool, request: &Request) -> Res
     let selected: Vec<_> = by_family.into_iter().filter(|(name, _)| is_selected(name)).collect();
 
     let expansion = Expansion::new(&shared);
-    let expanded = parallel::map(&selected, |(name, files)| {
+    let expanded: Vec<_> = parallel::map(&selected, |(name, files)| {
         let mut errors = Error::default();
         let files: Vec<_> =
             files.iter().filter_map(|it| FamilyFile::read(it, &shared.vocabulary, &mut errors)).collect();
@@ -59,12 +57,12 @@ pub fn load(own: Vec<Arc<SourceFile>>, built_in: bool, request: &Request) -> Res
         types: shared.types.values().cloned().collect(),
         selection,
     };
-    Ok((database, errors))
+    errors.or(database)
 }
 
 /// The family that a file adds to, or `None` for a shared table.
 pub fn family_of(file: &SourceFile) -> Option<&str> {
-    file.name.rsplit('/').next()?.strip_suffix(DEFINITION_ENDING).filter(|_| !file.name.starts_with(SHARED))
+    file.name.rsplit('/').next()?.strip_suffix(DEFINITIONS.ending).filter(|_| !file.name.starts_with(SHARED))
 }
 
 pub fn check_families(requested: &[String], known: &[&str]) -> Result<()> {

@@ -107,3 +107,8 @@ pub fn doc(text: &str) -> Result<Text, Diagnostic> {
 pub fn mnemonic(opcode: &str) -> &str {
     opcode.split('.').next().unwrap_or_default()
 }
+
+/// The identifiers and numbers in some code.
+pub fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_')).filter(|word| !word.is_empty())
+}

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use minijinja::context;
 use serde_json::{Value, json};
+use strum::VariantArray as _;
 
 use super::arguments::{Comparison, Deny, Format};
 use super::{DIFFERENCE, print, until_exit};
@@ -43,13 +44,13 @@ fn for_template(line: &Line) -> minijinja::Value {
     let entries = line.entries();
     let count = |&kind: &Kind| {
         let number = entries.iter().filter(|entry| entry.0 == kind).count();
-        (number > 0).then(|| context! { kind => kind.as_str(), number })
+        (number > 0).then(|| context! { kind => kind.to_string(), number })
     };
     context! {
-        aspect => line.aspect.as_str(),
+        aspect => line.aspect.to_string(),
         breaking => line.breaking,
         families => list(line.families()),
-        counts => list(Kind::ALL.iter().filter_map(count)),
+        counts => list(Kind::VARIANTS.iter().filter_map(count)),
         names => list(entries.iter().map(|(_, name)| name)),
         edits => list(line.excerpts().into_iter().map(|[old, new]| context! { old, new })),
         location => line.location().map(ToString::to_string),
@@ -60,8 +61,8 @@ fn for_json(line: &Line) -> Value {
     let entry = |Change { entry, difference }: &&Change| {
         let [old, new] = [&difference.old, &difference.new].map(|text| Some(text).filter(|text| !text.is_empty()));
         let location = entry.location.as_ref().map(ToString::to_string);
-        json!({ "kind": entry.kind.as_str(), "name": *entry.name, "family": *entry.family, "location": location, "old": old, "new": new })
+        json!({ "kind": entry.kind.to_string(), "name": *entry.name, "family": *entry.family, "location": location, "old": old, "new": new })
     };
     let entries = Value::from_iter(line.changes.iter().map(entry));
-    json!({ "aspect": line.aspect.as_str(), "breaking": line.breaking, "entries": entries })
+    json!({ "aspect": line.aspect.to_string(), "breaking": line.breaking, "entries": entries })
 }

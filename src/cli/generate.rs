@@ -10,7 +10,6 @@ use similar::TextDiff;
 use super::arguments::Destination;
 use super::{DIFFERENCE, note, print, until_exit};
 use crate::render::{Output, RENDER};
-use crate::source::SourceFile;
 use crate::write::{self, Change, Plan, State};
 use crate::{Diagnostic, File, Generator, Result};
 
@@ -30,7 +29,7 @@ pub fn outputs(generator: &Generator, only: Option<&str>, to: &Destination) -> R
 /// Renders the template at `path` to a file, or to standard output.
 pub fn template(generator: &Generator, path: &Path, out: Option<&Path>, check: bool) -> Result<ExitCode> {
     let name = path.display().to_string();
-    let (database, templates) = &*until_exit(generator.read(Some(SourceFile::read(&name, path)?))?);
+    let (database, templates) = &*until_exit(generator.read(Some(path))?);
     let text = templates.render_one(database, &name, context! {})?;
     let Some(out) = out else { return print(text) };
     let Some((folder, name)) = out.parent().zip(out.file_name().and_then(|name| name.to_str())) else {

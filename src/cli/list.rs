@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use crate::model::{Builtin, Effect, Family, Instruction, Intrinsic, Operand, Role, Signature, Status};
+use crate::model::{Builtin, Family, Instruction, Intrinsic, Operand, Role, Signature, Status};
 use crate::{Database, parallel};
 
 /// The version of the JSON's layout.
@@ -31,7 +31,7 @@ pub fn text(database: &Database) -> String {
 
 /// One JSON document, with a line an entry. It is put together from text, because a tree of it all would be slow.
 pub fn json(database: &Database) -> String {
-    let families = parallel::map(&database.families, |family| {
+    let families: Vec<_> = parallel::map(&database.families, |family| {
         [instructions(family), lines(&family.builtins, builtin), lines(&family.intrinsics, intrinsic)]
     });
     let mut text = format!("{{\"format\":{FORMAT}");
@@ -74,7 +74,7 @@ fn instructions(family: &Family) -> String {
 
 fn signature(signature: &Signature) -> String {
     let [inputs, outputs] = [&signature.inputs, &signature.outputs].map(|it| Value::from_iter(it.iter().map(operand)));
-    let effects = Value::from_iter(signature.effects.iter().map(Effect::as_str));
+    let effects = Value::from_iter(signature.effects.iter().map(<&str>::from));
     let operands = string(signature.named.trim_start());
     format!(r#""operands":{operands},"inputs":{inputs},"outputs":{outputs},"effects":{effects}"#)
 }

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory as _, Parser as _};
 
 use self::arguments::{Cli, Command};
-use crate::{Diagnostic, Generator, Result, parallel};
+use crate::{Diagnostic, Generator, Result};
 
 /// The exit status when a check finds a difference.
 const DIFFERENCE: u8 = 1;
@@ -22,12 +22,8 @@ const BAD_INPUT: u8 = 2;
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    // A worker takes its share of each parallel step, and so keeps using the memory that it has freed.
-    let mut outcome = parallel::map(&[()], |()| {
-        let Cli { command, input } = Cli::parse();
-        run(command, &input.generator())
-    });
-    outcome.remove(0).unwrap_or_else(|error| {
+    let Cli { command, input } = Cli::parse();
+    run(command, &input.generator()).unwrap_or_else(|error| {
         note(&error.to_string());
         ExitCode::from(BAD_INPUT)
     })

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use crate::error::{Diagnostic, Error, Result};
-use crate::source::{self, SourceFile};
+use crate::source::SourceFile;
 
 /// The repository around the current folder.
 pub struct Repository {
@@ -34,7 +34,7 @@ impl Repository {
             let [_, "blob", id, size] = details.split_whitespace().collect::<Vec<_>>()[..] else { return None };
             Some((id, size.parse::<usize>().ok()?, path.strip_prefix(&prefix)?))
         });
-        let is_wanted = |name: &str| name.ends_with(ending) && !name.split('/').any(source::is_hidden);
+        let is_wanted = |name: &str| name.ends_with(ending) && crate::files::DEFINITIONS.includes(name);
         let blobs: Vec<_> = blobs.filter(|(_, _, name)| is_wanted(name)).collect();
         if blobs.is_empty() {
             return Ok(Vec::new());
@@ -50,7 +50,7 @@ impl Repository {
         let files = blobs.iter().filter_map(|&(id, size, name)| {
             let start: usize = objects.iter().take_while(|it| it.0 != id).map(|(_, size)| size).sum();
             let bytes = contents.get(start..start + size).unwrap_or_default();
-            errors.keep(SourceFile::read_from(name, Path::new(&format!("{revision}:{prefix}{name}")), bytes))
+            errors.keep(crate::files::read_from(name, Path::new(&format!("{revision}:{prefix}{name}")), bytes))
         });
         let files = files.collect();
         errors.or(files)

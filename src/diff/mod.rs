@@ -9,45 +9,51 @@ mod summary;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
 pub use self::sides::load;
 pub use self::summary::{Line, summarise};
-use crate::model::{Database, Text, keywords};
+use crate::model::{Database, Text};
 use crate::{Location, parallel};
 
-keywords! {
-    /// In what respect an entry changed.
-    Aspect, "aspect" {
-        /// It is gone.
-        Removed = "removed",
-        /// It is new.
-        Added = "added",
-        /// Whether it works, is unsupported or is retired.
-        Status = "status",
-        /// What a caller writes.
-        Signature = "signature",
-        /// What an optimiser must respect.
-        Effects = "effects",
-        /// Where it exists.
-        Targets = "targets",
-        /// The IR or PTX that it becomes.
-        Lowering = "lowering",
-        /// Its prose.
-        Documentation = "documentation",
-    }
+/// In what respect an entry changed.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Aspect {
+    /// It is gone.
+    Removed,
+    /// It is new.
+    Added,
+    /// Whether it works, is unsupported or is retired.
+    Status,
+    /// What a caller writes.
+    Signature,
+    /// What an optimiser must respect.
+    Effects,
+    /// Where it exists.
+    Targets,
+    /// The IR or PTX that it becomes.
+    Lowering,
+    /// Its prose.
+    Documentation,
 }
 
-keywords! {
-    /// What sort of entry changed.
-    Kind, "kind" {
-        /// A family's own text.
-        Family = "family",
-        /// An instruction, with its wrappers.
-        Instruction = "instruction",
-        /// A builtin of Clang's.
-        Builtin = "builtin",
-        /// An intrinsic of LLVM's.
-        Intrinsic = "intrinsic",
-    }
+/// What sort of entry changed.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    /// A family's own text.
+    Family,
+    /// An instruction, with its wrappers.
+    Instruction,
+    /// A builtin of Clang's.
+    Builtin,
+    /// An intrinsic of LLVM's.
+    Intrinsic,
 }
 
 /// An instruction, a builtin, an intrinsic or a family.
@@ -102,7 +108,7 @@ fn of_one_kind<'a, T: Comparable + Sync + 'a>(
     for (side, it) in old.map(|it| (0, it)).chain(new.map(|it| (1, it))) {
         pairs.entry(it.entry().name).or_default()[side] = Some(it);
     }
-    let changes = parallel::map(&Vec::from_iter(pairs.into_values()), |&[old, new]| {
+    let changes: Vec<_> = parallel::map(&Vec::from_iter(pairs.into_values()), |&[old, new]| {
         let mut differences = compare::Differences::default();
         match (old, new) {
             (Some(old), Some(new)) => old.compare(new, &mut differences),

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use super::git::Repository;
 use crate::error::{Diagnostic, Error, Result};
-use crate::load::{self, DEFINITION_ENDING, Request};
-use crate::source::{self, SourceFile};
+use crate::files::DEFINITIONS;
+use crate::load::{self, Request};
+use crate::source::SourceFile;
 use crate::{Database, Generator, parallel};
 
 /// Where a checkout keeps its definitions, unless `--defs` says otherwise.
@@ -41,16 +42,14 @@ pub fn load(generator: &Generator, old: &str, new: Option<&str>) -> Result<[Data
         load::family_of(file).is_none_or(|name| is_selected(name) && (shared_differs || differs(Some(name))))
     };
     let request = Request { families: Vec::new(), ..generator.request.clone() };
-    both(&sides, |files| {
-        let (database, errors) = load::load(files.iter().filter(is_needed).cloned().collect(), false, &request)?;
-        errors.or(database)
-    })
+    both(&sides, |files| load::load(files.iter().filter(is_needed).cloned().collect(), false, &request))
 }
 
 /// Works on both sides at once, and reports the errors of both.
-fn both<T: Sync, R: Send>(sides: &[T; 2], work: impl Fn(&T) -> Result<R> + Sync) -> Result<[R; 2]> {
+fn both<T: Sync, R: Send>(sides: &[T; 2], work: impl Fn(&T) -> Result<R> + Send + Sync) -> Result<[R; 2]> {
     let mut errors = Error::default();
-    let results: Vec<R> = parallel::map(sides, work).into_iter().filter_map(|result| errors.keep(result)).collect();
+    let results: Vec<R> =
+        parallel::map::<_, _, Vec<_>>(sides, work).into_iter().filter_map(|result| errors.keep(result)).collect();
     results.try_into().map_err(|_| errors)
 }
 
@@ -63,11 +62,11 @@ fn texts_by_family(files: &Files) -> BTreeMap<Option<&str>, Vec<&str>> {
 
 fn read(side: Option<&str>, folders: &[PathBuf]) -> Result<Files> {
     let files: Result<Vec<Files>> = match side {
-        None => folders.iter().filter(|it| it.exists()).map(|it| source::read_folder(it, DEFINITION_ENDING)).collect(),
+        None => folders.iter().filter(|it| it.exists()).map(|it| DEFINITIONS.read_folder(it)).collect(),
         Some(folder) if Path::new(folder).is_dir() => {
             let within_checkout = Path::new(folder).join(DEFAULT_FOLDER);
             let folder = if within_checkout.is_dir() { &within_checkout } else { Path::new(folder) };
-            return source::read_folder(folder, DEFINITION_ENDING);
+            return DEFINITIONS.read_folder(folder);
         }
         Some(revision) => {
             let neither = |cause: Diagnostic| {
@@ -75,7 +74,7 @@ fn read(side: Option<&str>, folders: &[PathBuf]) -> Result<Files> {
             };
             let repository = Repository::find().map_err(neither)?;
             let tree = repository.tree(revision).map_err(neither)?;
-            folders.iter().map(|folder| repository.read_folder(revision, &tree, folder, DEFINITION_ENDING)).collect()
+            folders.iter().map(|folder| repository.read_folder(revision, &tree, folder, DEFINITIONS.ending)).collect()
         }
     };
     Ok(files?.concat())

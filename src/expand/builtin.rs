@@ -67,7 +67,7 @@ impl<'a> BuiltinPattern<'a> {
         let inherited = form.as_ref().map_or(&instruction.targets, |form| &form.targets);
         let targets = self.requires.get(variant)?.unwrap_or_else(|| inherited.clone());
         let name = self.name.parse(variant, name)?;
-        let rule = self.rule.parse(variant, str::parse)?.unwrap_or(Rule::Call);
+        let rule = self.rule.parse(variant, |word| Diagnostic::keyword("lowering rule", word))?.unwrap_or(Rule::Call);
         let stated = self.prototype.parse(variant, prototype)?;
         let prototype = stated.unwrap_or_else(|| derived_prototype(&instruction.signature, form.as_deref()));
         let key = self.key.parse(variant, key)?.unwrap_or_default();
@@ -127,7 +127,7 @@ fn recipe(
         ));
     }
     if let Some(Operation::AtomicRmw(update)) = form.map(|form| &form.operation)
-        && update.parse::<Update>()? == Update::CmpXchg
+        && Diagnostic::keyword::<Update>("atomic operation", update)? == Update::CmpXchg
     {
         return Err(Diagnostic::new("`cmpxchg` is no operation of `atomicrmw`"));
     }

@@ -5,10 +5,11 @@ use std::cell::RefCell;
 use minijinja::Value;
 use rustc_hash::FxHashMap;
 
-use crate::error::{Diagnostic, Error, Location, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
 use crate::model::Text;
 use crate::read::{Axes, AxisValue, Exclusion};
+use crate::source::Location;
 
 /// One value for each axis, each in a bit field of its own. Masking a variant gives the key of a cache.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -9,10 +9,11 @@ use super::link::Entries;
 use super::pattern::{Optional, Pattern, Scope, split_outside_holes};
 use super::requirement::{Requirement, StatedTargets};
 use super::signature::SignaturePattern;
-use crate::error::{Diagnostic, Error, Location, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::model::{Instruction, Status, Text};
 use crate::names;
 use crate::read::{Field, InstructionTable, Table};
+use crate::source::Location;
 
 pub struct InstructionPattern<'a> {
     grid: &'a Grid,

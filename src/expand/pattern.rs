@@ -8,11 +8,12 @@ use minijinja::value::ValueKind;
 
 use super::expression::Expression;
 use super::grid::{Grid, Mask, Memo, Variant};
-use crate::error::{Diagnostic, Error, Location, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
 use crate::model::Text;
 use crate::names;
 use crate::read::{Field, Shared};
+use crate::source::Location;
 
 /// Compiles the strings of one table. A bad one is noted and fails when it is used, so the others are checked too.
 pub struct Scope<'a> {

@@ -6,9 +6,10 @@ use rustc_hash::FxHashSet;
 
 use super::grid::{Grid, Memo, Variant};
 use super::pattern::{List, Optional, Scope};
-use crate::error::{Diagnostic, Location, Result};
+use crate::error::{Diagnostic, Result};
 use crate::model::{Level, Targets};
 use crate::read::{Field, Shared};
+use crate::source::Location;
 
 /// One entry of `requires`.
 pub enum Need {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use super::grid::{Mask, Memo, Variant};
 use super::operand;
 use super::pattern::{Condition, List, Optional, Pattern, Scope, without_separator};
-use crate::error::{Diagnostic, Error, Location, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::model::{Effect, Operand, Role, Signature};
 use crate::names;
 use crate::read::{InstructionTable, Shared};
+use crate::source::Location;
 
 /// A signature, with the operands that only other variants of its table have.
 #[derive(Clone)]
@@ -83,7 +84,9 @@ impl<'a> SignaturePattern<'a> {
                 if *is_output { outputs.push(operand) } else { inputs.push(operand) }
             }
         }
-        let effects = errors.keep(self.effects.parse(variant, str::parse::<Effect>)).unwrap_or_default();
+        let effects = errors
+            .keep(self.effects.parse(variant, |word| Diagnostic::keyword::<Effect>("effect", word)))
+            .unwrap_or_default();
         let safety = errors.keep(self.safety.prose(variant)).flatten();
         let mut errors = errors.or(Error::default())?;
 

@@ -2,29 +2,36 @@
 
 use std::sync::Arc;
 
-use super::{Operand, Register, Role, Signature, Text, keywords};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use super::{Operand, Register, Role, Signature, Text};
 
 /// A longer operand is left to a macro in the generated code, so that one wrapper serves all lengths.
 const LONGEST_SPELT_OUT: usize = 8;
 /// How many slots those macros can number after such an operand.
 const MOST_SLOTS_AFTER_RUN: usize = 12;
 
-keywords! {
-    /// Which way a value goes.
-    Direction, "direction" {
-        /// The instruction writes it.
-        Out = "out",
-        /// The instruction reads and writes it.
-        InOut = "inout",
-        /// The instruction reads it.
-        In = "in",
-        /// It is a constant.
-        Const = "const",
-    }
+/// Which way a value goes.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Direction {
+    /// The instruction writes it.
+    Out,
+    /// The instruction reads and writes it.
+    #[strum(serialize = "inout")]
+    InOut,
+    /// The instruction reads it.
+    In,
+    /// It is a constant.
+    Const,
 }
 
 /// One numbered operand of an inline assembly statement.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Slot {
     /// Its place among the statement's slots.
     pub number: usize,
@@ -42,6 +49,7 @@ pub struct Slot {
 
 /// The text and operands of the statement that wraps an instruction.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Assembly {
     /// The statement, with `<opcode>`, `<run>`, and `<0>`, `<1>`, … for the slots.
     pub text: Text,

@@ -2,29 +2,34 @@
 
 use std::sync::Arc;
 
-use super::{Form, Instruction, Recipe, Status, Targets, Text, keywords};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use super::{Form, Instruction, Recipe, Status, Targets, Text};
 use crate::Location;
 
-keywords! {
-    /// How a front end turns a call of a builtin into IR.
-    Rule, "lowering rule" {
-        /// The arguments go to an intrinsic, cast to its types.
-        Call = "call",
-        /// An atomic operation on the first argument.
-        Atomic = "atomic",
-        /// A load through a read-only cache.
-        CachedLoad = "cached_load",
-        /// Loads a matrix fragment into an array; a constant chooses the layout.
-        FragmentLoad = "fragment_load",
-        /// Stores a matrix fragment from an array; a constant chooses the layout.
-        FragmentStore = "fragment_store",
-        /// Multiplies fragments held in arrays; constants choose the layouts and saturation.
-        Mma = "mma",
-        /// As `call`, with the second result stored through the last argument.
-        PredicateOut = "predicate_out",
-        /// As `call`, with the number of arguments choosing the instruction.
-        ByArgumentCount = "by_argument_count",
-    }
+/// How a front end turns a call of a builtin into IR.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Rule {
+    /// The arguments go to an intrinsic, cast to its types.
+    Call,
+    /// An atomic operation on the first argument.
+    Atomic,
+    /// A load through a read-only cache.
+    CachedLoad,
+    /// Loads a matrix fragment into an array; a constant chooses the layout.
+    FragmentLoad,
+    /// Stores a matrix fragment from an array; a constant chooses the layout.
+    FragmentStore,
+    /// Multiplies fragments held in arrays; constants choose the layouts and saturation.
+    Mma,
+    /// As `call`, with the second result stored through the last argument.
+    PredicateOut,
+    /// As `call`, with the number of arguments choosing the instruction.
+    ByArgumentCount,
 }
 
 impl Rule {
@@ -41,6 +46,7 @@ impl Rule {
 
 /// One instruction that a builtin can become.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Choice {
     /// The values of the constant arguments, or the argument count, that choose it. Empty if it is the only one.
     pub key: Vec<i64>,
@@ -56,6 +62,7 @@ pub struct Choice {
 
 /// A builtin of Clang's.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Builtin {
     /// `__nvvm_add_rn_f`.
     pub name: Text,

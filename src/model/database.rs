@@ -6,6 +6,7 @@ use super::{Architecture, Builtin, Catalog, Instruction, Intrinsic, Level, Statu
 
 /// The entries of one definition file, or of several with the same name. Each list is sorted by name.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Family {
     /// The file's name without `.toml`.
     pub name: Text,
@@ -21,6 +22,7 @@ pub struct Family {
 
 /// The part of the database that was asked for.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Selection {
     /// The families, sorted; empty for all.
     pub families: Vec<Text>,
@@ -62,6 +64,7 @@ impl Selection {
 
 /// Expanded and checked definitions.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Database {
     /// The families, sorted by name.
     pub families: Vec<Arc<Family>>,

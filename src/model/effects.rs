@@ -2,32 +2,35 @@
 
 use std::fmt;
 
-use super::keywords;
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-keywords! {
-    /// One thing that an optimiser must respect.
-    Effect, "effect" {
-        /// Reads memory.
-        Read = "read",
-        /// Writes memory.
-        Write = "write",
-        /// The memory that it reads does not change while the kernel runs.
-        Invariant = "invariant",
-        /// Has another side effect, or a result that can change between calls.
-        Volatile = "volatile",
-        /// Loads and stores may not cross it.
-        Orders = "orders",
-        /// The threads of a warp execute it together.
-        Warp = "warp",
-        /// The four warps of a warpgroup execute it together.
-        Warpgroup = "warpgroup",
-        /// The threads of a block execute it together.
-        Block = "block",
-        /// The threads of a cluster execute it together.
-        Cluster = "cluster",
-        /// Does not return.
-        Diverges = "diverges",
-    }
+/// One thing that an optimiser must respect.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Effect {
+    /// Reads memory.
+    Read,
+    /// Writes memory.
+    Write,
+    /// The memory that it reads does not change while the kernel runs.
+    Invariant,
+    /// Has another side effect, or a result that can change between calls.
+    Volatile,
+    /// Loads and stores may not cross it.
+    Orders,
+    /// The threads of a warp execute it together.
+    Warp,
+    /// The four warps of a warpgroup execute it together.
+    Warpgroup,
+    /// The threads of a block execute it together.
+    Block,
+    /// The threads of a cluster execute it together.
+    Cluster,
+    /// Does not return.
+    Diverges,
 }
 
 /// A set of effects. An instruction with none is pure.
@@ -42,7 +45,7 @@ impl Effects {
 
     /// The effects, in the order of their declaration.
     pub fn iter(self) -> impl Iterator<Item = Effect> {
-        Effect::ALL.iter().copied().filter(move |&effect| self.has(effect))
+        Effect::VARIANTS.iter().copied().filter(move |&effect| self.has(effect))
     }
 
     /// Whether calls may be merged, moved and removed freely.
@@ -74,7 +77,7 @@ impl FromIterator<Effect> for Effects {
 
 impl fmt::Display for Effects {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let words: Vec<_> = self.iter().map(Effect::as_str).collect();
+        let words: Vec<_> = self.iter().map(<&str>::from).collect();
         f.write_str(&if words.is_empty() { "pure".into() } else { words.join(", ") })
     }
 }

@@ -7,6 +7,7 @@ use crate::Location;
 
 /// One PTX opcode with one operand list.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Instruction {
     /// `atom_relaxed_cta_max_u32`.
     pub name: Text,
@@ -51,6 +52,7 @@ impl Instruction {
 
 /// All that a wrapper's code depends on, except the opcode. Many instructions share one.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Signature {
     /// The results.
     pub outputs: Vec<Arc<Operand>>,

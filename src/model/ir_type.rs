@@ -7,6 +7,7 @@ use crate::Diagnostic;
 
 /// A type that is not a vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Scalar {
     /// An integer of this many bits.
     Integer(u32),
@@ -31,6 +32,7 @@ impl Scalar {
 
 /// A scalar, or a vector of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct IrType {
     /// The type of one lane.
     pub scalar: Scalar,

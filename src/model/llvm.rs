@@ -8,6 +8,7 @@ use crate::Location;
 
 /// The IR that a form consists of.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Operation {
     /// A call of an intrinsic.
     Intrinsic {
@@ -38,6 +39,7 @@ impl fmt::Display for Operation {
 
 /// Where an argument's value comes from.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Source {
     /// An input of the instruction: one element of it, or all of it.
     Operand(Arc<Operand>, Option<usize>),
@@ -49,6 +51,7 @@ pub enum Source {
 
 /// One argument in IR.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Argument {
     /// Its LLVM type.
     pub ty: Text,
@@ -81,6 +84,7 @@ impl fmt::Display for Argument {
 
 /// The arguments and results of a form. Many forms share one.
 #[derive(Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Call {
     /// The arguments, in LLVM's order.
     pub arguments: Vec<Arc<Argument>>,
@@ -122,6 +126,7 @@ impl Call {
 
 /// One way in which IR asks for an instruction.
 #[derive(Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Form {
     /// What the IR does.
     pub operation: Operation,
@@ -162,6 +167,7 @@ impl fmt::Display for Form {
 
 /// Whether an upstream name can be used.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Status {
     /// It can.
     Working,
@@ -194,6 +200,7 @@ impl fmt::Display for Status {
 
 /// An instruction, with the form that reaches it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Use {
     /// The instruction.
     pub instruction: Arc<Instruction>,
@@ -203,6 +210,7 @@ pub struct Use {
 
 /// An `llvm.nvvm.*` intrinsic.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Intrinsic {
     /// The dotted name without overload suffixes.
     pub name: Text,

@@ -1,12 +1,15 @@
 //! What a call does to memory, in the terms that a back end asks in.
 
-use super::{Argument, Choice, Effect, Effects, IrType, Operand, Operation, Role, Source, Use, keywords};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use super::{Argument, Choice, Effect, Effects, IrType, Operand, Operation, Role, Source, Use};
 
 /// In bytes.
 const WIDEST_ACCESS: u32 = 16;
 
 /// A pointer argument through which a call reads or writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Access {
     /// Its index among the call's arguments.
     pub argument: usize,
@@ -18,6 +21,7 @@ pub struct Access {
 
 /// How one use of an intrinsic touches memory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Memory {
     /// Whether it reads or writes, and what else an optimiser must respect.
     pub effects: Effects,
@@ -76,42 +80,48 @@ fn data(Use { instruction, form }: &Use, reads: bool, writes: bool) -> Option<Ir
     }
 }
 
-keywords! {
-    /// What an atomic stores, in the words of `atomicrmw`.
-    Update, "atomic operation" {
-        /// The value.
-        Xchg = "xchg",
-        /// The sum.
-        Add = "add",
-        /// The difference.
-        Sub = "sub",
-        /// The bitwise and.
-        And = "and",
-        /// The bitwise or.
-        Or = "or",
-        /// The bitwise exclusive or.
-        Xor = "xor",
-        /// The signed maximum.
-        Max = "max",
-        /// The signed minimum.
-        Min = "min",
-        /// The unsigned maximum.
-        UMax = "umax",
-        /// The unsigned minimum.
-        UMin = "umin",
-        /// The sum of floats.
-        FAdd = "fadd",
-        /// One more, or 0 at the limit.
-        UIncWrap = "uinc_wrap",
-        /// One less, or the limit at 0.
-        UDecWrap = "udec_wrap",
-        /// The value, if memory holds the expected one.
-        CmpXchg = "cmpxchg",
-    }
+/// What an atomic stores, in the words of `atomicrmw`.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Update {
+    /// The value.
+    Xchg,
+    /// The sum.
+    Add,
+    /// The difference.
+    Sub,
+    /// The bitwise and.
+    And,
+    /// The bitwise or.
+    Or,
+    /// The bitwise exclusive or.
+    Xor,
+    /// The signed maximum.
+    Max,
+    /// The signed minimum.
+    Min,
+    /// The unsigned maximum.
+    UMax,
+    /// The unsigned minimum.
+    UMin,
+    /// The sum of floats.
+    FAdd,
+    /// One more, or 0 at the limit.
+    #[strum(serialize = "uinc_wrap")]
+    UIncWrap,
+    /// One less, or the limit at 0.
+    #[strum(serialize = "udec_wrap")]
+    UDecWrap,
+    /// The value, if memory holds the expected one.
+    CmpXchg,
 }
 
 /// An atomic update, whichever IR stands for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Atomic {
     /// What it stores.
     pub update: Update,
@@ -137,7 +147,7 @@ impl Atomic {
                 "add" if !ty.llvm.starts_with('i') => Some(Update::FAdd),
                 "max" if !ty.signed => Some(Update::UMax),
                 "min" if !ty.signed => Some(Update::UMin),
-                _ => Update::ALL.iter().copied().find(|update| update.as_str() == modifier),
+                _ => Update::VARIANTS.iter().copied().find(|update| update.to_string() == modifier),
             })?,
         };
         let ordering = among(&["acquire", "release", "acq_rel"]).unwrap_or("relaxed");

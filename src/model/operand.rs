@@ -3,24 +3,29 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Text, keywords};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
-keywords! {
-    /// A kind of PTX register.
-    Register, "register" {
-        /// 16 bits.
-        B16 = "b16",
-        /// 32 bits.
-        B32 = "b32",
-        /// 64 bits.
-        B64 = "b64",
-        /// A single-precision float.
-        F32 = "f32",
-        /// A double-precision float.
-        F64 = "f64",
-        /// As wide as a pointer.
-        Address = "address",
-    }
+use super::Text;
+
+/// A kind of PTX register.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Register {
+    /// 16 bits.
+    B16,
+    /// 32 bits.
+    B32,
+    /// 64 bits.
+    B64,
+    /// A single-precision float.
+    F32,
+    /// A double-precision float.
+    F64,
+    /// As wide as a pointer.
+    Address,
 }
 
 impl Register {
@@ -40,6 +45,7 @@ impl Register {
 ///
 /// In each statement `{t}` is that register, and `{0}`, `{1}` are the registers that the compiler provides.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Temporary {
     /// Declares it.
     pub declare: Text,
@@ -51,6 +57,7 @@ pub struct Temporary {
 
 /// A type of value, with its spelling in each language.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Type {
     /// The name in definitions, mostly PTX's own.
     pub name: Text,
@@ -76,6 +83,7 @@ pub struct Type {
 
 /// A state space that a pointer can point into.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Space {
     /// PTX's name for it, or `generic`.
     pub name: Text,
@@ -98,6 +106,7 @@ impl Space {
 
 /// What an address operand points to.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Pointer {
     /// Where it must point.
     pub space: Arc<Space>,
@@ -109,6 +118,7 @@ pub struct Pointer {
 
 /// A set of integers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Allowed {
     /// Every `step`th value from `min` to `max`, both included.
     Range {
@@ -151,6 +161,7 @@ impl fmt::Display for Allowed {
 
 /// How an operand is passed.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Role {
     /// In registers.
     Value,
@@ -164,6 +175,7 @@ pub enum Role {
 
 /// A named input or output of an instruction.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Operand {
     /// The name in documentation and in wrappers.
     pub name: Text,

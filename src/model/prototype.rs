@@ -5,6 +5,7 @@ use crate::Diagnostic;
 
 /// The type of a parameter or of the result, on nvptx64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct CType {
     /// C's name for one lane of it, or of what it points to: `int`.
     pub base: &'static str,
@@ -36,6 +37,7 @@ impl CType {
 
 /// The type of a builtin.
 #[derive(Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Prototype {
     /// What it returns.
     pub result: CType,

@@ -2,47 +2,54 @@
 
 use std::sync::Arc;
 
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
 use super::inline::inline;
 use super::{
-    Allowed, CType, Call, Effects, Form, Instruction, IrType, Operand, Operation, Prototype, Role, Rule, Scalar,
-    Source, keywords,
+    Allowed, CType, Call, Effects, Form, Instruction, IrType, Operand, Operation, Prototype, Role, Rule, Scalar, Source,
 };
 use crate::Diagnostic;
 
-keywords! {
-    /// What a recipe emits.
-    Action, "action" {
-        /// A call of an intrinsic.
-        Intrinsic = "intrinsic",
-        /// An `atomicrmw`.
-        AtomicRmw = "atomic_rmw",
-        /// A `cmpxchg`, of which the old value is kept.
-        CmpXchg = "cmp_xchg",
-        /// A `load` marked `!invariant.load`.
-        InvariantLoad = "invariant_load",
-        /// Inline assembly.
-        Assembly = "assembly",
-    }
+/// What a recipe emits.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Action {
+    /// A call of an intrinsic.
+    Intrinsic,
+    /// An `atomicrmw`.
+    AtomicRmw,
+    /// A `cmpxchg`, of which the old value is kept.
+    CmpXchg,
+    /// A `load` marked `!invariant.load`.
+    InvariantLoad,
+    /// Inline assembly.
+    Assembly,
 }
 
-keywords! {
-    /// How a value changes its type.
-    Cast, "cast" {
-        /// It need not.
-        Keep = "keep",
-        /// By `bitcast`.
-        Bits = "bits",
-        /// By `addrspacecast`.
-        AddressSpace = "address_space",
-        /// By `zext`.
-        ZeroExtend = "zero_extend",
-        /// By `sext`.
-        SignExtend = "sign_extend",
-        /// By `trunc`.
-        Truncate = "truncate",
-        /// By a comparison with zero.
-        NonZero = "non_zero",
-    }
+/// How a value changes its type.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Cast {
+    /// It need not.
+    Keep,
+    /// By `bitcast`.
+    Bits,
+    /// By `addrspacecast`.
+    AddressSpace,
+    /// By `zext`.
+    ZeroExtend,
+    /// By `sext`.
+    SignExtend,
+    /// By `trunc`.
+    Truncate,
+    /// By a comparison with zero.
+    NonZero,
 }
 
 impl Cast {
@@ -61,22 +68,26 @@ impl Cast {
     }
 }
 
-keywords! {
-    /// Where an input of the IR comes from.
-    Origin, "origin" {
-        /// An argument of the builtin.
-        Argument = "argument",
-        /// The array that an argument points to.
-        Array = "array",
-        /// An argument that must point to a constant string.
-        String = "string",
-        /// A constant.
-        Constant = "constant",
-    }
+/// Where an input of the IR comes from.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Origin {
+    /// An argument of the builtin.
+    Argument,
+    /// The array that an argument points to.
+    Array,
+    /// An argument that must point to a constant string.
+    String,
+    /// A constant.
+    Constant,
 }
 
 /// One input of the IR, or a run of them from an array.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Input {
     /// Where it comes from.
     pub origin: Origin,
@@ -94,6 +105,7 @@ pub struct Input {
 
 /// All that a front end must do for one choice, except to name its intrinsic. Many choices have equal recipes.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub struct Recipe {
     /// What it emits.
     pub action: Action,

@@ -4,7 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Text, keywords};
+use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+
+use super::Text;
 use crate::Diagnostic;
 
 /// A PTX version as one number: 7.8 is 78.
@@ -29,20 +31,27 @@ impl fmt::Display for Version {
     }
 }
 
-keywords! {
-    /// How far an architecture's own features carry.
-    Reach, "architecture suffix" {
-        /// To every later architecture: `sm_90`.
-        Onward = "",
-        /// To the later members of its family: `sm_100f`.
-        Family = "f",
-        /// To no other: `sm_90a`.
-        Alone = "a",
-    }
+/// How far an architecture's own features carry.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reach {
+    /// To every later architecture: `sm_90`.
+    #[strum(serialize = "")]
+    Onward,
+    /// To the later members of its family: `sm_100f`.
+    #[strum(serialize = "f")]
+    Family,
+    /// To no other: `sm_90a`.
+    #[strum(serialize = "a")]
+    Alone,
 }
 
 /// A GPU architecture, as `.target` names it.
 #[derive(Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Architecture {
     /// `sm_90a`.
     pub name: Text,
@@ -73,6 +82,7 @@ impl Architecture {
 
 /// An architecture with a PTX version.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Level {
     /// The architecture.
     pub architecture: Arc<Architecture>,
@@ -81,6 +91,11 @@ pub struct Level {
 }
 
 impl Level {
+    /// `architecture` with the version `ptx`.
+    pub fn new(architecture: &Arc<Architecture>, ptx: Version) -> Self {
+        Self { architecture: architecture.clone(), ptx }
+    }
+
     /// Whether code that needs `need` can be compiled for this level.
     pub fn provides(&self, need: &Self) -> bool {
         self.architecture.provides(&need.architecture) && self.ptx >= need.ptx
@@ -95,6 +110,7 @@ impl fmt::Display for Level {
 
 /// Every architecture and PTX version that definitions can name, oldest first.
 #[derive(Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Catalog {
     /// The architectures.
     pub architectures: Vec<Arc<Architecture>>,
@@ -142,6 +158,7 @@ fn lowest(mut levels: Vec<Level>) -> Vec<Level> {
 
 /// Where an instruction exists: from any of the floors upward, except from the ceiling upward.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Targets {
     /// The alternatives, oldest architecture first. Never empty.
     pub floors: Vec<Level>,

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use minijinja::Value;
 
 use super::node::{Field, Keys, Node};
-use crate::error::{Diagnostic, Location};
+use crate::error::Diagnostic;
 use crate::model::Text;
+use crate::source::Location;
 
 /// One value of an axis, with what comes with it.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::axes::{Axes, Vocabulary};
 use super::node::{self, Field, Keys, Node};
-use crate::error::{Error, Location};
+use crate::error::Error;
+use crate::source::Location;
 use crate::source::SourceFile;
 
 /// Some fields, and the axes over which they vary.

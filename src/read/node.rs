@@ -9,9 +9,10 @@ use minijinja::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::error::{Diagnostic, Error, Location, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::limits;
 use crate::model::Text;
+use crate::source::Location;
 use crate::source::SourceFile;
 
 /// The version of the definition format that this nvgen reads.

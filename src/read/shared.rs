@@ -76,7 +76,7 @@ fn architecture(name: &Text, keys: &mut Keys) -> Option<Architecture> {
     let digits = name.trim_end_matches(char::is_alphabetic);
     let number = digits.strip_prefix("sm_").and_then(|digits| digits.parse::<u16>().ok());
     let number = ptx.check(number.ok_or_else(|| Diagnostic::new(format!("`{name}` is not named like sm_90a"))))?;
-    let reach: Reach = ptx.check(name[digits.len()..].parse())?;
+    let reach: Reach = ptx.check(Diagnostic::keyword("architecture suffix", &name[digits.len()..]))?;
     let family = family.unwrap_or(number / 10 * 10);
     Some(Architecture { name: name.clone(), number, reach, family, ptx: parsed(ptx)?, llvm, clang })
 }
@@ -85,7 +85,9 @@ fn value_type(name: &Text, keys: &mut Keys) -> Option<Type> {
     let [c, rust, llvm, clang] = [("c", &b" "[..]), ("rust", b":"), ("llvm", b" <>()"), ("clang", b"*")]
         .map(|(key, punctuation)| word(keys.require(key)?, "type", punctuation));
     let bits = keys.require("bits").and_then(Node::integer::<u16>);
-    let register = keys.require("register").and_then(parsed::<Register>);
+    let register = keys
+        .require("register")
+        .and_then(|node| node.check(Diagnostic::keyword::<Register>("register", &node.text()?)));
     Some(Type {
         name: name.clone(),
         signed: keys.get("signed").and_then(Node::boolean).unwrap_or(false),
@@ -106,7 +108,9 @@ fn value_type(name: &Text, keys: &mut Keys) -> Option<Type> {
 
 fn space(name: &Text, keys: &mut Keys) -> Option<Space> {
     let number = keys.require("llvm").and_then(Node::integer);
-    let register = keys.require("register").and_then(parsed::<Register>);
+    let register = keys
+        .require("register")
+        .and_then(|node| node.check(Diagnostic::keyword::<Register>("register", &node.text()?)));
     let window = keys.get("window").and_then(|it| word(it, "window", b"")).unwrap_or_else(|| name.clone());
     Some(Space { name: name.clone(), window, temporary: temporary(keys), number: number?, register: register? })
 }

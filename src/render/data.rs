@@ -5,7 +5,6 @@ use std::sync::Arc;
 use minijinja::{Value, context};
 
 use super::object::{ToValue, list, object};
-use super::reads::costly;
 use crate::model::{
     Allowed, Architecture, Argument, Assembly, Builtin, Call, Choice, Direction, Effect, Form, Instruction, Intrinsic,
     Level, Operand, Operation, Register, Role, Signature, Slot, Source, Space, Status, Targets, Type, Use, Version,
@@ -41,15 +40,15 @@ object!(Signature, |it| {
     "accessed": list(it.accessed()),
     "syntax": it.syntax,
     "named": it.named,
-    "effects": list(it.effects.iter().map(Effect::as_str)),
+    "effects": list(it.effects.iter()),
     "pure": it.effects.is_pure(),
     "clobbers_memory": it.effects.clobbers_memory(),
     "changes_memory": it.effects.changes_memory(),
     "diverges": it.effects.has(Effect::Diverges),
-    "collective": it.effects.collective().map(Effect::as_str),
+    "collective": it.effects.collective(),
     "safe": it.is_safe(),
     "safety": it.safety,
-    "assembly": costly(Arc::new(Assembly::new(it))),
+    "assembly": Arc::new(Assembly::new(it)),
 });
 
 object!(Operand, |it| {
@@ -72,7 +71,7 @@ impl ToValue for Allowed {
         let step = if let Self::Range { step, .. } = self { Some(*step) } else { None };
         let few = step.is_none() || self.values().nth(MOST_LISTED).is_none();
         let values = few.then(|| list(self.values()));
-        costly(context! { text => self.to_string(), min, max, step, values })
+        context! { text => self.to_string(), min, max, step, values }
     }
 }
 
@@ -91,7 +90,7 @@ object!(Type, |it| {
     "rust": it.rust,
     "llvm": it.llvm,
     "clang": it.clang,
-    "register": it.register.as_str(),
+    "register": it.register,
     "fields": it.fields,
     "narrow": is_narrow(it),
 });
@@ -121,8 +120,8 @@ object!(Slot, |it| {
     "operand": it.operand,
     "element": it.element,
     "field": it.field,
-    "direction": it.direction.as_str(),
-    "register": it.register.as_str(),
+    "direction": it.direction,
+    "register": it.register,
     "constraint": it.register.constraint(),
     "number": it.number,
     "name": it.operand.name,
@@ -169,7 +168,7 @@ object!(small Version, |it| {
 object!(Architecture, |it| {
     "name": it.name,
     "number": it.number,
-    "suffix": it.reach.as_str(),
+    "suffix": it.reach,
     "family": it.family,
     "ptx": it.ptx,
     "llvm": it.llvm,
@@ -177,7 +176,7 @@ object!(Architecture, |it| {
 });
 
 object!(Form, |it| {
-    "text": costly(it.to_string()),
+    "text": it.to_string(),
     "kind": match it.operation {
         Operation::Intrinsic { .. } => "intrinsic",
         Operation::AtomicRmw(_) => "atomicrmw",
@@ -195,7 +194,7 @@ object!(Form, |it| {
 
 object!(Call, |it| {
     "arguments": it.arguments,
-    "sample": costly(it.sample()),
+    "sample": it.sample(),
     "results": it.results,
     "result": it.result(),
 });
@@ -246,7 +245,7 @@ object!(Builtin, |it| {
     "status": it.status.as_str(),
     "reason": reason(&it.status),
     "deviation": it.deviation,
-    "rule": it.rule.as_str(),
+    "rule": it.rule,
     "choices": it.choices,
     "intrinsic": it.intrinsic,
     "targets": it.targets,

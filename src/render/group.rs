@@ -44,7 +44,7 @@ fn shape(mnemonic: &str, signature: &Signature) -> String {
         signature.accessed().next().is_some(),
     ];
     shape.extend(flags.map(|flag| if flag { '+' } else { '-' }));
-    shape.extend([effects.collective().map_or("", Effect::as_str), ";", safety.as_deref().unwrap_or_default()]);
+    shape.extend([effects.collective().map_or("", <&str>::from), ";", safety.as_deref().unwrap_or_default()]);
     shape
 }
 

@@ -6,8 +6,8 @@ use minijinja::Value;
 
 use super::object::{ToValue, list, object};
 use crate::model::{
-    Access, Atomic, Builtin, CType, Cast, Effect, Effects, Form, Input, Intrinsic, IrType, Memory, Operation,
-    Prototype, Recipe, Rule, Scalar, Source, Text,
+    Access, Atomic, Builtin, CType, Cast, Effects, Form, Input, Intrinsic, IrType, Memory, Operation, Prototype,
+    Recipe, Rule, Scalar, Source, Text,
 };
 
 /// All of a builtin's lowering but the names of its intrinsics. Many builtins have equal ones.
@@ -103,7 +103,7 @@ object!(Condition, |it| {
 });
 
 object!(Convention, |it| {
-    "rule": it.rule.as_str(),
+    "rule": it.rule,
     "need": it.need,
     "result": it.result,
     "parameters": it.parameters,
@@ -111,11 +111,11 @@ object!(Convention, |it| {
 });
 
 object!(Recipe, |it| {
-    "action": it.action.as_str(),
+    "action": it.action,
     "overloads": it.overloads,
     "inputs": it.inputs,
     "outputs": it.outputs,
-    "cast": it.cast.as_str(),
+    "cast": it.cast,
     "alignment": it.alignment,
     "effects": it.effects,
     "assembly": it.assembly.as_ref().map(|(text, constraints)| list([text, constraints])),
@@ -129,7 +129,7 @@ object!(Memory, |it| {
 });
 
 object!(Atomic, |it| {
-    "update": it.update.as_str(),
+    "update": it.update,
     "ordering": it.ordering,
     "scope": it.scope,
 });
@@ -141,9 +141,9 @@ object!(Prototype, |it| {
 });
 
 object!(small Input, |it| {
-    "origin": it.origin.as_str(),
+    "origin": it.origin,
     "value": it.value,
-    "cast": it.cast.as_str(),
+    "cast": it.cast,
     "type": it.ty,
     "count": it.count,
     "allowed": it.allowed,
@@ -157,7 +157,7 @@ object!(small Access, |it| {
 
 impl ToValue for Effects {
     fn to_value(&self) -> Value {
-        list(self.iter().map(Effect::as_str))
+        list(self.iter())
     }
 }
 

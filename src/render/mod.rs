@@ -3,31 +3,33 @@
 //! A folder of templates is an output. In it, `name.j2` renders to `name`; a name with `[family]` renders once for each
 //! family; a name with a part that starts with `_` is only for other templates to use. An empty result is no file.
 
+mod cached;
 mod data;
 mod engine;
+mod explain;
 mod filters;
 mod group;
 mod ir_tests;
 mod lowering;
 pub(crate) mod object;
 mod overview;
-mod reads;
-mod remembered;
 mod tables;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use itertools::Itertools as _;
 use minijinja::{Value, context};
 
-use self::engine::{Engine, Mistake, Run};
+use self::cached::Cached;
+use self::engine::Engine;
 use self::object::ToValue;
 use self::overview::DatabaseView;
-use self::remembered::Remembered;
 use crate::error::{Diagnostic, Error, Result};
+use crate::files::{Files, TEMPLATES};
 use crate::model::Database;
-use crate::source::{self, SourceFile};
+use crate::parallel;
 
-pub const TEMPLATE_ENDING: &str = ".j2";
 pub const FAMILY: &str = "[family]";
 /// The subcommand that renders a template which is in no output.
 pub const RENDER: &str = "render";
@@ -56,23 +58,29 @@ pub struct Output {
 /// The built-in templates, with the user's over them.
 pub struct Templates(Engine);
 
+/// A template that gives files.
+struct Page<'a> {
+    output: &'a str,
+    template: &'a str,
+    /// The path of its files within the output.
+    path: &'a str,
+}
+
 impl Templates {
-    pub fn new(own: Vec<Arc<SourceFile>>) -> Result<Self> {
-        Engine::new(own).map(Self)
+    /// A template that is in neither set is looked for in the folder `beside`.
+    pub fn new(own: Files, beside: Option<PathBuf>) -> Self {
+        Self(Engine::new(own, beside))
     }
 
     /// The names of the outputs, sorted.
     pub fn outputs(&self) -> Vec<&str> {
-        let mut outputs: Vec<_> = self.rendered().map(|(output, _, _)| output).collect();
-        outputs.dedup();
-        outputs
+        self.pages().map(|page| page.output).dedup().collect()
     }
 
-    /// Each template that gives files: its output, its name, and the path of its files within the output.
-    fn rendered(&self) -> impl Iterator<Item = (&str, &str, &str)> {
-        self.0.templates().filter(|name| !name.split('/').any(|part| part.starts_with('_'))).filter_map(|name| {
-            let (output, path) = name.strip_suffix(TEMPLATE_ENDING)?.split_once('/')?;
-            Some((output, name, path))
+    fn pages(&self) -> impl Iterator<Item = Page<'_>> {
+        self.0.templates().filter(|name| !name.split('/').any(|part| part.starts_with('_'))).filter_map(|template| {
+            let (output, path) = template.strip_suffix(TEMPLATES.ending)?.split_once('/')?;
+            Some(Page { output, template, path })
         })
     }
 
@@ -82,91 +90,59 @@ impl Templates {
         if let Some(unknown) = names.iter().find(|name| !known.contains(name)) {
             return Err(Diagnostic::unknown("output", unknown, known).into());
         }
-        let data = Data::new(database);
-        let (places, runs): (Vec<_>, Vec<_>) = self.jobs(&data, names).into_iter().unzip();
-        let texts = self.0.render(&runs).map_err(report)?;
-        let mut files: Vec<_> = places.into_iter().zip(texts).filter(|(_, text)| !text.trim().is_empty()).collect();
-        files.sort_by(|(a, _), (b, _)| a.cmp(b));
+        let db = view(database);
+        let pages = self.pages().filter(|page| names.contains(&page.output)).collect_vec();
+        let rendered: Vec<_> = parallel::map(&pages, |page| self.render_page(page, &db));
 
         let mut errors = Error::default();
-        for ((output, path), _) in files.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| &pair[0]) {
-            errors.push(Diagnostic::new(format!("two templates give {output}/{path}")).help("rename the family"));
-        }
-        let output = |&name: &&str| Output {
+        let mut output = |&name: &&str| Output {
             folder: name.into(),
             command: command(name).into(),
-            templates: self.rendered().filter(|it| it.0 == name).map(|(_, _, path)| path.into()).collect(),
-            files: files.extract_if(.., |(at, _)| at.0 == name).map(|((_, path), text)| File { path, text }).collect(),
+            templates: pages.iter().filter(|page| page.output == name).map(|page| page.path.into()).collect(),
+            files: Vec::new(),
         };
-        errors.or(names.iter().map(output).collect())
-    }
-
-    /// Each file of the outputs with these `names`: its output and path, and the run that gives it.
-    fn jobs<'a>(&'a self, data: &Data<'a>, names: &[&str]) -> Vec<((&'a str, String), Run<'a>)> {
-        let mut jobs = Vec::new();
-        for (output, template, path) in self.rendered().filter(|(output, _, _)| names.contains(output)) {
-            let job = |path, family| ((output, path), data.run(template, family, command(output)));
-            if path.contains(FAMILY) {
-                let families = data.database.families.iter().enumerate();
-                jobs.extend(families.map(|(index, it)| job(path.replace(FAMILY, &it.name), Some(index))));
-            } else {
-                jobs.push(job(path.into(), None));
+        let mut outputs = names.iter().map(&mut output).collect_vec();
+        for (page, files) in pages.iter().zip(rendered) {
+            let output = outputs.iter_mut().find(|output| output.folder == page.output).expect("it was asked for");
+            output.files.extend(errors.keep(files).into_iter().flatten().filter(|file| !file.text.trim().is_empty()));
+        }
+        for Output { folder, files, .. } in &mut outputs {
+            files.sort_by(|a, b| a.path.cmp(&b.path));
+            for path in files.iter().map(|file| &file.path).duplicates() {
+                errors.push(Diagnostic::new(format!("two templates give {folder}/{path}")).help("rename the family"));
             }
         }
-        // The largest first, so that no core is left alone with one at the end.
-        jobs.sort_by_key(|(_, run)| std::cmp::Reverse(run.entries));
-        jobs
+        errors.or(outputs)
+    }
+
+    fn render_page(&self, page: &Page, db: &Value) -> Result<Vec<File>, Diagnostic> {
+        let render =
+            |family: &Value| self.0.render(page.template, &context! { db, family, output => command(page.output) });
+        if !page.path.contains(FAMILY) {
+            return Ok(vec![File { path: page.path.into(), text: render(&().into())? }]);
+        }
+        let families = db.get_attr("families").and_then(|all| all.try_iter()).into_iter().flatten().collect_vec();
+        parallel::map(&families, |family| {
+            let name = family.get_attr("name").unwrap_or_default().to_string();
+            let blame = |error| Diagnostic { variant: Some(format!("family = '{name}'")), ..error };
+            Ok(File { path: page.path.replace(FAMILY, &name), text: render(family).map_err(blame)? })
+        })
     }
 
     /// Renders one template by its name, with `variables` beside the database.
     #[cfg(feature = "cli")]
     pub fn render_one(&self, database: &Database, template: &str, variables: Value) -> Result<String> {
-        let data = Data::new(database);
-        let run = data.run(template, None, RENDER);
-        let run = Run { variables: context! { ..variables, ..run.variables }, ..run };
-        Ok(self.0.render(&[run]).map_err(report)?.remove(0))
-    }
-
-    /// What is wrong with the outputs and the `extra` template, as far as a `part` of the database can show it.
-    pub fn misspellings(&self, part: &Database, extra: Option<&str>) -> Error {
-        let data = Data::new(part);
-        let jobs = self.jobs(&data, &self.outputs()).into_iter().map(|(_, run)| run);
-        let runs: Vec<_> = jobs.chain(extra.map(|template| data.run(template, None, RENDER))).collect();
-        let mistakes = self.0.render(&runs).err().unwrap_or_default();
-        report(mistakes.into_iter().filter(|mistake| mistake.is_certain).collect())
+        let variables = context! { db => view(database), family => (), output => RENDER, ..variables };
+        Ok(self.0.render(template, &variables)?)
     }
 }
 
 /// The subcommand that writes an output. A user's own output has none of its own.
 fn command(output: &str) -> &str {
-    if source::is_built_in_output(output) { output } else { "all" }
+    if TEMPLATES.has_built_in_folder(output) { output } else { "all" }
 }
 
-fn report(mistakes: Vec<Mistake>) -> Error {
-    Error::from_iter(mistakes.into_iter().map(|mistake| mistake.diagnostic)).tidied()
-}
-
-/// What all runs share.
-struct Data<'a> {
-    database: &'a Database,
-    db: Value,
-}
-
-impl<'a> Data<'a> {
-    fn new(database: &'a Database) -> Self {
-        Self { database, db: Remembered::of(Value::from_object(DatabaseView { database: database.clone() })) }
-    }
-
-    /// A run for the family with this index, or for all.
-    fn run(&self, template: &'a str, family: Option<usize>, output: &str) -> Run<'a> {
-        let all = &self.database.families;
-        let given = family.map_or(&all[..], |index| &all[index..=index]);
-        let view = |index| self.db.get_attr("families").and_then(|all| all.get_item_by_index(index)).ok();
-        Run {
-            template,
-            variables: context! { db => &self.db, family => family.and_then(view).to_value(), output },
-            family: family.map(|index| &*all[index].name),
-            entries: given.iter().map(|it| it.instructions.len() + it.intrinsics.len() + it.builtins.len()).sum(),
-        }
-    }
+/// What templates know as `db`.
+fn view(database: &Database) -> Value {
+    Cached::of(Arc::new(DatabaseView { database: database.clone() }).to_value())
 }

@@ -1,47 +1,45 @@
 //! Shows model types to templates without copying them.
 
+use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use minijinja::Value;
-use minijinja::value::{Object, ValueKind};
+use minijinja::value::{Enumerator, Object, ValueKind};
+use rustc_hash::FxHashMap;
 
-use crate::model::Text;
+use crate::model::{Action, Cast, Direction, Effect, Origin, Reach, Register, Rule, Text, Update};
 
-/// Declares what a template sees of a type. Each value is computed when a template asks for it. A `small` type is not
-/// kept in an `Arc`, so the template gets a copy.
+/// What a template sees of a type.
+pub trait Keys: Send + Sync + 'static {
+    const NAMES: &[&str];
+    fn get(&self, key: &str) -> Option<Value>;
+}
+
+/// Implements [`Keys`]. Each value is computed when a template asks for it. A `small` type is not kept in an `Arc`, so
+/// the template gets a copy.
 macro_rules! object {
     (small $type:ty, $($keys:tt)*) => {
         object!($type, $($keys)*);
 
         impl $crate::render::object::ToValue for $type {
             fn to_value(&self) -> minijinja::Value {
-                minijinja::Value::from_object(<$type>::clone(self))
+                std::sync::Arc::new(<$type>::clone(self)).to_value()
             }
         }
     };
-    ($type:ty, |$it:ident| { $($key:literal: $value:expr,)* }) => {
-        impl minijinja::value::Object for $type {
-            fn get_value(self: &std::sync::Arc<Self>, key: &minijinja::Value) -> Option<minijinja::Value> {
-                self.get_value_by_str(key.as_str()?)
-            }
+    ($type:ty, |$this:ident| { $($key:literal: $value:expr,)* }) => {
+        impl $crate::render::object::Keys for $type {
+            const NAMES: &[&str] = &[$($key),*];
 
-            fn get_value_by_str(self: &std::sync::Arc<Self>, key: &str) -> Option<minijinja::Value> {
+            fn get(&self, key: &str) -> Option<minijinja::Value> {
                 use $crate::render::object::ToValue as _;
-                $crate::render::reads::count(1);
-                let $it = self;
+                let $this = self;
                 match key {
                     $($key => Some($value.to_value()),)*
                     _ => None,
                 }
-            }
-
-            fn enumerate(self: &std::sync::Arc<Self>) -> minijinja::value::Enumerator {
-                minijinja::value::Enumerator::Str(&[$($key),*])
-            }
-
-            fn render(self: &std::sync::Arc<Self>, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-                $crate::render::object::outline(&minijinja::Value::from_dyn_object(self.clone()), f)
             }
         }
     };
@@ -49,8 +47,39 @@ macro_rules! object {
 
 pub(crate) use object;
 
+/// Keeps minijinja's trait off the model's public types.
+struct View<T>(Arc<T>);
+
+impl<T: Keys> Object for View<T> {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        self.0.get(key.as_str()?)
+    }
+
+    fn get_value_by_str(self: &Arc<Self>, key: &str) -> Option<Value> {
+        self.0.get(key)
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Str(T::NAMES)
+    }
+
+    fn is_true(self: &Arc<Self>) -> bool {
+        true
+    }
+
+    fn render(self: &Arc<Self>, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl<T: Keys> fmt::Debug for View<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        outline(&self.0.to_value(), f)
+    }
+}
+
 /// Prints an object without the lists and objects in it, which would be gigabytes for `db`.
-pub fn outline(object: &Value, f: &mut fmt::Formatter) -> fmt::Result {
+fn outline(object: &Value, f: &mut fmt::Formatter) -> fmt::Result {
     let mut entries = f.debug_map();
     for key in object.try_iter().into_iter().flatten() {
         let value = object.get_item(&key).unwrap_or_default();
@@ -79,6 +108,18 @@ macro_rules! by_conversion {
 
 by_conversion!(Value, Text, bool, u16, u32, i64, usize);
 
+macro_rules! by_keyword {
+    ($($type:ty),*) => {$(
+        impl ToValue for $type {
+            fn to_value(&self) -> Value {
+                Value::from(<&str>::from(self))
+            }
+        }
+    )*};
+}
+
+by_keyword!(Action, Cast, Direction, Effect, Origin, Reach, Register, Rule, Update);
+
 impl ToValue for str {
     fn to_value(&self) -> Value {
         Value::from(self)
@@ -91,9 +132,9 @@ impl ToValue for String {
     }
 }
 
-impl<T: Object + 'static> ToValue for Arc<T> {
+impl<T: Keys> ToValue for Arc<T> {
     fn to_value(&self) -> Value {
-        Value::from_dyn_object(self.clone())
+        Value::from_object(View(self.clone()))
     }
 }
 
@@ -117,4 +158,13 @@ impl<T: ToValue> ToValue for Vec<T> {
 
 pub fn list(items: impl IntoIterator<Item = impl ToValue>) -> Value {
     items.into_iter().map(|item| item.to_value()).collect()
+}
+
+/// One item for each key, in the order of the keys.
+pub fn distinct<T, K: Ord + Hash>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> impl Iterator<Item = T> {
+    let mut by_key = FxHashMap::default();
+    for item in items {
+        by_key.entry(key(&item)).or_insert(item);
+    }
+    BTreeMap::from_iter(by_key).into_values()
 }

@@ -1,15 +1,13 @@
 //! What templates see of whole families and of the database: lists that no single entry could give.
 
-use std::collections::BTreeMap;
-use std::hash::Hash;
 use std::sync::Arc;
 
 use minijinja::{Value, context};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::cached::Cached;
 use super::group::Group;
-use super::object::{list, object};
-use super::remembered::Remembered;
+use super::object::{distinct, list, object};
 use super::tables::Tables;
 use crate::model::{Assembly, Database, Family, Operand, Role, Signature, Status, Targets};
 
@@ -86,17 +84,8 @@ impl DatabaseView {
     }
 }
 
-/// One item for each key, in the order of the keys.
-pub fn distinct<T, K: Ord + Hash>(items: impl Iterator<Item = T>, key: impl Fn(&T) -> K) -> impl Iterator<Item = T> {
-    let mut by_key = FxHashMap::default();
-    for item in items {
-        by_key.entry(key(&item)).or_insert(item);
-    }
-    BTreeMap::from_iter(by_key).into_values()
-}
-
 object!(DatabaseView, |it| {
-    "families": list(it.database.families.iter().map(|family| Remembered::of(family.to_value()))),
+    "families": list(it.database.families.iter().map(|family| Cached::of(family.to_value()))),
     "instructions": list(it.database.instructions()),
     "intrinsics": list(it.database.intrinsics()),
     "builtins": list(it.database.builtins()),

@@ -7,10 +7,9 @@ use std::sync::{Arc, OnceLock};
 use minijinja::{Value, context};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cached::Cached;
 use super::lowering::{Condition, Convention};
-use super::object::{ToValue, list, object};
-use super::overview::distinct;
-use super::remembered::Remembered;
+use super::object::{ToValue, distinct, list, object};
 use crate::model::{
     Action, Atomic, Builtin, Choice, Database, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets, Text, Use,
 };
@@ -53,7 +52,7 @@ impl Tables {
         let selecting = intrinsics.iter().filter(|it| it.status == Status::Working && !it.uses.is_empty());
         let selecting = selecting.map(|it| (it.enumerator(), it.clone())).collect();
         let (conventions, memory) = Default::default();
-        Remembered::of(Value::from_object(Self { builtins, intrinsics, selecting, conventions, memory }))
+        Cached::of(Arc::new(Self { builtins, intrinsics, selecting, conventions, memory }).to_value())
     }
 
     fn working(&self) -> impl Iterator<Item = &Arc<Builtin>> {

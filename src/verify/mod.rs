@@ -4,13 +4,11 @@ mod batch;
 mod boundary;
 mod clang;
 mod llc;
-mod opcode;
-mod ptx;
 mod ptxas;
 mod report;
 mod targets;
 mod tool;
-pub mod trace;
+mod trace;
 
 use std::path::PathBuf;
 
@@ -79,7 +77,7 @@ pub fn run(args: &Args, generator: &Generator) -> Result<Report> {
 
     let style = ProgressStyle::with_template("verifying {wide_bar} {pos}/{len} batches, {elapsed}");
     let progress = ProgressBar::new(jobs.len() as u64).with_style(style.expect("the template is valid"));
-    let findings = parallel::map(&jobs, |job| job().inspect(|_| progress.inc(1)));
+    let findings: Vec<_> = parallel::map(&jobs, |job| job().inspect(|_| progress.inc(1)));
     progress.finish_and_clear();
     for findings in findings {
         report.add(findings?);

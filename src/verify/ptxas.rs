@@ -81,7 +81,7 @@ impl Probe {
         let registers = registers.map(|(slot, name)| {
             let register = if slot.register == Register::Address { Register::B64 } else { slot.register };
             let (read, written) = (slot.direction != Direction::Out, slot.direction != Direction::In);
-            context! { name => &**name, type => register.as_str(), read, written }
+            context! { name => &**name, type => register.to_string(), read, written }
         });
 
         // Once with the least value of each immediate, and once with the greatest.

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{fs, io};
 
 use super::batch::bisect;
-use super::ptx::{self, Function};
+use super::trace::{self, Function};
 use crate::{Diagnostic, Result};
 
 pub struct Tool(PathBuf);
@@ -31,8 +31,13 @@ impl Tool {
     /// Compiles texts that each define one function. Gives its PTX, or else why the tool fails on that text.
     pub fn functions(&self, flags: &[&str], texts: &[String]) -> Result<Vec<Result<Function, String>>> {
         bisect(texts, &|texts| {
-            Ok(match self.compile(flags, &texts.concat())?.map(|it| ptx::functions(&String::from_utf8_lossy(&it))) {
-                Ok(functions) if functions.len() == texts.len() => Ok(functions),
+            Ok(match self.compile(flags, &texts.concat())?.map(|it| trace::functions(&String::from_utf8_lossy(&it))) {
+                Ok(functions)
+                    if functions.iter().filter(|function| function.name.starts_with("probe_")).count()
+                        == texts.len() =>
+                {
+                    Ok(functions)
+                }
                 Ok(_) => Err("it gives no function".into()),
                 Err(messages) => Err(gist(&messages)),
             })

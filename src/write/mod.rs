@@ -48,7 +48,7 @@ fn refuse_obstacles(plan: &Plan) -> Result<()> {
 
 fn replace(plan: &Plan) -> Result<()> {
     let changes: Vec<_> = plan.changes.iter().filter_map(|it| Some((&it.path, it.text.as_ref()?))).collect();
-    let drafted = parallel::map(&changes, |(path, text)| write_draft(path, text));
+    let drafted: Vec<_> = parallel::map(&changes, |(path, text)| write_draft(path, text));
     let failed = |path: &Path, error| Diagnostic::io("write", path, &error).into();
     let mut paths = changes.iter().map(|(path, _)| path);
     let outcome = paths

@@ -63,7 +63,8 @@ impl<'a> Plan<'a> {
                 ));
             }
         }
-        let states = parallel::map(&wanted, |it| it.state().map_err(|error| Diagnostic::io("read", &it.path, &error)));
+        let states: Vec<_> =
+            parallel::map(&wanted, |it| it.state().map_err(|error| Diagnostic::io("read", &it.path, &error)));
         for (Wanted { path, text, .. }, state) in wanted.into_iter().zip(states) {
             changes.extend(errors.keep(state).flatten().map(|state| Change { path, state, text: Some(text) }));
         }

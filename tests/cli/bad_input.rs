@@ -47,25 +47,12 @@ fn one_run_reports_every_file() {
 }
 
 #[test]
-fn bad_definitions_do_not_hide_what_a_template_misspells() {
-    let text =
-        "{{ nonsense }}\n{{ db.families[0].instructions[0].opcod }}\n{{ db.families[0].instructions[7].name }}\n";
-    let sandbox = Sandbox::with(&[("defs/toy.toml", &TOY.replace("\"s64\"", "\"s65\"")), ("own/x/t.j2", text)]);
-    for command in ["render own/x/t.j2", "all --templates own --out out"] {
-        let errors = sandbox.refusal(&format!("{command} {OWN}"));
-        ["unknown type `s65`", "t.j2:1", "did you mean `opcode`?"].iter().for_each(|part| assert_has(&errors, part));
-        // The eighth instruction is missing only because of the unknown type.
-        assert!(!errors.contains("t.j2:3"), "{errors}");
-    }
-}
-
-#[test]
-fn a_template_is_tried_on_every_family() {
-    let text = "{% if family.name == 'a' %}{{ one }}{% else %}{{ other }}{% endif %}";
-    let sandbox = Sandbox::with(&[("defs/a.toml", ""), ("defs/b.toml", TOY), ("own/x/[family].j2", text)]);
+fn each_failing_template_is_reported() {
+    let sandbox =
+        Sandbox::with(&[("defs/a.toml", ""), ("own/x/[family].j2", "{{ one }}"), ("own/x/b.j2", "{{ other }}")]);
     let error = sandbox.generator().templates(sandbox.path("own")).render(&["x"]).unwrap_err();
-    let found = error.diagnostics().iter().map(|it| format!("{} for {}", it.message, it.variant.as_ref().unwrap()));
-    assert_eq!(Vec::from_iter(found), ["`one` is undefined for family = 'a'", "`other` is undefined for family = 'b'"]);
+    let found = error.diagnostics().iter().map(|found| (&*found.message, found.variant.as_deref()));
+    assert_eq!(Vec::from_iter(found), [("`one` is undefined", Some("family = 'a'")), ("`other` is undefined", None)]);
 }
 
 #[test]

@@ -1,6 +1,10 @@
 //! Which spellings are one instruction.
 
-use nvgen::verify::trace::normal_form;
+#[allow(dead_code)]
+#[path = "../../src/verify/trace/opcode.rs"]
+mod opcode;
+
+use opcode::normal_form;
 
 #[test]
 fn spellings_of_one_instruction_are_equal() {

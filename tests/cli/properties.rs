@@ -82,14 +82,14 @@ proptest! {
     #[test]
     fn targets_are_those_that_meet_every_requirement(needs in vec(vec(any::<(Index, Index)>(), 1..4), 1..4)) {
         let catalog = &DATABASE.catalog;
-        let level = |(a, v): &(Index, Index)| Level { architecture: a.get(&catalog.architectures).clone(), ptx: *v.get(&catalog.versions) };
+        let level = |(a, v): &(Index, Index)| Level::new(a.get(&catalog.architectures), *v.get(&catalog.versions));
         let needs: Vec<Vec<Level>> = needs.iter().map(|need| need.iter().map(level).collect()).collect();
         let spell = |need: &Vec<Level>| need.iter().map(|it| format!("{}, ptx{}", it.architecture.name, it.ptx)).collect::<Vec<_>>().join(" or ");
         let loaded = load(&TOY.replace("\"sm_70\"", &format!("{:?}", needs.iter().map(spell).collect::<Vec<_>>())));
         let targets = loaded.ok().map(|database| database.families[0].instructions[0].targets.clone());
         for architecture in &catalog.architectures {
             for &ptx in catalog.versions.iter().filter(|&&ptx| ptx >= architecture.ptx) {
-                let level = Level { architecture: architecture.clone(), ptx };
+                let level = Level::new(architecture, ptx);
                 let meets_all = needs.iter().all(|need| need.iter().any(|it| level.provides(it)));
                 prop_assert_eq!(targets.as_ref().is_some_and(|it| it.contains(&level)), meets_all, "{}", level);
             }

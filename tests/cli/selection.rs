@@ -50,8 +50,7 @@ fn floors_suffixes_and_ceilings_select() {
 #[test]
 fn a_selection_of_the_built_in_tables_is_what_that_target_has() {
     for (target, ptx) in [("sm_60", "5.0"), ("sm_90a", "8.0"), ("sm_120f", "8.8")] {
-        let level =
-            Level { architecture: DATABASE.catalog.architecture(target).unwrap().clone(), ptx: ptx.parse().unwrap() };
+        let level = Level::new(DATABASE.catalog.architecture(target).unwrap(), ptx.parse().unwrap());
         let has = |targets: &Targets| targets.contains(&level);
         let selected = Generator::new().target(target).ptx(ptx).load().unwrap();
         let instructions = DATABASE.instructions().filter(|it| has(&it.targets));

@@ -1,108 +1,76 @@
-//! A user's template gets checks put into it. They must not change what it gives.
+//! What Jinja authors expect works on the whole database.
 
-use minijinja::syntax::SyntaxConfig;
-use minijinja::{Environment, UndefinedBehavior, context};
-use nvgen::{File, Generator, Result};
-use proptest::collection::vec;
-use proptest::prelude::*;
-use proptest::sample::select;
+use pretty_assertions::assert_eq;
+use serde_json::Value;
 
-use crate::properties::seeded;
-use crate::sandbox::{Sandbox, assert_has, checkout};
+use crate::sandbox::{DATABASE, Sandbox, assert_has, checkout, exits};
 
-fn by_nvgen(text: &str) -> Result<String> {
-    let sandbox = Sandbox::with(&[("own/t.j2", text)]);
-    let files = Generator::new().no_default_defs().templates(sandbox.path("")).render(&["own"])?;
-    Ok(files.into_iter().map(|File { text, .. }| text).collect())
+fn render(text: &str) -> String {
+    Sandbox::with(&[("t.j2", text)]).run("render t.j2")
 }
 
-fn by_minijinja(text: &str) -> Result<String, minijinja::Error> {
-    let mut environment = Environment::new();
-    let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
-    environment.set_syntax(syntax?);
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.render_str(text, context! {})
+#[test]
+fn a_table_of_instructions_and_architectures() {
+    let table = render(
+        "{% for instruction in db.instructions %}{% for sm in db.architectures %}\
+         {{ 'x' if instruction.targets.floors[0].architecture.number <= sm.number else '-' }}{% endfor %}{% endfor %}",
+    );
+    assert_eq!(table.len(), DATABASE.instructions().count() * DATABASE.catalog.architectures.len());
 }
 
-const START: &str = "{% set a = [1] %}{% set b = [2, 3] %}{% set n = namespace(v=[4], k=0, s='') %}x";
-const FINISH: &str = "{{ a | list }}{{ b | list }}{{ n.v | list }}{{ n.k }}{{ n.s }}";
+#[test]
+fn a_selection_for_each_set_of_targets() {
+    let counts = render(
+        "{% for set in db.target_sets %}\
+         {{ db.instructions | selectattr('targets.key', 'eq', set.key) | list | length }} {% endfor %}",
+    );
+    let total: usize = counts.split_whitespace().map(|count| count.parse::<usize>().unwrap()).sum();
+    assert_eq!(total, DATABASE.instructions().count());
+}
 
-/// Pieces of a template that follow [`START`] in any order.
-const SOUND: &[&str] = &[
-    "\n  ",
-    " { ",
-    "}} %} ' \"",
-    "{# {% set a = [a] %} ' #}",
-    "{% raw %}{% set a = [a] %}{{ b | map(attribute='c') }}{% endraw x %}{%- endraw -%}",
-    "{{ '{% set a = [a] %}' ~ \"\\\" }}\" }}",
-    "{{ {'a': {'b': 1}} }}",
-    "{%- set a = [a | list, '%}'] -%}",
-    "{%+ set b = b + [5] +%}",
-    "{%set a=a+b%}",
-    "{% set a = a + [6] if n.k else [7] %}",
-    "{% set a = b %}",
-    "{% set a, b = b, a %}",
-    "{% set b = b[1:] | reverse %}",
-    "{% set n.v = n.v\n  + [a | length] %}",
-    "{% set n.v = n.v + b | list %}",
-    "{% set n.v = a %}",
-    "{% set n.k = n.k + n.v | length %}",
-    "{% set n.k = n.k + (1) * 2 %}",
-    "{% set n.s = n.s + (n.k | string) %}",
-    "{% set n.s | replace('1', 'one') %}{{ n.k }}{% endset %}",
-    "{% set t = (1, b | list) %}{% set t = t + (2,) %}{{ t }}",
-    "{% set g = [{'k': 1}, {'k': 1}] | groupby('k') %}{{ g[0].grouper }}{{ g[0].list | length }}",
-    "{% set nothing = (1 if false) %}{{ nothing }}",
-    "{{ [{'k': 1}, {}] | selectattr('j') | list }}",
-    "{% for i in b %}{% set a = a + [i] %}{% set n.v = n.v + [loop.index] %}{{ a | length }}{% endfor %}",
-    "{% macro m(c) %}{% set n.k = n.k + 1 %}{% set c = c + [8] %}{{ c | length }}{% endmacro %}\
-     {% set n.k = n.k + m(a) | int %}",
-];
+#[test]
+fn the_whole_database_can_be_gathered() {
+    let map = "{% set all = namespace(by_name={}) %}{% for entry in db.intrinsics %}\
+               {% set all.by_name = dict(all.by_name, **{entry.name: entry}) %}{% endfor %}{{ all.by_name | length }}";
+    assert_eq!(render(map), DATABASE.intrinsics().count().to_string());
+    let list = "{% set all = namespace(names=[]) %}{% for entry in db.instructions %}\
+                {% set all.names = all.names + [entry.name] %}{% endfor %}{{ all.names | length }}";
+    assert_eq!(render(list), DATABASE.instructions().count().to_string());
+}
 
-/// Parts of tags, most rows of which are no template.
-const PARTS: &str = "{{ }} {% %} {# #} - + set a n.v = [ ] ( ) , . | ' if else endif for in endfor raw endraw endset \
-                     macro endmacro map(attribute='x') lenght nope 1 é \n";
+#[test]
+fn entries_become_json() {
+    let json: Value = serde_json::from_str(&render("{{ db.instructions[:50] | tojson }}")).unwrap();
+    assert_eq!(json[7]["signature"]["named"], *DATABASE.instructions().nth(7).unwrap().signature.named);
+}
 
-proptest! {
-    #![proptest_config(seeded())]
+#[test]
+fn loop_controls_and_python_methods_work() {
+    let text = "{% for word in 'a.b.c'.split('.') %}{{ loop.previtem | default('') }}{{ word }} \
+                {% if word == 'b' %}{% break %}{% endif %}{% endfor %}\
+                {% for key, value in db.versions[0].items() %}{{ key }}={{ value }} {% endfor %}";
+    assert_eq!(render(text), "a ab text=3.2 number=32 ");
+}
 
-    #[test]
-    fn a_sound_template_gives_what_minijinja_gives(pieces in vec(select(SOUND), 1..12)) {
-        let text = format!("{START}{}{FINISH}", pieces.concat());
-        prop_assert_eq!(by_nvgen(&text).unwrap(), by_minijinja(&text).unwrap());
-    }
-
-    #[test]
-    fn a_damaged_template_fails_when_minijinja_does_and_with_its_place(
-        pieces in vec(select(SOUND), 1..6),
-        damage in vec((any::<prop::sample::Index>(), select(Vec::from_iter(PARTS.split(' ')))), 1..3),
-    ) {
-        let mut words: Vec<_> = pieces.iter().flat_map(|piece| piece.split(' ')).collect();
-        for (at, part) in damage {
-            *at.get_mut(&mut words) = part;
-        }
-        let text = format!("{START}{}{FINISH}", words.join(" "));
-        match (by_nvgen(&text), by_minijinja(&text)) {
-            (Ok(ours), Ok(theirs)) => prop_assert_eq!(ours, theirs),
-            (Err(error), Err(_)) => prop_assert!(error.to_string().contains("t.j2:"), "{}", error),
-            (ours, theirs) => prop_assert!(false, "{:?} against {:?}", ours, theirs),
-        }
-    }
+#[test]
+fn an_include_may_lie_beside_the_rendered_file() {
+    let sandbox = Sandbox::with(&[
+        ("own/t.j2", "{% include 'parts/a.j2' %}"),
+        ("own/parts/a.j2", "{{ db.families[0].name }}"),
+        ("own/up.j2", "{% include '../secret.j2' %}"),
+        ("secret.j2", ""),
+    ]);
+    assert_eq!(sandbox.run("render own/t.j2 --family ldg"), "ldg");
+    assert_has(&sandbox.refusal("render own/up.j2 --family ldg"), "unknown template");
+    sandbox.write("own/parts/a.j2", "\n{{ db.famlies }}");
+    assert_has(&sandbox.refusal("render own/t.j2 --family ldg"), "own/parts/a.j2:2");
 }
 
 #[test]
 fn copies_of_the_built_in_templates_give_the_same_files() {
     let (templates, generated) = (checkout("templates"), checkout("generated"));
     let mut command = Sandbox::new().command("all --check --templates");
-    crate::sandbox::exits(command.arg(templates).arg("--out").arg(generated).current_dir(checkout("")), 0);
-}
-
-#[test]
-fn a_list_of_the_whole_database_can_be_gathered() {
-    let text = "{% set all = namespace(names=[]) %}{% for it in db.instructions %}\
-                {% set all.names = all.names + [it.name] %}{% endfor %}\
-                {{ all.names == db.instructions | map(attribute='name') | list }}";
-    assert_eq!(Sandbox::with(&[("t.j2", text)]).run("render t.j2"), "True");
+    exits(command.arg(templates).arg("--out").arg(generated).current_dir(checkout("")), 0);
 }
 
 #[test]

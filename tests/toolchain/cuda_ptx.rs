@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use nvgen::verify::trace::{Statement, normal_form};
+use crate::trace::{Statement, normal_form};
 
 use crate::tools::{DATABASE, cuda_path};
 

@@ -5,10 +5,19 @@ mod downstream;
 mod gpu;
 mod lit;
 mod lowering;
+#[path = "../common/parallel.rs"]
+mod parallel;
 #[path = "../common/snippets.rs"]
 mod snippets;
 mod status;
 mod tools;
+// The reader of PTX that `verify` has. The tests need only a part of it.
+#[allow(dead_code)]
+#[path = "../../src/verify/trace/mod.rs"]
+mod trace;
 mod upstream;
 mod verify;
 mod wrappers;
+
+// Where `trace` looks for it.
+use nvgen::model;

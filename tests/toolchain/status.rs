@@ -5,8 +5,8 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
+use crate::parallel;
 use nvgen::model::{Intrinsic, Status};
-use nvgen::parallel;
 
 use crate::tools::{DATABASE, attempt, checkout, cuda, llvm, run, scratch};
 

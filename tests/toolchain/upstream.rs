@@ -124,7 +124,7 @@ fn bounds(argument: &Argument) -> Option<(i64, i64)> {
     match &argument.source {
         Source::Constant(value) => Some((*value, *value)),
         Source::Operand(operand, _) => operand.allowed.as_ref().map(|allowed| allowed.bounds()),
-        Source::Unused => None,
+        _ => None,
     }
 }
 

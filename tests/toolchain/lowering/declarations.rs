@@ -46,7 +46,7 @@ fn levels() -> Vec<Level> {
     let architectures = DATABASE.catalog.architectures.iter().filter(|it| it.clang);
     let levels = architectures.flat_map(|architecture| {
         let versions = DATABASE.catalog.versions.iter().filter(|&&ptx| ptx >= architecture.ptx);
-        versions.map(|&ptx| Level { architecture: architecture.clone(), ptx })
+        versions.map(|&ptx| Level::new(architecture, ptx))
     });
     levels.collect()
 }

@@ -7,8 +7,8 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
+use crate::parallel;
 use nvgen::model::{Level, Targets};
-use nvgen::parallel;
 use pretty_assertions::assert_eq;
 
 use super::{declarations, driver, file, probe, program, working};
@@ -162,7 +162,7 @@ fn atomics_that_clang_gets_wrong_are_one_right_instruction() {
 
 fn level(architecture: &str, ptx: &str) -> Level {
     let catalog = &DATABASE.catalog;
-    Level { architecture: catalog.architecture(architecture).unwrap().clone(), ptx: catalog.version(ptx).unwrap() }
+    Level::new(catalog.architecture(architecture).unwrap(), catalog.version(ptx).unwrap())
 }
 
 #[test]

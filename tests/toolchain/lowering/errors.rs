@@ -56,7 +56,7 @@ fn a_builtin_is_refused_exactly_where_its_targets_end() {
         let arguments = arguments(builtin, first_key(builtin));
         for architecture in &catalog.architectures {
             let versions = catalog.versions.iter().filter(|&&ptx| ptx >= architecture.ptx);
-            let levels: Vec<_> = versions.map(|&ptx| Level { architecture: architecture.clone(), ptx }).collect();
+            let levels: Vec<_> = versions.map(|&ptx| Level::new(architecture, ptx)).collect();
             let has = |level| builtin.targets.contains(level);
             let edges = levels.windows(2).filter(|pair| has(&pair[0]) != has(&pair[1])).flatten();
             for level in edges.chain(levels.last()) {

@@ -12,8 +12,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
+use nvgen::Generator;
 use nvgen::model::{Builtin, Status};
-use nvgen::{Generator, parallel};
+
+use crate::parallel;
 
 use crate::tools::{DATABASE, checkout, generated, llvm, llvm_path, run, scratch};
 

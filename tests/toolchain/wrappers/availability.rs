@@ -78,7 +78,7 @@ fn errors_point_to_the_call_and_say_the_need() {
     let limited = |it: &'static Instruction| it.signature.immediates().last().filter(|it| it.allowed.is_some());
     let with_ranges = one_of_each(|it| limited(it)?.allowed.as_ref().map(ToString::to_string));
     let folder = scratch("wrappers-errors");
-    let failures = nvgen::parallel::map(&COMPILERS, |&compiler| {
+    let failures = crate::parallel::map(&COMPILERS, |&compiler| {
         let kernel = |instruction| Kernel { language: compiler.language(), instruction, addresses: Addresses::Loaded };
         let lacking = lacking.iter().map(|&it| (kernel(it).plain(), format!("needs {}", it.targets)));
         let out_of_range = with_ranges.iter().map(|&it| {
@@ -104,7 +104,7 @@ fn errors_point_to_the_call_and_say_the_need() {
 fn levels(usable: impl Fn(&str) -> bool) -> Vec<Level> {
     let newest = *DATABASE.catalog.versions.last().unwrap();
     let architectures = DATABASE.catalog.architectures.iter().filter(|it| usable(&it.name));
-    architectures.flat_map(|it| [it.ptx, newest].map(|ptx| Level { architecture: it.clone(), ptx })).collect()
+    architectures.flat_map(|it| [it.ptx, newest].map(|ptx| Level::new(it, ptx))).collect()
 }
 
 fn assertions(compiler: Compiler, expected: impl Fn(&Targets) -> bool) -> String {

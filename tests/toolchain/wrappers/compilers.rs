@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use crate::trace::{self, Function};
 use nvgen::model::{Instruction, Level};
-use nvgen::verify::trace::{self, Function};
 use object::{Object as _, ObjectSection as _};
 
 use super::kernel::Language;
@@ -22,7 +22,7 @@ const WIDE_MODULE_SIZE: usize = 250;
 pub const WARNINGS: [&str; 4] = ["-Wall", "-Wextra", "-Werror", "-Wno-unknown-cuda-version"];
 
 pub fn level(architecture: &str, ptx: &str) -> Level {
-    Level { architecture: DATABASE.catalog.architecture(architecture).unwrap().clone(), ptx: ptx.parse().unwrap() }
+    Level::new(DATABASE.catalog.architecture(architecture).unwrap(), ptx.parse().unwrap())
 }
 
 /// Instructions that are compiled together.

@@ -18,7 +18,7 @@ const PAGE: &str = "docs/figures.md";
 fn wrappers_cost_nothing_but_for_the_documented_exceptions() {
     let folder = scratch("wrappers-cost");
     let batches = compilers::batches(wrapped().filter(|it| !it.forms.is_empty()));
-    let compared = nvgen::parallel::map(&batches, |batch| {
+    let compared = crate::parallel::map(&batches, |batch| {
         let direct = compilers::machine_code_lengths(&direct_ptx(&folder, batch), &batch.level);
         let mut longer = Vec::new();
         for compiler in [Compiler::ClangCuda, Compiler::Rustc] {
@@ -143,6 +143,7 @@ impl Direct {
                 let alignment = instruction.signature.inputs[0].pointer().unwrap().alignment;
                 self.value(format!("load {ty}, {arguments}, align {alignment}, !invariant.load !0"))
             }
+            other => panic!("teach this test {other}"),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Optimisers leave each wrapper's effects alone, and still merge and remove the pure ones.
 
+use crate::trace::Function;
 use nvgen::model::Instruction;
-use nvgen::verify::trace::Function;
 
 use super::compilers::{self, Compiler, level};
 use super::kernel::{Addresses, Kernel, Language};
@@ -58,7 +58,7 @@ fn effects_stay(compiler: Compiler) -> Vec<String> {
     let folder = scratch(&format!("wrappers-effects-{compiler:?}"));
     // What does not return can be called only once; the test of operands shows that it stays.
     let effectful = wrapped().filter(|it| !it.signature.effects.is_pure() && kernel(compiler, it).returns());
-    let failures = nvgen::parallel::map(&compilers::batches(effectful), |batch| {
+    let failures = crate::parallel::map(&compilers::batches(effectful), |batch| {
         let functions =
             compilers::functions(&compiler.compile_batch(&folder, batch, true, |it| temptation(&kernel(compiler, it))));
         let failure = |it: &&Instruction| {
@@ -110,7 +110,7 @@ fn check(function: &Function, instruction: &Instruction) -> Result<(), &'static 
 fn pure_calls_go(compiler: Compiler) -> Vec<String> {
     let folder = scratch(&format!("wrappers-pure-{compiler:?}"));
     let failures =
-        nvgen::parallel::map(&compilers::batches(wrapped().filter(|it| it.signature.effects.is_pure())), |batch| {
+        crate::parallel::map(&compilers::batches(wrapped().filter(|it| it.signature.effects.is_pure())), |batch| {
             let ptx = compiler.compile_batch(&folder, batch, true, |instruction| {
                 let it = kernel(compiler, instruction);
                 let kernels = [

@@ -28,7 +28,7 @@ fn sample() -> impl Iterator<Item = &'static Instruction> {
 #[test]
 fn each_header_works_alone() {
     let folder = scratch("wrappers-alone");
-    nvgen::parallel::map(&DATABASE.families, |family| {
+    crate::parallel::map(&DATABASE.families, |family| {
         let batch = compilers::batches(wrapped().filter(|it| it.family == family.name).take(1)).remove(0);
         let prelude = Language::C.prelude().replace("<nvptx.h>", &format!("<nvptx/{}.h>", family.name));
         for compiler in C_COMPILERS {
@@ -50,7 +50,7 @@ fn all_work_together_with_and_without_optimisation() {
         compilers::batches(sample().filter(|it| {
             [level("sm_90a", "9.0"), level("sm_100a", "9.0")].iter().any(|level| it.targets.contains(level))
         }));
-    nvgen::parallel::map(&C_COMPILERS, |&compiler| {
+    crate::parallel::map(&C_COMPILERS, |&compiler| {
         for batch in &batches {
             for optimise in [false, true] {
                 let functions = compilers::functions(&compiler.compile_batch(&folder, batch, optimise, call));

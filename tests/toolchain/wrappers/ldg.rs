@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 use std::path::Path;
 
-use nvgen::verify::trace::Function;
+use crate::trace::Function;
 use pretty_assertions::assert_eq;
 
 use super::compilers::{self, Compiler, level};

@@ -3,8 +3,8 @@
 
 use std::collections::HashSet;
 
+use crate::trace::{Binding, Function, Origin, Place};
 use nvgen::model::{Instruction, Operand, Role};
-use nvgen::verify::trace::{Binding, Function, Origin, Place};
 
 use super::compilers::{self, Compiler};
 use super::kernel::{self, Addresses, Kernel};
@@ -31,7 +31,7 @@ fn under_nvcc() {
 
 fn check_each(instructions: impl Iterator<Item = &'static Instruction>, compiler: Compiler, assemble: bool) {
     let folder = scratch(&format!("wrappers-operands-{compiler:?}"));
-    let failures = nvgen::parallel::map(&compilers::batches(instructions), |batch| {
+    let failures = crate::parallel::map(&compilers::batches(instructions), |batch| {
         let ptx = compiler.compile_batch(&folder, batch, true, |instruction| {
             Kernel { language: compiler.language(), instruction, addresses: Addresses::Loaded }.plain()
         });

@@ -6,24 +6,26 @@ use std::sync::{Arc, OnceLock};
 use minijinja::Value;
 use minijinja::value::{Enumerator, Object};
 
-use super::object::outline;
-
-/// Computes each value of an object once. A list of the whole database counts as one step of a template, so building
-/// it anew in a loop would get around the limit on work.
-#[derive(Debug)]
-pub struct Remembered {
+/// Computes each value of an object once, because templates ask for lists of the whole database in loops.
+pub struct Cached {
     object: Value,
     values: Vec<(Value, OnceLock<Option<Value>>)>,
 }
 
-impl Remembered {
+impl Cached {
     pub fn of(object: Value) -> Value {
         let values = object.try_iter().into_iter().flatten().map(|key| (key, OnceLock::new())).collect();
         Value::from_object(Self { object, values })
     }
 }
 
-impl Object for Remembered {
+impl fmt::Debug for Cached {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(&self.object, f)
+    }
+}
+
+impl Object for Cached {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         let (_, value) = self.values.iter().find(|(known, _)| known.as_str() == key.as_str())?;
         value.get_or_init(|| self.object.get_item(key).ok()).clone()
@@ -34,6 +36,6 @@ impl Object for Remembered {
     }
 
     fn render(self: &Arc<Self>, f: &mut fmt::Formatter) -> fmt::Result {
-        outline(&Value::from_dyn_object(self.clone()), f)
+        fmt::Debug::fmt(self, f)
     }
 }

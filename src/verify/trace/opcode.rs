@@ -31,3 +31,7 @@ fn is_type(modifier: &str) -> bool {
     let letters = modifier.find(|c: char| c.is_ascii_digit()).map(|digit| &modifier[..digit]);
     matches!(letters, Some("b" | "u" | "s" | "f" | "bf" | "tf" | "e" | "ue")) || modifier == "pred"
 }
+
+pub fn mnemonic(opcode: &str) -> &str {
+    opcode.split('.').next().unwrap_or_default()
+}

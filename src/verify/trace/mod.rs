@@ -2,17 +2,19 @@
 //!
 //! It follows single bytes through straight-line code, so packing, unpacking and conversions of width do not hide them.
 
+mod opcode;
+mod ptx;
+
 use std::fmt;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::opcode::bits;
-pub use super::opcode::normal_form;
-use super::ptx::{self, Atom};
-pub use super::ptx::{Function, Statement, functions};
+pub use self::opcode::normal_form;
+use self::opcode::{bits, mnemonic};
+use self::ptx::Atom;
+pub use self::ptx::{Function, Statement, functions};
 use crate::model::{Operand, Signature};
-use crate::names::mnemonic;
 
 /// Where a value lies, by its first byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,116 @@
+//! Finds and reads definition files and templates, built in or in a folder.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use include_dir::{Dir, include_dir};
+use itertools::Itertools as _;
+use walkdir::WalkDir;
+
+use crate::error::{Diagnostic, Error, Result};
+use crate::limits;
+use crate::source::SourceFile;
+
+pub type Files = Vec<Arc<SourceFile>>;
+
+/// Definitions or templates.
+pub struct FileKind {
+    /// Where a checkout keeps them.
+    pub folder: &'static str,
+    pub ending: &'static str,
+    embedded: Dir<'static>,
+}
+
+pub static DEFINITIONS: FileKind =
+    FileKind { folder: "defs", ending: ".toml", embedded: include_dir!("$CARGO_MANIFEST_DIR/defs") };
+pub static TEMPLATES: FileKind =
+    FileKind { folder: "templates", ending: ".j2", embedded: include_dir!("$CARGO_MANIFEST_DIR/templates") };
+
+impl FileKind {
+    /// Sorted by name.
+    pub fn built_in(&'static self) -> Files {
+        let (mut files, mut folders) = (Vec::new(), vec![&self.embedded]);
+        while let Some(folder) = folders.pop() {
+            folders.extend(folder.dirs());
+            for file in folder.files() {
+                let name = with_slashes(file.path());
+                let text = file.contents_utf8().filter(|_| self.includes(&name));
+                files.extend(text.map(|text| SourceFile::built_in(&name, &format!("{}/{name}", self.folder), text)));
+            }
+        }
+        files.sort_by(|a, b| a.name.cmp(&b.name));
+        files
+    }
+
+    pub fn has_built_in_folder(&self, name: &str) -> bool {
+        self.embedded.get_dir(name).is_some()
+    }
+
+    /// Whether a file with this path within its folder is of this kind.
+    pub fn includes(&self, name: &str) -> bool {
+        name.ends_with(self.ending) && !name.split('/').any(is_hidden)
+    }
+
+    /// Reads the files of this kind below `folder`.
+    pub fn read_folder(&self, folder: &Path) -> Result<Files> {
+        let mut errors = Error::default();
+        let mut files = Vec::new();
+        for path in walk(folder, |_| true)? {
+            let name = with_slashes(path.strip_prefix(folder).unwrap_or(&path));
+            files.extend(self.includes(&name).then(|| errors.keep(read(&name, &path))).flatten());
+        }
+        errors.or(files)
+    }
+
+    /// Reads folders that the user named, each of which must hold some.
+    pub fn read_folders(&self, folders: &[PathBuf]) -> Result<Files> {
+        let read = |folder: &Path| match self.read_folder(folder)? {
+            files if files.is_empty() => {
+                Err(Diagnostic::new(format!("{} holds no {} file", folder.display(), self.ending)).into())
+            }
+            files => Result::<_>::Ok(files),
+        };
+        let mut errors = Error::default();
+        let files = folders.iter().filter_map(|folder| errors.keep(read(folder))).flatten().collect();
+        errors.or(files)
+    }
+}
+
+/// The files below `root`, sorted, without hidden ones and those in folders that `enters` refuses.
+pub fn walk(root: &Path, enters: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>, Diagnostic> {
+    let entries = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(|entry| {
+        let is_visible = !is_hidden(&entry.file_name().to_string_lossy());
+        entry.depth() == 0 || is_visible && (!entry.file_type().is_dir() || enters(entry.path()))
+    });
+    let files = entries.filter_ok(|entry| !entry.path().is_dir()).map_ok(walkdir::DirEntry::into_path);
+    files.try_collect().map_err(|error| {
+        let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+        Diagnostic::new(format!("cannot read the folder {}: {cause}", error.path().unwrap_or(root).display()))
+    })
+}
+
+/// Editors leave such files behind, so they do not count.
+fn is_hidden(name: &str) -> bool {
+    name.starts_with('.')
+}
+
+fn with_slashes(path: &Path) -> String {
+    path.iter().map(|part| part.display()).join("/")
+}
+
+pub fn read(name: &str, path: &Path) -> Result<Arc<SourceFile>, Diagnostic> {
+    read_from(name, path, File::open(path).map_err(|error| Diagnostic::io("read", path, &error))?)
+}
+
+pub fn read_from(name: &str, path: &Path, source: impl Read) -> Result<Arc<SourceFile>, Diagnostic> {
+    let mut text = String::new();
+    match source.take(limits::FILE_BYTES + 1).read_to_string(&mut text) {
+        Ok(bytes) if bytes as u64 > limits::FILE_BYTES => {
+            Err(Diagnostic::new(format!("{} is larger than {} bytes", path.display(), limits::FILE_BYTES)))
+        }
+        Ok(_) => Ok(SourceFile::new(name, &path.display().to_string(), &text)),
+        Err(error) => Err(Diagnostic::io("read", path, &error)),
+    }
+}

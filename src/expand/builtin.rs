@@ -109,7 +109,7 @@ fn key(text: &str) -> Result<Vec<i64>, Diagnostic> {
 }
 
 pub fn prototype(text: &str) -> Result<Text, Diagnostic> {
-    Prototype::parse(text).map(|_| text.into())
+    Prototype::encode(text)
 }
 
 fn recipe(

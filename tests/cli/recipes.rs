@@ -1,6 +1,6 @@
 //! How a builtin in a user's table is matched with its IR, and what is said when it cannot be.
 
-use nvgen::model::Cast;
+use nvgen::model::{Cast, Prototype};
 use nvgen::{Database, Generator, Result};
 
 fn load(inputs: &str, rest: &str) -> Result<Database> {
@@ -31,6 +31,9 @@ fn a_builtin_that_does_not_fit_its_ir_is_an_error_with_its_place() {
     let (words, vector) = ("['a: u32', 'b: u32']", "['a: [u32; 2]', 'b: u32']");
     for (inputs, keys, complaint) in [
         (words, "prototype = 'bUiq'", "has no type at `q`"),
+        (words, "prototype = 'bool(unsigned, flaot)'", "has no type at `flaot`"),
+        (words, "prototype = 'bool(unsigned, int'", "does not end with `)`"),
+        (words, "prototype = 'bool(void, int)'", "has a `void` parameter"),
         (words, "prototype = 'bUi'", "it has no parameter for `b`"),
         (words, "prototype = 'bUid'", "no cast turns f64 into i32"),
         (words, "key = '1'", "its `key` must be"),
@@ -44,5 +47,32 @@ fn a_builtin_that_does_not_fit_its_ir_is_an_error_with_its_place() {
     ] {
         let error = load(inputs, &format!("builtin = {{ name = '__mine', {keys} }}")).unwrap_err().to_string();
         assert!(error.contains(complaint) && error.contains("mine.toml:"), "`{keys}` gave {error}");
+    }
+}
+
+/// The encodings are those of Clang's `BuiltinsNVPTX.inc`.
+#[test]
+fn a_prototype_in_c_syntax_gets_the_encoding_that_clang_gives_it() {
+    for (c, encoding) in [
+        ("void()", "v"),
+        ("bool(void)", "b"),
+        ("int(int volatile *, _Constant int)", "iiD*Ii"),
+        ("unsigned long(volatile unsigned long int*, unsigned long)", "ULiULiD*ULi"),
+        ("long long(const long long *)", "LLiLLiC*"),
+        ("_Vector<2, __fp16>(float, float, uint32_t)", "V2hffUZi"),
+        ("_ExtVector<4, signed char>(_ExtVector<4, signed char const *>)", "E4ScE4ScC*"),
+        ("_ExtVector<2, double>(const _ExtVector<2, double> *)", "E2dE2dC*"),
+        ("void(void address_space<3> *, void const address_space<1> *, ...)", "vv*3vC*1."),
+        ("int64_t(int64_t address_space<3> *)", "WiWi*3"),
+        ("void(unsigned char *, unsigned char, size_t, int)", "vUc*Uczi"),
+        ("void(_Constant unsigned short)", "vIUs"),
+    ] {
+        assert_eq!(&*Prototype::encode(c).unwrap(), encoding);
+        assert_eq!(&*Prototype::encode(encoding).unwrap(), encoding);
+    }
+    let bad =
+        ["int **", "unsigned float", "int address_space<3>", "_Vector<int>", "_Vector<2, int", "..., int", "int,"];
+    for parameters in bad {
+        assert!(Prototype::encode(&format!("int({parameters})")).is_err(), "{parameters}");
     }
 }

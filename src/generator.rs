@@ -10,6 +10,10 @@ use crate::model::Database;
 use crate::render::{File, Output, Templates};
 use crate::write;
 
+// The generated crate's build script has the same code.
+#[path = "../templates/rust/_rustflags.rs.j2"]
+mod rustflags;
+
 /// Loads definitions and renders outputs from them.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -93,7 +97,7 @@ impl Generator {
     }
 
     /// For a build script: writes an output, such as `rust`, into the folder of that name in `OUT_DIR`, and tells Cargo
-    /// when to run the script again.
+    /// when to run the script again. For `rust` it also checks the flags that collective instructions need.
     ///
     /// ```no_run
     /// fn main() -> nvgen::Result<()> {
@@ -107,6 +111,10 @@ impl Generator {
         println!("cargo::rerun-if-changed=build.rs");
         for folder in self.defs.iter().chain(&self.templates) {
             println!("cargo::rerun-if-changed={}", folder.display());
+        }
+        if output == "rust" {
+            let failed = |error| Diagnostic::new(format!("cannot check rustc's flags: {error}"));
+            rustflags::check_rustflags(&out_dir).map_err(failed)?;
         }
         self.write(output, out_dir.join(output))
     }

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use nvgen::Generator;
 
 use crate::snippets::snippets;
-use crate::tools::{checkout, cuda, llvm, run, rust_sysroot, rustc, scratch};
+use crate::tools::{checkout, cuda, llvm, refusal, run, rust_sysroot, rustc, scratch};
 
 const GPU: &str = "nvptx64-nvidia-cuda";
 
@@ -48,8 +48,11 @@ fn a_kernel_builds_from_a_build_script() {
     }
 
     let scripts = fs::read_dir(target_folder().join(GPU).join("debug/build")).unwrap();
-    let printed: String = scripts.filter_map(|it| fs::read_to_string(it.unwrap().path().join("output")).ok()).collect();
-    assert_eq!(printed, "cargo::rerun-if-changed=build.rs\ncargo::rerun-if-changed=../own-table\n");
+    let own = scripts.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with("build-rs-kernel"));
+    let printed: String = own.filter_map(|entry| fs::read_to_string(entry.path().join("output")).ok()).collect();
+    // The kernel has no collective, so it builds without their flags.
+    let expected = ["rerun-if-changed=build.rs", "rerun-if-changed=../own-table", "rustc-cfg=nvptx_missing_flags"];
+    assert_eq!(printed, expected.map(|line| format!("cargo::{line}\n")).concat());
 }
 
 #[test]
@@ -135,12 +138,47 @@ fn the_page_on_build_scripts_builds() {
     let folder = tempfile::tempdir().unwrap();
     let [script, library, queries] = &snippets("docs/build-rs.md", "rust")[..] else { panic!("the page has changed") };
     let dependency = snippets("docs/build-rs.md", "toml")[0].replace("../nvgen", env!("CARGO_MANIFEST_DIR"));
-    let script = script.replace("{\n", &format!("{{\n{queries}"));
+    let script = script.replace("{\n", &format!("{{\n{queries}")).replace("\"sreg\"", "\"warp\"");
     fs::create_dir(folder.path().join("src")).unwrap();
     fs::copy(checkout("Cargo.lock"), folder.path().join("Cargo.lock")).unwrap();
     let manifest = format!("[package]\nname = 'page'\nedition = '2024'\n{dependency}");
     for (file, text) in [("Cargo.toml", &manifest), ("build.rs", &script), ("src/lib.rs", library)] {
         fs::write(folder.path().join(file), text).unwrap();
     }
-    run(cargo("check --offline").current_dir(&folder));
+    check_that_a_collective_asks_for_its_flags(folder.path());
+}
+
+#[test]
+fn the_generated_crate_asks_for_the_flags_of_collectives() {
+    let folder = tempfile::tempdir().unwrap();
+    Generator::new().families(["warp"]).write("rust", folder.path().join("nvptx")).unwrap();
+    fs::create_dir(folder.path().join("src")).unwrap();
+    let manifest = "[package]\nname = 'user'\nedition = '2024'\n[dependencies]\nnvptx.path = 'nvptx'";
+    fs::write(folder.path().join("Cargo.toml"), manifest).unwrap();
+    fs::write(folder.path().join("src/lib.rs"), "#![no_std]\n").unwrap();
+    check_that_a_collective_asks_for_its_flags(folder.path());
+}
+
+/// Adds a collective to the crate in `folder`, and does what the error says.
+fn check_that_a_collective_asks_for_its_flags(folder: &Path) {
+    let cargo = |arguments: &str| {
+        let mut cargo = cargo(&format!("{arguments} --offline"));
+        cargo.current_dir(folder).env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS");
+        cargo
+    };
+    let for_gpu = format!("check --target {GPU}");
+    let (library, config) = (folder.join("src/lib.rs"), folder.join(".cargo/config.toml"));
+    fs::create_dir(folder.join(".cargo")).unwrap();
+    let flags = format!("\"-Ctarget-cpu=sm_80\", \"--sysroot={}\"", rust_sysroot().display());
+    fs::write(&config, format!("[target.{GPU}]\nrustflags = [{flags}]\n")).unwrap();
+    let source = fs::read_to_string(&library).unwrap();
+    let call = "pub fn largest() -> u32 { unsafe { nvptx::warp::redux_sync_max_u32(1, !0) } }";
+    fs::write(&library, source.clone() + call).unwrap();
+    run(&mut cargo("check"));
+
+    let errors = refusal(&mut cargo(&for_gpu));
+    assert!(errors.contains(&format!("--> src/lib.rs:{}:", source.lines().count() + 1)), "{errors}");
+    let after_note = errors.lines().skip_while(|line| !line.ends_with(".cargo/config.toml:")).skip(1);
+    fs::write(&config, after_note.take(2).collect::<Vec<_>>().join("\n")).unwrap();
+    run(&mut cargo(&for_gpu));
 }

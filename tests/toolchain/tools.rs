@@ -60,11 +60,48 @@ pub fn rust_sysroot() -> PathBuf {
     installed(checkout(".toolchain/rust-sysroot"))
 }
 
-/// rustc, set up to compile for an architecture.
+/// Clang 23, which reads IR with the attributes that intrinsics have in the next LLVM.
+pub fn next_clang() -> Command {
+    Command::new(installed(checkout(".toolchain/clang-23/bin/clang-23")))
+}
+
+/// The flags that collective instructions need in Rust. The second is for 1.95 only.
+pub const NO_JUMP_THREADING: &str = "-Zmir-enable-passes=-JumpThreading";
+pub const ALL_CONVERGENT: &str = "-Cllvm-args=-force-attribute=convergent";
+
+/// A release of rustc.
+#[derive(Clone, Copy)]
+pub enum Rust {
+    /// 1.95, which builds these tests.
+    Oldest,
+    /// 1.96.
+    Next,
+}
+
+impl Rust {
+    pub fn program(self) -> PathBuf {
+        match self {
+            Self::Oldest => "rustc".into(),
+            Self::Next => installed(checkout(".toolchain/rust-1.96/bin/rustc")),
+        }
+    }
+
+    /// It, set up to compile for an architecture, but without the flags for collectives.
+    pub fn without_flags(self, architecture: &str) -> Command {
+        let mut command = Command::new(self.program());
+        command.env("RUSTC_BOOTSTRAP", "1").args(["--edition=2024", "--target=nvptx64-nvidia-cuda"]);
+        if let Self::Oldest = self {
+            command.arg("--sysroot").arg(rust_sysroot());
+        }
+        command.arg(format!("-Ctarget-cpu={architecture}"));
+        command
+    }
+}
+
+/// rustc, set up to compile for an architecture as the docs say.
 pub fn rustc(architecture: &str) -> Command {
-    let mut command = Command::new("rustc");
-    command.env("RUSTC_BOOTSTRAP", "1").args(["--edition=2024", "--target=nvptx64-nvidia-cuda", "--sysroot"]);
-    command.arg(rust_sysroot()).arg(format!("-Ctarget-cpu={architecture}"));
+    let mut command = Rust::Oldest.without_flags(architecture);
+    command.args(["--cfg=nvptx_convergent", NO_JUMP_THREADING, ALL_CONVERGENT]);
     command
 }
 

@@ -136,7 +136,7 @@ fn pure_calls_go(compiler: Compiler) -> Vec<String> {
     failures.concat()
 }
 
-/// Without `converge()`, rustc does copy a barrier into both arms. If this fails, the workaround can go.
+/// Without `pin()`, rustc does copy a barrier into both arms. If this fails, the workaround can go.
 #[test]
 fn the_check_catches_a_bare_barrier_in_rust() {
     let barrier = DATABASE.instruction("bar_sync").unwrap();

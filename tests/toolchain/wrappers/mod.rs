@@ -1,6 +1,7 @@
 //! The C and Rust wrappers under every compiler.
 
 mod availability;
+mod collectives;
 mod compilers;
 mod cost;
 mod docs;

@@ -51,3 +51,28 @@ fn only_what_can_do_no_harm_is_safe() {
     let errors = refusal(Compiler::Rustc.command(&level, true).arg(&path).arg("-o").arg(path.with_extension("ptx")));
     assert_eq!(errors.matches("error[E0133]").count(), harmful.len(), "{errors}");
 }
+
+#[test]
+fn an_invariant_load_stays_after_stores_and_lets_loads_pass() {
+    let kernel = r#"
+        #[unsafe(no_mangle)]
+        pub unsafe extern "ptx-kernel" fn kernel(data: *mut u32, table: *const u32, scale: *const u32) {
+            *data = 1;
+            let (before, loaded, after) = (*scale, ldg::ld_global_nc_u32(table), *scale);
+            *data = before * loaded + after;
+        }"#;
+    let source = Language::Rust.prelude().to_owned() + kernel;
+    let ptx = Compiler::Rustc.compile(&scratch("wrappers-invariant"), "order", &source, &level("sm_80", "7.0"), true);
+    let function = &compilers::functions(&ptx)["kernel"];
+    let opcodes = function.statements.iter().map(|statement| &*statement.opcode);
+    let accesses: Vec<_> =
+        opcodes.filter(|opcode| opcode.contains(".global.") && !opcode.starts_with("cvta")).collect();
+    assert_eq!(accesses, ["st.global.b32", "ld.global.b32", "ld.global.nc.u32", "st.global.b32"]);
+}
+
+#[test]
+fn safety_sections_ask_for_what_each_instruction_needs() {
+    let family = |name| std::fs::read_to_string(tools::generated("rust").join(format!("src/{name}.rs"))).unwrap();
+    assert!(family("ldg").contains("Nothing may write") && !family("cache").contains("Nothing may write"));
+    assert!(family("atom").contains("`addr` must be valid for writes in a space that this instruction allows"));
+}

@@ -3,19 +3,24 @@
 use std::fmt;
 use std::str::FromStr;
 
+use strum::{EnumDiscriminants, EnumMessage, IntoStaticStr, VariantArray};
+
+use super::Register;
 use crate::Diagnostic;
 
 /// A type that is not a vector.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, EnumDiscriminants)]
+#[strum_discriminants(name(ScalarKind), doc = "A [`Scalar`] without its width or address space.", non_exhaustive)]
+#[strum_discriminants(derive(EnumMessage, IntoStaticStr, VariantArray), strum(serialize_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Scalar {
-    /// An integer of this many bits.
+    /// An integer of some width.
     Integer(u32),
-    /// An IEEE float of this many bits.
+    /// An IEEE float of some width.
     Float(u32),
     /// A brain float.
     BFloat,
-    /// A pointer into this address space.
+    /// A pointer into some address space.
     Pointer(u32),
 }
 
@@ -46,6 +51,17 @@ impl IrType {
         self.scalar.bits().saturating_mul(self.lanes)
     }
 
+    /// What a register holds, as inline assembly sees it.
+    pub fn of_register(register: Register) -> Self {
+        Self::from(match register {
+            Register::B16 => Scalar::Integer(16),
+            Register::B32 => Scalar::Integer(32),
+            Register::B64 | Register::Address => Scalar::Integer(64),
+            Register::F32 => Scalar::Float(32),
+            Register::F64 => Scalar::Float(64),
+        })
+    }
+
     /// Whether it is one pointer.
     pub fn is_pointer(self) -> bool {
         matches!(self, Self { scalar: Scalar::Pointer(_), lanes: 1 })
@@ -60,7 +76,7 @@ impl IrType {
     pub fn demangle(text: &str) -> Result<Self, Diagnostic> {
         let parse = || {
             let (lanes, scalar) = match text.strip_prefix('v') {
-                Some(rest) => rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?),
+                Some(rest) => rest.split_at(rest.find(|character: char| !character.is_ascii_digit())?),
                 None => ("1", text),
             };
             let scalar = match scalar.split_at_checked(1)? {

@@ -1,6 +1,8 @@
 //! What a call does to memory, in the terms that a back end asks in.
 
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use std::sync::Arc;
+
+use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
 use super::{Argument, Choice, Effect, Effects, IrType, Operand, Operation, Role, Source, Use};
 
@@ -33,27 +35,27 @@ pub struct Memory {
 
 impl Memory {
     /// Reads the instruction's effects and pointers.
-    pub fn of(it: &Use) -> Self {
-        let effects = it.instruction.signature.effects;
+    pub fn of(usage: &Use) -> Self {
+        let effects = usage.instruction.signature.effects;
         let (reads, writes) = (effects.has(Effect::Read), effects.has(Effect::Write));
         if !(reads || writes) {
             return Self { effects, data: None, accesses: Vec::new() };
         }
-        let access = |(argument, it): (usize, &Argument)| {
-            let Source::Operand(operand, _) = &it.source else { return None };
+        let access = |(argument, passed): (usize, &Argument)| {
+            let Source::Operand(operand, _) = &passed.source else { return None };
             // An address in tensor memory is a pointer only to LLVM. The first one is the destination.
             let (mutable, alignment) =
-                operand.pointer().map_or((argument == 0, None), |it| (it.mutable, Some(it.alignment)));
-            it.ty.starts_with("ptr").then_some(Access { argument, writes: writes && mutable, alignment })
+                operand.pointer().map_or((argument == 0, None), |pointer| (pointer.mutable, Some(pointer.alignment)));
+            passed.ty.starts_with("ptr").then_some(Access { argument, writes: writes && mutable, alignment })
         };
-        let accesses = it.form.call.arguments.iter().map(|it| &**it).enumerate().filter_map(access).collect();
-        Self { effects, data: data(it, reads, writes), accesses }
+        let accesses = usage.form.call.arguments.iter().map(Arc::as_ref).enumerate().filter_map(access).collect();
+        Self { effects, data: data(usage, reads, writes), accesses }
     }
 
     /// The alignment of [`data`](Self::data) in a memory operand: its size, up to that of the widest access.
     pub fn alignment(&self) -> Option<u32> {
         let own = 1 << (self.data?.bits().div_ceil(8) | WIDEST_ACCESS).trailing_zeros();
-        Some(self.accesses.first().and_then(|it| it.alignment).map_or(own, |pointer| pointer.min(own)))
+        Some(self.accesses.first().and_then(|access| access.alignment).map_or(own, |pointer| pointer.min(own)))
     }
 }
 
@@ -66,14 +68,15 @@ fn data(Use { instruction, form }: &Use, reads: bool, writes: bool) -> Option<Ir
         let lane = passed_as.and_then(|ty| ty.parse::<IrType>().ok()).filter(|ty| ty.bits() == operand.ty.bits);
         Some(lane.map_or(own, |ty| ty.times(operand.length)))
     };
-    let pointee = signature.accessed().next().filter(|it| it.ty.bits > 0 && signature.effects.collective().is_none());
+    let pointee =
+        signature.accessed().next().filter(|pointee| pointee.ty.bits > 0 && signature.effects.collective().is_none());
     if let Some(pointee) = pointee {
         return whole(pointee, None);
     }
     match (reads, writes) {
         (true, false) => whole(signature.outputs.first()?, form.call.results.first().map(|ty| &**ty)),
         (false, true) => form.call.arguments.iter().rev().find_map(|argument| match &argument.source {
-            Source::Operand(it, _) if it.braced && it.role == Role::Value => whole(it, Some(&argument.ty)),
+            Source::Operand(input, _) if input.braced && input.role == Role::Value => whole(input, Some(&argument.ty)),
             _ => None,
         }),
         _ => None,
@@ -82,7 +85,19 @@ fn data(Use { instruction, form }: &Use, reads: bool, writes: bool) -> Option<Ir
 
 /// What an atomic stores, in the words of `atomicrmw`.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumMessage,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
 )]
 #[strum(serialize_all = "lowercase")]
 #[non_exhaustive]

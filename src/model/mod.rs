@@ -19,7 +19,7 @@ pub use builtin::{Builtin, Choice, Rule};
 pub use database::{Database, Family, Selection};
 pub use effects::{Effect, Effects};
 pub use instruction::{Instruction, Signature};
-pub use ir_type::{IrType, Scalar};
+pub use ir_type::{IrType, Scalar, ScalarKind};
 pub use llvm::{Argument, Call, Form, Intrinsic, Operation, Source, Status, Use};
 pub use memory::{Access, Atomic, Memory, Update};
 pub use operand::{Allowed, Operand, Pointer, Register, Role, Space, Temporary, Type};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use strum::{Display, EnumString, IntoStaticStr, VariantArray};
+use strum::{Display, EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
 use super::inline::inline;
 use super::{
@@ -12,12 +12,24 @@ use crate::Diagnostic;
 
 /// What a recipe emits.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumMessage,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Action {
-    /// A call of an intrinsic.
+    /// A call of the intrinsic.
     Intrinsic,
     /// An `atomicrmw`.
     AtomicRmw,
@@ -31,7 +43,19 @@ pub enum Action {
 
 /// How a value changes its type.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumMessage,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
@@ -70,7 +94,19 @@ impl Cast {
 
 /// Where an input of the IR comes from.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Display, EnumString, IntoStaticStr, VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumMessage,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
 )]
 #[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
@@ -85,7 +121,7 @@ pub enum Origin {
     Constant,
 }
 
-/// One input of the IR, or a run of them from an array.
+/// One input of the IR, or several from an array.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct Input {
@@ -148,7 +184,7 @@ impl Recipe {
             }
         };
         recipe.effects = signature.effects;
-        recipe.alignment = signature.accessed().find_map(|it| it.pointer()).map(|pointer| pointer.alignment);
+        recipe.alignment = signature.accessed().find_map(|input| input.pointer()).map(|pointer| pointer.alignment);
         recipe.check(rule)?;
         Ok(recipe)
     }
@@ -161,8 +197,10 @@ impl Recipe {
             Action::CmpXchg => Some(3),
             Action::Intrinsic | Action::Assembly => None,
         };
-        let has_address = self.alignment.is_some() && self.inputs.first().is_some_and(|it| it.ty.is_pointer());
-        if let Some(count) = inputs.filter(|&it| it != self.inputs.len() || self.outputs.len() != 1 || !has_address) {
+        let has_address = self.alignment.is_some() && self.inputs.first().is_some_and(|input| input.ty.is_pointer());
+        if let Some(count) =
+            inputs.filter(|&count| count != self.inputs.len() || self.outputs.len() != 1 || !has_address)
+        {
             let message = format!("this IR has one result and {count} inputs, the first an address that it accesses");
             return Err(Diagnostic::new(message));
         }
@@ -206,7 +244,7 @@ impl Recipe {
             if element.is_some_and(|element| element > 0) {
                 continue;
             }
-            let index = first + passed.iter().position(|it| it.name == operand.name).unwrap_or_default();
+            let index = first + passed.iter().position(|other| other.name == operand.name).unwrap_or_default();
             let parameter = prototype.parameters.get(index);
             let given = parameter.and_then(CType::ir).or(prototype.variadic.then_some(ty));
             let given = given.ok_or_else(|| Diagnostic::new(format!("it has no parameter for `{}`", operand.name)))?;
@@ -234,7 +272,7 @@ impl Recipe {
             _ if rule.fills_array() => (prototype.parameters.first(), !outputs.is_empty()),
             _ => return Ok(Self::call(inputs, outputs, cast)),
         };
-        if !fits || out.is_none_or(|it| it.space.is_none()) {
+        if !fits || out.is_none_or(|parameter| parameter.space.is_none()) {
             return Err(Diagnostic::new(format!("the rule `{rule}` needs a result to store, and a pointer for it")));
         }
         Ok(Self::call(inputs, outputs, cast))
@@ -253,7 +291,7 @@ pub(crate) fn passed(call: &Call) -> Vec<&Arc<Operand>> {
 fn action(operation: &Operation) -> Result<(Action, Vec<IrType>), Diagnostic> {
     Ok(match operation {
         Operation::Intrinsic { overloads, .. } => {
-            let suffixes = overloads.iter().flat_map(|it| it.split('.'));
+            let suffixes = overloads.iter().flat_map(|list| list.split('.'));
             (Action::Intrinsic, suffixes.map(IrType::demangle).collect::<Result<_, _>>()?)
         }
         Operation::AtomicRmw(_) => (Action::AtomicRmw, Vec::new()),

@@ -9,6 +9,7 @@ pub fn add_to(environment: &mut Environment) {
     environment.add_filter("comment", comment);
     environment.add_filter("markdown", markdown);
     environment.add_filter("quoted", quoted);
+    environment.add_function("literals", super::literal::literals);
 }
 
 /// Wraps prose into lines that each start with `leader`.
@@ -65,6 +66,6 @@ fn is_markup(byte: u8) -> bool {
 }
 
 /// A string literal that C, C++ and Rust read alike.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }

@@ -16,9 +16,9 @@ pub struct Module {
     functions: Vec<Arc<Function>>,
 }
 
-object!(Module, |it| {
-    "level": it.level,
-    "functions": it.functions,
+object!(Module, |module| {
+    "level": module.level,
+    "functions": module.functions,
 });
 
 /// Forms that take the same values, and whose instructions list them alike. A test finds their registers once.
@@ -29,13 +29,13 @@ struct Function {
     tests: Vec<Arc<Test>>,
 }
 
-object!(Function, |it| {
-    "name": [&*it.tests[0].instruction.name, &"_again".repeat(it.position)].concat(),
-    "signature": it.tests[0].instruction.signature,
-    "parameters": list(it.tests[0].form.call.parameters()),
-    "inputs": it.tests[0].inputs(),
-    "pieces": it.tests[0].pieces(),
-    "tests": it.tests,
+object!(Function, |function| {
+    "name": [&*function.tests[0].instruction.name, &"_again".repeat(function.position)].concat(),
+    "signature": function.tests[0].instruction.signature,
+    "parameters": list(function.tests[0].form.call.parameters()),
+    "inputs": function.tests[0].inputs(),
+    "pieces": function.tests[0].pieces(),
+    "tests": function.tests,
 });
 
 #[derive(Debug)]
@@ -44,10 +44,10 @@ struct Test {
     form: Arc<Form>,
 }
 
-object!(Test, |it| {
-    "name": it.instruction.name,
-    "opcode": it.form.printed(&it.instruction).0,
-    "form": it.form,
+object!(Test, |test| {
+    "name": test.instruction.name,
+    "opcode": test.form.printed(&test.instruction).0,
+    "form": test.form,
 });
 
 /// The scalars in which IR holds one of the instruction's inputs.
@@ -62,14 +62,14 @@ struct Input {
     numbers: Range<usize>,
 }
 
-object!(Input, |it| {
-    "name": it.name,
-    "type": it.ty,
-    "vector": it.vector,
-    "numbers": list(it.numbers.clone()),
-    "values": match it.numbers.len() {
-        1 => list([format!("{} %{}", it.ty, it.name)]),
-        count => list((0..count).map(|element| format!("{} %{}.{element}", it.ty, it.name))),
+object!(Input, |input| {
+    "name": input.name,
+    "type": input.ty,
+    "vector": input.vector,
+    "numbers": list(input.numbers.clone()),
+    "values": match input.numbers.len() {
+        1 => list([format!("{} %{}", input.ty, input.name)]),
+        count => list((0..count).map(|element| format!("{} %{}.{element}", input.ty, input.name))),
     },
 });
 
@@ -88,11 +88,11 @@ struct Piece {
     is_parameter: bool,
 }
 
-object!(Piece, |it| {
-    "text": it.text,
-    "operand": it.operand,
-    "is_parameter": it.is_parameter,
-    "constant": it.operand.as_ref().filter(|it| it.role == Role::Immediate).map(|it| it.sample()),
+object!(Piece, |piece| {
+    "text": piece.text,
+    "operand": piece.operand,
+    "is_parameter": piece.is_parameter,
+    "constant": piece.operand.as_ref().filter(|operand| operand.role == Role::Immediate).map(|operand| operand.sample()),
 });
 
 impl Test {
@@ -126,25 +126,37 @@ impl Test {
     }
 }
 
-/// The modules by rising level. Functions are in the order of their shapes, so that a new test moves none.
+/// What the tests of one function have in common.
+#[derive(PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct Common<'a> {
+    targets: &'a str,
+    syntax: &'a str,
+    signature: &'a Signature,
+    position: usize,
+    passed: Vec<&'a Arc<Argument>>,
+    results: &'a [Text],
+}
+
+/// The modules by rising level. Functions are sorted by what their tests share, so that a new test moves none.
 pub fn modules(family: &Family) -> Vec<Arc<Module>> {
-    type Shape<'a> = (&'a str, &'a str, &'a Signature, usize, Vec<&'a Arc<Argument>>, &'a [Text]);
     let mut levels: FxHashMap<&str, Option<Level>> = FxHashMap::default();
-    let mut shapes: FxHashMap<Shape, (Level, Function)> = FxHashMap::default();
+    let mut functions: FxHashMap<Common, (Level, Function)> = FxHashMap::default();
     for instruction in &family.instructions {
         for (position, form) in instruction.forms.iter().enumerate() {
             let Form { targets, call, .. } = &**form;
             let first = || targets.first(|architecture| architecture.llvm);
             let Some(level) = levels.entry(&targets.key).or_insert_with(first) else { continue };
-            let passed = call.arguments.iter().filter(|it| matches!(it.source, Source::Operand(..))).collect();
+            let passed =
+                call.arguments.iter().filter(|argument| matches!(argument.source, Source::Operand(..))).collect();
             let syntax = form.printed(instruction).1;
-            let shape = (&*targets.key, syntax, &*instruction.signature, position, passed, &*call.results);
+            let (signature, results) = (&*instruction.signature, &*call.results);
+            let common = Common { targets: &targets.key, syntax, signature, position, passed, results };
             let empty = || (level.clone(), Function { position, tests: Vec::new() });
             let test = Test { instruction: instruction.clone(), form: form.clone() };
-            shapes.entry(shape).or_insert_with(empty).1.tests.push(Arc::new(test));
+            functions.entry(common).or_insert_with(empty).1.tests.push(Arc::new(test));
         }
     }
-    let mut functions = Vec::from_iter(BTreeMap::from_iter(shapes).into_values());
+    let mut functions = Vec::from_iter(BTreeMap::from_iter(functions).into_values());
     functions.sort_by_key(|(Level { architecture, ptx }, _)| (architecture.number, architecture.reach, *ptx));
     let mut modules: Vec<Module> = Vec::new();
     for (level, function) in functions {

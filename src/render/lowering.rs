@@ -1,14 +1,58 @@
-//! The values in the lowering tables, as templates see them. `templates/tables/_schema.j2` describes them.
+//! The values in the lowering tables, as templates see them. Their keys are the fields in `templates/tables/_schema.j2`.
 
 use std::sync::Arc;
 
-use minijinja::Value;
+use heck::ToUpperCamelCase as _;
+use itertools::Itertools as _;
+use minijinja::{Value, context};
+use strum::{EnumMessage, IntoDiscriminant as _, VariantArray};
 
 use super::object::{ToValue, list, object};
 use crate::model::{
-    Access, Atomic, Builtin, CType, Cast, Effects, Form, Input, Intrinsic, IrType, Memory, Operation, Prototype,
-    Recipe, Rule, Scalar, Source, Text,
+    Access, Action, Allowed, Atomic, Builtin, CType, Cast, Choice, Effect, Effects, Form, Input, Intrinsic, IrType,
+    Memory, Operation, Origin, Prototype, Recipe, Rule, Scalar, ScalarKind, Source, Text, Update, Use,
 };
+
+/// The variants of the model's enums that the tables declare too.
+pub fn enums() -> Value {
+    fn variants<E: VariantArray + EnumMessage + Copy + Into<&'static str>>() -> Value {
+        list(E::VARIANTS.iter().map(|&variant| {
+            context! { name => variant.into().to_upper_camel_case(), doc => variant.get_documentation() }
+        }))
+    }
+    context! {
+        Scalar => variants::<ScalarKind>(),
+        Rule => variants::<Rule>(),
+        Action => variants::<Action>(),
+        Origin => variants::<Origin>(),
+        Cast => variants::<Cast>(),
+        Update => variants::<Update>(),
+    }
+}
+
+/// The flag for an effect. To a compiler all groups of threads are the same.
+fn flag(effect: Effect) -> String {
+    match effect {
+        Effect::Read => "READS".into(),
+        Effect::Write => "WRITES".into(),
+        _ if Effects::from_iter([effect]).collective().is_some() => "CONVERGENT".into(),
+        _ => effect.to_string().to_uppercase(),
+    }
+}
+
+/// Each flag, with the documentation of the effects that set it.
+pub fn effect_flags() -> Value {
+    list(Effect::VARIANTS.chunk_by(|&a, &b| flag(a) == flag(b)).map(|effects| {
+        context! { name => flag(effects[0]), docs => list(effects.iter().map(EnumMessage::get_documentation)) }
+    }))
+}
+
+/// As both languages write them.
+impl ToValue for Effects {
+    fn to_value(&self) -> Value {
+        if self.is_pure() { "PURE".into() } else { self.iter().map(flag).dedup().join(" | ").into() }
+    }
+}
 
 /// All of a builtin's lowering but the names of its intrinsics. Many builtins have equal ones.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -23,7 +67,7 @@ pub struct Convention {
 impl Convention {
     pub fn of(builtin: &Builtin) -> Self {
         let prototype = prototype(builtin);
-        let mut recipes = recipes(builtin);
+        let mut recipes = recipes(builtin).cloned().collect_vec();
         if recipes.is_empty() {
             recipes.push(Arc::new(Recipe::direct(&prototype)));
         }
@@ -36,26 +80,6 @@ impl Convention {
             recipes,
         }
     }
-
-    /// The key, need, intrinsic and index of the recipe of each choice.
-    pub fn choices(builtin: &Builtin) -> Value {
-        let row = |key: Value, need: &Text, intrinsic: Option<Text>, recipe: Option<usize>| {
-            list([key, need.to_value(), intrinsic.to_value(), recipe.unwrap_or_default().to_value()])
-        };
-        if let Some(name) = &builtin.intrinsic {
-            return list([row(
-                Vec::<i64>::new().to_value(),
-                &builtin.targets.key,
-                Some(Intrinsic::enumerator_of(name, None)),
-                None,
-            )]);
-        }
-        let recipes = recipes(builtin);
-        list(builtin.choices.iter().map(|choice| {
-            let recipe = recipes.iter().position(|it| *it == choice.recipe);
-            row(choice.key.to_value(), &choice.targets.key, choice.form.as_deref().and_then(called), recipe)
-        }))
-    }
 }
 
 pub fn prototype(builtin: &Builtin) -> Prototype {
@@ -63,123 +87,202 @@ pub fn prototype(builtin: &Builtin) -> Prototype {
 }
 
 /// The recipes of a builtin's choices, each once.
-fn recipes(builtin: &Builtin) -> Vec<Arc<Recipe>> {
-    let mut recipes = Vec::new();
-    for choice in &builtin.choices {
-        if !recipes.contains(&choice.recipe) {
-            recipes.push(choice.recipe.clone());
-        }
-    }
-    recipes
+fn recipes(builtin: &Builtin) -> impl Iterator<Item = &Arc<Recipe>> {
+    builtin.choices.iter().map(|choice| &choice.recipe).unique()
 }
 
+/// The enumerator of the intrinsic that a form calls.
 fn called(form: &Form) -> Option<Text> {
     Some(Intrinsic::enumerator_of(form.intrinsic()?, form.enumerator.as_ref()))
 }
 
-/// What a call of an intrinsic must have, to become one of its instructions.
-#[derive(Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Condition {
-    overloads: Option<Text>,
-    /// The index and value of each constant argument.
-    flags: Vec<(usize, i64)>,
+pub fn choices(builtin: &Builtin) -> Option<Value> {
+    if let Some(name) = &builtin.intrinsic {
+        let (need, intrinsic) = (builtin.targets.key.clone(), Intrinsic::enumerator_of(name, None));
+        return Some(list([context! { key => list([0_i64; 0]), need, intrinsic, recipe => 0, instruction => () }]));
+    }
+    let recipes = recipes(builtin).collect_vec();
+    let rows = builtin.choices.iter().map(|choice| {
+        context! {
+            key => choice.key.to_value(),
+            need => choice.targets.key.clone(),
+            intrinsic => choice.form.as_deref().and_then(called),
+            recipe => recipes.iter().position(|&recipe| *recipe == choice.recipe),
+            instruction => choice.instruction.name.clone(),
+        }
+    });
+    (!recipes.is_empty()).then(|| list(rows))
 }
 
-impl Condition {
-    pub fn of(form: &Form) -> Self {
-        let overloads =
-            if let Operation::Intrinsic { overloads, .. } = &form.operation { overloads.clone() } else { None };
-        let flags = form.call.arguments.iter().enumerate().filter_map(|(index, argument)| match argument.source {
-            Source::Constant(value) => Some((index, value)),
-            _ => None,
-        });
-        Self { overloads, flags: flags.collect() }
+/// The intrinsic that a matrix builtin calls with these constants. One that cannot saturate has only the first.
+fn chosen(builtin: &Builtin, layout: i64, satfinite: i64) -> Option<Text> {
+    let matches = |key: &[i64]| key == [layout, satfinite] || (key == [layout] && satfinite == 0);
+    called(builtin.choices.iter().find(|choice| matches(&choice.key))?.form.as_ref()?)
+}
+
+/// The lengths of the arrays that a recipe reads, and then of the one that it fills.
+fn lengths(recipe: &Recipe) -> impl Iterator<Item = usize> {
+    let arrays = recipe.inputs.iter().filter(|input| input.origin == Origin::Array);
+    arrays.map(|input| input.count).chain([recipe.outputs.len()])
+}
+
+pub fn fragment(builtin: &Builtin) -> Option<Value> {
+    let choice =
+        builtin.choices.first().filter(|_| matches!(builtin.rule, Rule::FragmentLoad | Rule::FragmentStore))?;
+    let length = lengths(&choice.recipe).next();
+    Some(context! { length, row => chosen(builtin, 0, 0), column => chosen(builtin, 1, 0) })
+}
+
+pub fn product(builtin: &Builtin) -> Option<Value> {
+    let choice = builtin.choices.first().filter(|_| builtin.rule == Rule::Mma)?;
+    let [a, b, c, d] = lengths(&choice.recipe).collect_array()?;
+    Some(context! { a, b, c, d, intrinsics => list((0..8).map(|index| chosen(builtin, index / 2, index % 2))) })
+}
+
+pub fn load(Choice { instruction, recipe, .. }: &Choice) -> Value {
+    let value = &instruction.signature.outputs[0];
+    context! {
+        cache => if recipe.action == Action::InvariantLoad { "non_coherent" } else { "uniform" },
+        bits => value.ty.bits,
+        lanes => value.length,
+        alignment => recipe.alignment,
+        register_bits => IrType::of_register(value.ty.register).bits(),
+        opcode => instruction.name.clone(),
     }
 }
 
-object!(Condition, |it| {
-    "overloads": it.overloads,
-    "flags": list(it.flags.iter().map(|(index, value)| list([index.to_value(), value.to_value()]))),
+/// An instruction that an intrinsic can become.
+#[derive(Debug)]
+pub struct Selected {
+    pub usage: Arc<Use>,
+    /// Whether no intrinsic before this one has it.
+    pub is_first: bool,
+}
+
+fn overloads(form: &Form) -> &str {
+    if let Operation::Intrinsic { overloads: Some(overloads), .. } = &form.operation { overloads } else { "" }
+}
+
+fn flags(form: &Form) -> impl Iterator<Item = Flag> {
+    form.call.arguments.iter().enumerate().filter_map(|(index, argument)| match argument.source {
+        Source::Constant(value) => Some(Flag { argument: index, value }),
+        _ => None,
+    })
+}
+
+/// Whether only some calls of its intrinsic have this form.
+pub fn has_condition(form: &Form) -> bool {
+    !overloads(form).is_empty() || flags(form).next().is_some()
+}
+
+object!(Selected, |selected| {
+    "name": selected.usage.instruction.name,
+    "opcode": selected.is_first.then_some(&selected.usage.instruction.opcode),
+    "overloads": overloads(&selected.usage.form),
+    "flags": list(flags(&selected.usage.form)),
 });
 
-object!(Convention, |it| {
-    "rule": it.rule,
-    "need": it.need,
-    "result": it.result,
-    "parameters": it.parameters,
-    "recipes": it.recipes,
+#[derive(Clone, Debug)]
+struct Flag {
+    argument: usize,
+    value: i64,
+}
+
+object!(small Flag, |flag| {
+    "argument": flag.argument,
+    "value": flag.value,
 });
 
-object!(Recipe, |it| {
-    "action": it.action,
-    "overloads": it.overloads,
-    "inputs": it.inputs,
-    "outputs": it.outputs,
-    "cast": it.cast,
-    "alignment": it.alignment,
-    "effects": it.effects,
-    "assembly": it.assembly.as_ref().map(|(text, constraints)| list([text, constraints])),
+/// A row of the memory table.
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Behaviour {
+    pub memory: Memory,
+    /// The one instruction that it is for, unless it is for all of an intrinsic's.
+    pub instruction: Option<Text>,
+}
+
+object!(Behaviour, |row| {
+    "effects": row.memory.effects,
+    "data": row.memory.data,
+    "alignment": row.memory.alignment(),
+    "accesses": row.memory.accesses,
+    "instruction": row.instruction,
 });
 
-object!(Memory, |it| {
-    "effects": it.effects,
-    "data": it.data,
-    "alignment": it.alignment(),
-    "accesses": it.accesses,
+object!(Convention, |convention| {
+    "rule": convention.rule,
+    "need": convention.need,
+    "result": convention.result,
+    "parameters": convention.parameters,
+    "recipes": convention.recipes,
 });
 
-object!(Atomic, |it| {
-    "update": it.update,
-    "ordering": it.ordering,
-    "scope": it.scope,
+object!(Recipe, |recipe| {
+    "action": recipe.action,
+    "overloads": recipe.overloads,
+    "inputs": recipe.inputs,
+    "outputs": recipe.outputs,
+    "cast": recipe.cast,
+    "alignment": recipe.alignment,
+    "effects": recipe.effects,
+    "assembly": recipe.assembly.as_ref().map(|(text, constraints)| context! { text => &**text, constraints => &**constraints }),
 });
 
-object!(Prototype, |it| {
-    "result": it.result,
-    "parameters": it.parameters,
-    "variadic": it.variadic,
+object!(Atomic, |atomic| {
+    "update": atomic.update,
+    "ordering": atomic.ordering,
+    "scope": atomic.scope,
 });
 
-object!(small Input, |it| {
-    "origin": it.origin,
-    "value": it.value,
-    "cast": it.cast,
-    "type": it.ty,
-    "count": it.count,
-    "allowed": it.allowed,
+object!(Prototype, |prototype| {
+    "result": prototype.result,
+    "parameters": prototype.parameters,
+    "variadic": prototype.variadic,
 });
 
-object!(small Access, |it| {
-    "argument": it.argument,
-    "writes": it.writes,
-    "alignment": it.alignment,
-});
-
-impl ToValue for Effects {
-    fn to_value(&self) -> Value {
-        list(self.iter())
+/// A list of values is a range for each.
+fn ranges(allowed: Option<&Allowed>) -> Value {
+    match allowed {
+        Some(&Allowed::Range { min, max, step }) => list([context! { min, max, step }]),
+        listed => list(listed.into_iter().flat_map(Allowed::values).map(|min| context! { min, max => min, step => 1 })),
     }
 }
 
-object!(small IrType, |it| {
-    "name": it.to_string(),
-    "scalar": match it.scalar {
-        Scalar::Integer(_) => "Integer",
-        Scalar::Float(_) => "Float",
-        Scalar::BFloat => "BFloat",
-        Scalar::Pointer(_) => "Pointer",
-    },
-    "bits": it.scalar.bits(),
-    "lanes": it.lanes,
-    "space": if let Scalar::Pointer(space) = it.scalar { space } else { 0 },
+object!(small Input, |input| {
+    "origin": input.origin,
+    "value": input.value,
+    "cast": input.cast,
+    "ty": input.ty,
+    "count": input.count,
+    "allowed": ranges(input.allowed.as_ref()),
 });
 
-object!(small CType, |it| {
-    "base": it.base,
-    "sign": it.sign,
-    "qualifier": it.qualifier,
-    "value": it.value,
-    "extended": it.extended,
-    "space": it.space,
-    "constant": it.constant,
+object!(small Access, |access| {
+    "argument": access.argument,
+    "writes": access.writes,
+    "alignment": access.alignment,
+});
+
+/// The name of a type in the tables: `V2F16`.
+pub fn enumerator(ty: IrType) -> String {
+    ty.to_string().to_ascii_uppercase()
+}
+
+object!(small IrType, |ty| {
+    "name": ty.to_string(),
+    "enumerator": enumerator(*ty),
+    "scalar": <&str>::from(ty.scalar.discriminant()),
+    "bits": ty.scalar.bits(),
+    "lanes": ty.lanes,
+    "address_space": if let Scalar::Pointer(space) = ty.scalar { space } else { 0 },
+});
+
+object!(small CType, |ty| {
+    "base": ty.base,
+    "sign": ty.sign,
+    "qualifier": ty.qualifier,
+    "value": ty.value,
+    "extended": ty.extended,
+    "space": ty.space,
+    "constant": ty.constant,
 });

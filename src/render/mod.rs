@@ -10,10 +10,12 @@ mod explain;
 mod filters;
 mod group;
 mod ir_tests;
+mod literal;
 mod lowering;
 pub(crate) mod object;
 mod overview;
 mod tables;
+mod target_tables;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -1,113 +1,124 @@
-//! The rows of the lowering tables, with equal arms merged. C++ and Rust are both printed from them.
+//! The rows of the lowering tables. C++ and Rust are both printed from them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
+use itertools::Itertools as _;
 use minijinja::{Value, context};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cached::Cached;
-use super::lowering::{Condition, Convention};
+use super::lowering::{self, Behaviour, Convention, Selected};
 use super::object::{ToValue, distinct, list, object};
+use super::target_tables;
 use crate::model::{
-    Action, Atomic, Builtin, Choice, Database, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets, Text, Use,
+    Action, Atomic, Builtin, Catalog, Choice, Database, Intrinsic, IrType, Memory, Recipe, Rule, Status, Targets, Text,
+    Use,
 };
 
-/// The keys that share each value, in the order of the values, so that no arm moves when a key comes or goes.
-type Arms<T> = Vec<(Vec<Text>, T)>;
-
-fn merge<T: Hash + Ord>(rows: impl Iterator<Item = (Text, T)>) -> Arms<T> {
-    let mut arms: FxHashMap<T, Vec<Text>> = FxHashMap::default();
-    for (key, value) in rows {
-        arms.entry(value).or_default().push(key);
-    }
-    let mut arms: Arms<T> = arms.into_iter().map(|(value, keys)| (keys, value)).collect();
-    arms.sort_by(|a, b| a.1.cmp(&b.1));
-    arms
+/// An arm of a switch.
+#[derive(Debug)]
+struct Arm<T> {
+    keys: Vec<Text>,
+    value: T,
 }
 
-fn show<T: ToValue>(arms: &Arms<T>) -> Value {
-    list(arms.iter().map(|(keys, value)| context! { keys => keys.to_value(), value => value.to_value() }))
+impl<T> Arm<T> {
+    fn of(key: &Text, value: T) -> Self {
+        Self { keys: vec![key.clone()], value }
+    }
+}
+
+impl<T: ToValue> ToValue for Arm<T> {
+    fn to_value(&self) -> Value {
+        context! { keys => self.keys.to_value(), value => self.value.to_value() }
+    }
+}
+
+/// One arm for each value. They are in the order of the values, so that no arm moves when a key comes or goes.
+fn merge<T: Hash + Ord>(arms: impl Iterator<Item = Arm<T>>) -> Vec<Arm<T>> {
+    let mut by_value: FxHashMap<T, Vec<Text>> = FxHashMap::default();
+    for Arm { keys, value } in arms {
+        by_value.entry(value).or_default().extend(keys);
+    }
+    by_value.into_iter().map(|(value, keys)| Arm { keys, value }).sorted_by(|a, b| a.value.cmp(&b.value)).collect()
 }
 
 #[derive(Debug)]
 pub struct Tables {
+    catalog: Arc<Catalog>,
     /// Sorted by name across families, for a binary search.
     builtins: Vec<Arc<Builtin>>,
     /// Likewise.
     intrinsics: Vec<Arc<Intrinsic>>,
-    /// Each working intrinsic that stands for instructions, with its enumerator.
-    selecting: Vec<(Text, Arc<Intrinsic>)>,
-    conventions: OnceLock<Arms<Arc<Convention>>>,
-    memory: OnceLock<Arms<Vec<Arc<Memory>>>>,
+    conventions: OnceLock<Vec<Arm<Arc<Convention>>>>,
+    memory: OnceLock<Vec<Arm<Vec<Arc<Behaviour>>>>>,
 }
 
 impl Tables {
     pub fn view(database: &Database) -> Value {
-        let mut builtins: Vec<_> = database.builtins().cloned().collect();
-        builtins.sort_by(|a, b| a.name.cmp(&b.name));
-        let mut intrinsics: Vec<_> = database.intrinsics().cloned().collect();
-        intrinsics.sort_by(|a, b| a.name.cmp(&b.name));
-        let selecting = intrinsics.iter().filter(|it| it.status == Status::Working && !it.uses.is_empty());
-        let selecting = selecting.map(|it| (it.enumerator(), it.clone())).collect();
-        let (conventions, memory) = Default::default();
-        Cached::of(Arc::new(Self { builtins, intrinsics, selecting, conventions, memory }).to_value())
+        let tables = Self {
+            catalog: database.catalog.clone(),
+            builtins: database.builtins().cloned().sorted_by(|a, b| a.name.cmp(&b.name)).collect(),
+            intrinsics: database.intrinsics().cloned().sorted_by(|a, b| a.name.cmp(&b.name)).collect(),
+            conventions: OnceLock::new(),
+            memory: OnceLock::new(),
+        };
+        Cached::of(Arc::new(tables).to_value())
     }
 
     fn working(&self) -> impl Iterator<Item = &Arc<Builtin>> {
         self.builtins.iter().filter(|builtin| builtin.status == Status::Working)
     }
 
-    fn conventions(&self) -> &Arms<Arc<Convention>> {
-        self.conventions.get_or_init(|| merge(self.working().map(|it| (it.name.clone(), Arc::new(Convention::of(it))))))
+    /// An arm for each working builtin for which there is a `row`.
+    fn arms<T>(&self, row: impl Fn(&Builtin) -> Option<T>) -> impl Iterator<Item = Arm<T>> {
+        self.working().filter_map(move |builtin| Some(Arm::of(&builtin.name, row(builtin)?)))
     }
 
-    fn atomics(&self) -> Arms<Arc<Atomic>> {
-        merge(self.working().filter_map(|builtin| {
+    fn conventions(&self) -> &Vec<Arm<Arc<Convention>>> {
+        self.conventions.get_or_init(|| merge(self.arms(|builtin| Some(Arc::new(Convention::of(builtin))))))
+    }
+
+    fn atomics(&self) -> Vec<Arm<Arc<Atomic>>> {
+        merge(self.arms(|builtin| {
             let choice = builtin.choices.first()?;
             let is_atomic =
                 builtin.rule == Rule::Atomic || matches!(choice.recipe.action, Action::AtomicRmw | Action::CmpXchg);
-            Some((builtin.name.clone(), Arc::new(is_atomic.then(|| Atomic::of(choice))??)))
+            Some(Arc::new(is_atomic.then(|| Atomic::of(choice))??))
         }))
     }
 
-    fn unsupported(&self) -> Arms<Text> {
-        merge(self.builtins.iter().filter_map(|builtin| match &builtin.status {
-            Status::Unsupported(reason) => Some((builtin.name.clone(), reason.clone())),
+    fn unsupported(&self) -> Value {
+        let reasons = merge(self.builtins.iter().filter_map(|builtin| match &builtin.status {
+            Status::Unsupported(reason) => Some(Arm::of(&builtin.name, reason.clone())),
             _ => None,
-        }))
+        }));
+        list(reasons.into_iter().map(|Arm { keys, value }| Arm { keys, value: context! { reason => value } }))
     }
 
-    /// One value for each use of an intrinsic, or one for them all.
-    fn memory(&self) -> &Arms<Vec<Arc<Memory>>> {
-        self.memory.get_or_init(|| {
-            merge(self.selecting.iter().filter_map(|(enumerator, intrinsic)| {
-                let mut each: Vec<_> = intrinsic.uses.iter().map(|it| Memory::of(it)).collect();
-                if each.iter().all(|it| *it == each[0]) {
-                    each.truncate(1);
-                }
-                let is_pure = each.iter().all(|it| it.effects.is_pure());
-                (!is_pure).then(|| (enumerator.clone(), each.into_iter().map(Arc::new).collect()))
-            }))
-        })
+    /// One row for all uses of an intrinsic, or else one for each, with its instruction.
+    fn memory(&self) -> &Vec<Arm<Vec<Arc<Behaviour>>>> {
+        let arm = |intrinsic: &Arc<Intrinsic>| {
+            let each = intrinsic.uses.iter().map(|usage| Memory::of(usage)).collect_vec();
+            let is_uniform = each.iter().all_equal();
+            let is_pure = each.iter().all(|memory| memory.effects.is_pure());
+            let rows = each.into_iter().zip(&intrinsic.uses).map(|(memory, usage)| {
+                Arc::new(Behaviour { memory, instruction: (!is_uniform).then(|| usage.instruction.name.clone()) })
+            });
+            let rows = rows.take(if is_uniform { 1 } else { usize::MAX });
+            (intrinsic.status == Status::Working && !is_pure).then(|| Arm::of(&intrinsic.enumerator(), rows.collect()))
+        };
+        self.memory.get_or_init(|| merge(self.intrinsics.iter().filter_map(arm)))
     }
 
-    fn conditions(&self) -> Arms<Vec<Arc<Condition>>> {
-        merge(self.selecting.iter().filter_map(|(enumerator, intrinsic)| {
-            let each: Vec<_> = intrinsic.uses.iter().map(|it| Condition::of(&it.form)).collect();
-            let is_needed = each.iter().any(|it| *it != Condition::default());
-            is_needed.then(|| (enumerator.clone(), each.into_iter().map(Arc::new).collect()))
-        }))
-    }
-
-    /// Each intrinsic that LLVM has, or that a builtin calls: its enumerator, its name and its instructions. Then the
-    /// cached loads that no intrinsic becomes. An instruction is its name and, where it first comes, its opcode.
+    /// Each intrinsic that LLVM has, or that a builtin calls, with its instructions.
     fn selections(&self) -> Value {
-        let declared = self.intrinsics.iter().filter(|it| !matches!(it.status, Status::Retired(_)));
         let mut by_name: BTreeMap<&Text, (Text, &[Arc<Use>])> = BTreeMap::new();
-        for it in declared {
-            by_name.insert(&it.name, (it.enumerator(), if it.status == Status::Working { &it.uses } else { &[] }));
+        for intrinsic in self.intrinsics.iter().filter(|intrinsic| !matches!(intrinsic.status, Status::Retired(_))) {
+            let uses = if intrinsic.status == Status::Working { &intrinsic.uses[..] } else { &[] };
+            by_name.insert(&intrinsic.name, (intrinsic.enumerator(), uses));
         }
         for builtin in self.working() {
             let forms = builtin.choices.iter().filter_map(|choice| choice.form.as_ref());
@@ -117,22 +128,28 @@ impl Tables {
             }
         }
         let mut seen = FxHashSet::default();
-        let intrinsics = list(by_name.into_iter().map(|(name, (enumerator, uses))| {
-            let instructions = list(
-                uses.iter()
-                    .map(|it| &it.instruction)
-                    .map(|it| list([Some(&it.name), seen.insert(&it.name).then_some(&it.opcode)])),
-            );
-            list([enumerator.to_value(), name.to_value(), instructions])
-        }));
-        let loads = self.loads().map(|it| &it.instruction).filter(|it| seen.insert(&it.name));
-        context! { intrinsics, others => list(loads.map(|it| list([&it.name, &it.opcode]))) }
+        list(by_name.into_iter().map(|(name, (enumerator, uses))| {
+            let has_conditions = uses.iter().any(|usage| lowering::has_condition(&usage.form));
+            let instructions = list(uses.iter().map(|usage| {
+                Arc::new(Selected { usage: usage.clone(), is_first: seen.insert(&usage.instruction.name) })
+            }));
+            context! { name => name.to_value(), enumerator, has_conditions, instructions }
+        }))
     }
 
-    /// One cached load for each cache, element width and length. An unsigned one stands for the others.
+    /// The cached loads that no intrinsic becomes.
+    fn unselected(&self) -> Value {
+        let working = self.intrinsics.iter().filter(|intrinsic| intrinsic.status == Status::Working);
+        let uses = working.flat_map(|intrinsic| &intrinsic.uses);
+        let mut seen: FxHashSet<_> = uses.map(|usage| &usage.instruction.name).collect();
+        list(self.loads().map(|choice| &choice.instruction).filter(|load| seen.insert(&load.name)))
+    }
+
+    /// One cached load for each cache, element width and length. An unsigned one serves for the other types too.
     fn loads(&self) -> impl Iterator<Item = &Arc<Choice>> {
         let mut loads = BTreeMap::new();
-        for choice in self.working().filter(|it| it.rule == Rule::CachedLoad).flat_map(|it| &it.choices) {
+        let builtins = self.working().filter(|builtin| builtin.rule == Rule::CachedLoad);
+        for choice in builtins.flat_map(|builtin| &builtin.choices) {
             let Some(value) = choice.instruction.signature.outputs.first() else { continue };
             if !value.ty.signed && value.ty.llvm.starts_with('i') && choice.recipe.alignment.is_some() {
                 loads.entry((choice.recipe.action, value.ty.bits, value.length)).or_insert(choice);
@@ -143,56 +160,52 @@ impl Tables {
 
     fn types(&self) -> BTreeSet<IrType> {
         let mut types = BTreeSet::new();
-        for (_, convention) in self.conventions() {
+        for Arm { value: convention, .. } in self.conventions() {
             types.extend(convention.result.iter().chain(&convention.parameters));
-            for Recipe { overloads, inputs, outputs, .. } in convention.recipes.iter().map(|it| &**it) {
+            for Recipe { overloads, inputs, outputs, .. } in convention.recipes.iter().map(Arc::as_ref) {
                 types.extend(overloads.iter().chain(outputs).chain(inputs.iter().map(|input| &input.ty)));
             }
         }
-        types.extend(self.memory().iter().flat_map(|(_, each)| each).filter_map(|it| it.data));
+        types.extend(self.memory().iter().flat_map(|arm| &arm.value).filter_map(|row| row.memory.data));
         types
     }
 
-    fn needs(&self) -> Value {
-        let of_choices = self.working().flat_map(|it| &it.choices).map(|choice| &choice.targets);
-        let needs = distinct(self.working().map(|it| &it.targets).chain(of_choices), |it| &it.key);
-        list(needs.map(|targets| context! { targets => targets.to_value(), spans => spans(targets) }))
+    fn needs(&self) -> impl Iterator<Item = &Arc<Targets>> {
+        let of_choices = self.working().flat_map(|builtin| &builtin.choices).map(|choice| &choice.targets);
+        distinct(self.working().map(|builtin| &builtin.targets).chain(of_choices), |targets| &targets.key)
+    }
+
+    fn features(&self) -> Value {
+        let declared = distinct(self.builtins.iter().map(|builtin| &builtin.declared), |targets| &targets.key);
+        target_tables::features(&self.catalog, declared)
+    }
+
+    fn retired(&self) -> Value {
+        list(self.intrinsics.iter().filter(|intrinsic| matches!(intrinsic.status, Status::Retired(_))))
     }
 }
 
-/// For each PTX version among the floors, the architectures that provide one with that version.
-fn declared(targets: &Arc<Targets>) -> Value {
-    let alternatives = targets.floors.chunk_by(|a, b| a.ptx == b.ptx).map(|floors| {
-        let all = targets.catalog.architectures.iter();
-        let providers = all.filter(|it| floors.iter().any(|floor| it.provides(&floor.architecture)));
-        list([floors[0].ptx.0.to_value(), list(providers.map(|it| &it.name))])
-    });
-    let first = targets.floors[0].architecture.name.to_value();
-    context! { key => targets.key.to_value(), first, alternatives => list(alternatives) }
+fn requirement(targets: &Arc<Targets>) -> Arm<Value> {
+    Arm::of(&targets.key, context! { text => targets.text.to_value(), spans => target_tables::spans(targets) })
 }
 
-/// The architectures in a set, gathered by the first and the last PTX version with which they are in it.
-fn spans(targets: &Targets) -> Value {
-    let mut spans: BTreeMap<_, Vec<Text>> = BTreeMap::new();
-    for level in targets.first_on_each(|_| true) {
-        let ceiling = targets.ceiling.as_ref().filter(|it| level.architecture.provides(&it.architecture));
-        spans.entry((level.ptx.0, ceiling.map(|it| it.ptx.0))).or_default().push(level.architecture.name.clone());
-    }
-    list(spans.into_iter().map(|((first, end), names)| context! { first, end, architectures => names.to_value() }))
-}
-
-object!(Tables, |it| {
-    "builtins": it.builtins,
-    "declared": list(distinct(it.builtins.iter().map(|builtin| &builtin.declared), |it| &it.key).map(declared)),
-    "needs": it.needs(),
-    "types": list(it.types()),
-    "conventions": show(it.conventions()),
-    "choices": list(it.working().map(|builtin| list([builtin.to_value(), Convention::choices(builtin)]))),
-    "atomics": show(&it.atomics()),
-    "unsupported": show(&it.unsupported()),
-    "loads": list(it.loads()),
-    "selections": it.selections(),
-    "conditions": show(&it.conditions()),
-    "memory": show(it.memory()),
-    "retired": list(it.intrinsics.iter().filter(|it| matches!(it.status, Status::Retired(_)))),
+object!(Tables, |tables| {
+    "builtins": tables.builtins,
+    "features": tables.features(),
+    "architecture_lists": target_tables::architecture_lists(&tables.catalog),
+    "enums": lowering::enums(),
+    "effects": lowering::effect_flags(),
+    "selections": tables.selections(),
+    "unselected": tables.unselected(),
+    "layout": list(tables.types().into_iter().map(|ty| Arm::of(&lowering::enumerator(ty).into(), ty))),
+    "requirement": list(tables.needs().map(requirement)),
+    "convention": tables.conventions(),
+    "choices": list(tables.arms(lowering::choices)),
+    "unsupported": tables.unsupported(),
+    "atomic": tables.atomics(),
+    "fragment": list(tables.arms(lowering::fragment)),
+    "product": list(tables.arms(lowering::product)),
+    "loads": list(tables.loads().map(|choice| lowering::load(choice))),
+    "memory": tables.memory(),
+    "retired": tables.retired(),
 });

@@ -10,10 +10,10 @@ use crate::sandbox::{DATABASE, OWN, Sandbox, TOY, assert_has};
 fn json_has_every_entry() {
     let list: Value = serde_json::from_str(&Sandbox::new().run("list --json")).unwrap();
     assert_eq!(list["format"], 1);
-    let names = |key: &str| list[key].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
-    assert!(names("instructions").eq(DATABASE.instructions().map(|it| &*it.name)));
-    assert!(names("builtins").eq(DATABASE.builtins().map(|it| &*it.name)));
-    assert!(names("intrinsics").eq(DATABASE.intrinsics().map(|it| &*it.name)));
+    let names = |key: &str| list[key].as_array().unwrap().iter().map(|entry| entry["name"].as_str().unwrap());
+    assert!(names("instructions").eq(DATABASE.instructions().map(|entry| &*entry.name)));
+    assert!(names("builtins").eq(DATABASE.builtins().map(|entry| &*entry.name)));
+    assert!(names("intrinsics").eq(DATABASE.intrinsics().map(|entry| &*entry.name)));
 }
 
 #[test]

@@ -17,5 +17,6 @@ mod show;
 #[path = "../common/snippets.rs"]
 mod snippets;
 mod stability;
+mod tables;
 mod templates;
 mod write;

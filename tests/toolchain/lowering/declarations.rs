@@ -43,7 +43,7 @@ fn admits(features: &str, level: &Level) -> bool {
 }
 
 fn levels() -> Vec<Level> {
-    let architectures = DATABASE.catalog.architectures.iter().filter(|it| it.clang);
+    let architectures = DATABASE.catalog.architectures.iter().filter(|architecture| architecture.clang);
     let levels = architectures.flat_map(|architecture| {
         let versions = DATABASE.catalog.versions.iter().filter(|&&ptx| ptx >= architecture.ptx);
         versions.map(|&ptx| Level::new(architecture, ptx))

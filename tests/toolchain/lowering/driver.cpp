@@ -151,7 +151,7 @@ void memory(StringRef text) {
 
 /// For a line like `32 4 8` (bits, lanes, alignment), prints the count, opcode and register width of the loads.
 void split_line(StringRef line) {
-  auto numbers = to_vector(map_range(split(line, ' '), [](StringRef it) { return std::stoul(it.str()); }));
+  auto numbers = to_vector(map_range(split(line, ' '), [](StringRef word) { return std::stoul(word.str()); }));
   auto [load, count] = nvptx::split_load(nvptx::Cache::NonCoherent, numbers[0], numbers[1], numbers[2]).value();
   outs() << count << ' ' << nvptx::spelling(load.opcode) << ' ' << load.register_bits << '\n';
 }

@@ -52,7 +52,7 @@ fn renumbered(body: &str) -> String {
         if !seen.contains(&name) {
             seen.push(name);
         }
-        format!("{text}%{class}{}{rest}", seen.iter().position(|it| *it == name).unwrap())
+        format!("{text}%{class}{}{rest}", seen.iter().position(|known| *known == name).unwrap())
     })
 }
 
@@ -67,7 +67,8 @@ fn functions(ptx: &str) -> BTreeMap<String, String> {
 
 fn compare(targets: &Targets, level: &Level) -> Vec<(String, Outcome)> {
     let (key, name) = (&targets.key, format!("{}-on-{}", targets.key, level.architecture.name));
-    let families: BTreeSet<_> = working().filter(|it| *it.targets == *targets).map(|it| &it.family).collect();
+    let families: BTreeSet<_> =
+        working().filter(|builtin| *builtin.targets == *targets).map(|builtin| &builtin.family).collect();
     let include = |family| format!("#include \"{}/clang/{family}.c\"\n", generated("tests").display());
     let source =
         file(&format!("{name}.c"), &format!("#define {key}\n{}", families.iter().map(include).collect::<String>()));
@@ -82,17 +83,18 @@ fn compare(targets: &Targets, level: &Level) -> Vec<(String, Outcome)> {
 
 /// Compares the builtins of each set of targets, on the level that `choose` gives for it.
 fn compare_all(choose: impl Fn(&Targets) -> Option<Level>) -> BTreeMap<String, Outcome> {
-    let sets: BTreeMap<_, _> = working().map(|it| (&it.targets.key, &*it.targets)).collect();
+    let sets: BTreeMap<_, _> = working().map(|builtin| (&builtin.targets.key, &*builtin.targets)).collect();
     let sets: Vec<_> = sets.into_values().filter_map(|targets| Some((targets, choose(targets)?))).collect();
     parallel::map(&sets, |(targets, level)| compare(targets, level)).into_iter().flatten().collect()
 }
 
 /// Each builtin on its oldest target.
 static OUTCOMES: LazyLock<BTreeMap<String, Outcome>> =
-    LazyLock::new(|| compare_all(|targets| targets.first(|it| it.clang)));
+    LazyLock::new(|| compare_all(|targets| targets.first(|architecture| architecture.clang)));
 
 fn assert_same_except_for_deviations(outcomes: &BTreeMap<String, Outcome>) {
-    let differing: Vec<_> = outcomes.iter().filter(|(_, it)| it.ours != it.clangs || it.retyped).collect();
+    let differing: Vec<_> =
+        outcomes.iter().filter(|(_, outcome)| outcome.ours != outcome.clangs || outcome.retyped).collect();
     println!("{} of {} builtins give the same PTX", outcomes.len() - differing.len(), outcomes.len());
     for (name, Outcome { clangs, ours, .. }) in differing {
         assert!(DATABASE.builtin(name).unwrap().deviation.is_some(), "Clang:\n{clangs}\nthe emitter:\n{ours}");
@@ -103,7 +105,7 @@ fn assert_same_except_for_deviations(outcomes: &BTreeMap<String, Outcome>) {
 fn every_builtin_gives_clangs_ptx_except_for_deviations() {
     assert_eq!(OUTCOMES.len(), 831);
     assert_same_except_for_deviations(&OUTCOMES);
-    println!("{} calls in all", working().map(|it| it.choices.len().max(1)).sum::<usize>());
+    println!("{} calls in all", working().map(|builtin| builtin.choices.len().max(1)).sum::<usize>());
 }
 
 /// On the oldest targets a cached load is a plain one, and an atomic has no scope.
@@ -111,8 +113,8 @@ fn every_builtin_gives_clangs_ptx_except_for_deviations() {
 fn older_builtins_give_clangs_ptx_on_a_newer_target_too() {
     let newer = level("sm_90a", "8.0");
     let outcomes = compare_all(|targets| {
-        let mut choices = working().filter(|it| *it.targets == *targets).flat_map(|it| &it.choices);
-        choices.all(|it| it.targets.contains(&newer)).then(|| newer.clone())
+        let mut choices = working().filter(|builtin| *builtin.targets == *targets).flat_map(|builtin| &builtin.choices);
+        choices.all(|choice| choice.targets.contains(&newer)).then(|| newer.clone())
     });
     assert_same_except_for_deviations(&outcomes);
     assert!(outcomes["__nvvm_ldg_f4"].ours.contains("ld.global.nc.v4"));
@@ -125,7 +127,11 @@ fn every_deviation_still_differs_from_clang() {
         let Outcome { clangs, ours, retyped } = &OUTCOMES[*name];
         ours == clangs && !retyped && !declared_otherwise.contains(*name)
     };
-    let stale: Vec<_> = working().filter(|it| it.deviation.is_some()).map(|it| &*it.name).filter(is_stale).collect();
+    let stale: Vec<_> = working()
+        .filter(|builtin| builtin.deviation.is_some())
+        .map(|builtin| &*builtin.name)
+        .filter(is_stale)
+        .collect();
     assert_eq!(stale, [""; 0]);
 }
 
@@ -148,8 +154,9 @@ fn atomics_that_clang_gets_wrong_are_one_right_instruction() {
         ("__nvvm_atom_cas_gen_ll".to_owned(), "atom.cas.b64".to_owned()),
     ];
     for scope in ["cta", "sys"] {
-        for (operation, (c, ptx)) in
-            ["min", "max"].iter().flat_map(|it| [("ui", "u32"), ("ul", "u64"), ("ull", "u64")].map(|ty| (it, ty)))
+        for (operation, (c, ptx)) in ["min", "max"]
+            .iter()
+            .flat_map(|operation| [("ui", "u32"), ("ul", "u64"), ("ull", "u64")].map(|ty| (operation, ty)))
         {
             expected
                 .push((format!("__nvvm_atom_{scope}_{operation}_gen_{c}"), format!("atom.{scope}.{operation}.{ptx}")));

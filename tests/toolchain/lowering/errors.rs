@@ -91,7 +91,7 @@ fn wrong_arguments_are_errors() {
         let length = first_key(builtin).len();
         if length > 0 && builtin.rule != Rule::ByArgumentCount {
             for key in (-1..5).flat_map(|layout| (-1..3).map(move |satfinite| [layout, satfinite][..length].to_vec())) {
-                let is_valid = builtin.choices.iter().any(|it| it.key == key);
+                let is_valid = builtin.choices.iter().any(|choice| choice.key == key);
                 case(&arguments(builtin, &key), if is_valid { Ok(()) } else { Err("must be one of") });
             }
         }

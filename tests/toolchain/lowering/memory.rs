@@ -10,19 +10,19 @@ use super::{driver, file};
 use crate::tools::{DATABASE, llvm, run};
 
 fn uses() -> impl Iterator<Item = (&'static Arc<Intrinsic>, &'static Arc<Use>)> {
-    let working = DATABASE.intrinsics().filter(|it| it.status == Status::Working);
-    working.flat_map(|intrinsic| intrinsic.uses.iter().map(move |it| (intrinsic, it)))
+    let working = DATABASE.intrinsics().filter(|intrinsic| intrinsic.status == Status::Working);
+    working.flat_map(|intrinsic| intrinsic.uses.iter().map(move |usage| (intrinsic, usage)))
 }
 
 /// A function for each use of an intrinsic, which passes its parameters on.
 fn module() -> String {
     let mut text = String::new();
-    for (index, (_, it)) in uses().enumerate() {
-        let arguments = &it.form.call.arguments;
-        let passed = arguments.iter().filter(|it| matches!(it.source, Source::Operand(..)));
+    for (index, (_, usage)) in uses().enumerate() {
+        let arguments = &usage.form.call.arguments;
+        let passed = arguments.iter().filter(|argument| matches!(argument.source, Source::Operand(..)));
         let parameters: Vec<_> = passed.map(ToString::to_string).collect();
         let arguments: Vec<_> = arguments.iter().map(ToString::to_string).collect();
-        let call = format!("call {} @{}({})", it.form.call.result(), it.form.operation, arguments.join(", "));
+        let call = format!("call {} @{}({})", usage.form.call.result(), usage.form.operation, arguments.join(", "));
         writeln!(text, "define void @f{index}({}) {{\n  {call}\n  ret void\n}}", parameters.join(", ")).unwrap();
     }
     text
@@ -40,16 +40,16 @@ fn each_call_selects_its_instruction_and_has_the_back_ends_memory_behaviour() {
     let answers = run(&mut driver("memory", &file("uses.ll", &module())));
     assert_eq!(answers.lines().count(), uses().count());
     let (mut agreeing, mut deviating, mut complaints) = (0, 0, Vec::new());
-    for ((intrinsic, it), line) in uses().zip(answers.lines()) {
+    for ((intrinsic, usage), line) in uses().zip(answers.lines()) {
         let fields: Vec<_> = line.split('\t').collect();
         // LLVM's integers have no sign, so one call can stand for two instructions.
-        let first = intrinsic.uses.iter().find(|other| other.form.to_string() == it.form.to_string()).unwrap();
-        assert_eq!(fields[0], &*first.instruction.opcode, "{}", it.form);
-        match (fields.get(2).map(|theirs| agree(fields[1], theirs)), &it.form.memory) {
+        let first = intrinsic.uses.iter().find(|other| other.form.to_string() == usage.form.to_string()).unwrap();
+        assert_eq!(fields[0], &*first.instruction.opcode, "{}", usage.form);
+        match (fields.get(2).map(|theirs| agree(fields[1], theirs)), &usage.form.memory) {
             (None, None) => {}
             (Some(true), None) => agreeing += 1,
             (Some(false), Some(_)) => deviating += 1,
-            (_, deviation) => complaints.push(format!("{}: {line}; deviation {deviation:?}", it.form.operation)),
+            (_, deviation) => complaints.push(format!("{}: {line}; deviation {deviation:?}", usage.form.operation)),
         }
     }
     println!("{} calls; the back end agrees on {agreeing}, and deviates on {deviating}", uses().count());
@@ -59,8 +59,9 @@ fn each_call_selects_its_instruction_and_has_the_back_ends_memory_behaviour() {
 
 /// The opcode's lanes times its element width.
 fn width(opcode: &str) -> u32 {
-    let number =
-        |letters: &str| opcode.split('.').find_map(|it| it.strip_prefix(|c| letters.contains(c))?.parse().ok());
+    let number = |letters: &str| {
+        opcode.split('.').find_map(|part| part.strip_prefix(|letter| letters.contains(letter))?.parse().ok())
+    };
     number("v").unwrap_or(1) * number("bu").unwrap()
 }
 
@@ -86,7 +87,7 @@ fn cached_loads_are_split_as_llc_splits_them() {
     for ((&(bits, lanes, alignment), answer), function) in cases.iter().zip(answers.lines()).zip(functions) {
         let [count, opcode, register] = answer.split(' ').collect::<Vec<_>>()[..] else { panic!("{answer}") };
         let loads: Vec<_> =
-            function.split_whitespace().filter(|it| it.starts_with("ld.global.nc")).map(width).collect();
+            function.split_whitespace().filter(|word| word.starts_with("ld.global.nc")).map(width).collect();
         assert_eq!(vec![width(opcode); count.parse().unwrap()], loads, "<{lanes} x i{bits}>, align {alignment}");
         if (bits, lanes) == (8, 1) {
             assert_eq!(register, "16", "PTX has no 8-bit register to load into");

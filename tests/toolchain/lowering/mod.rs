@@ -32,7 +32,7 @@ fn cpp(mut compiler: Command, folder: &Path) -> Command {
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    paths.filter(|path| path.extension().is_some_and(|it| it == "cpp")).collect()
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "cpp")).collect()
 }
 
 /// Builds a program from one source file, the tables and the emitter.

@@ -56,7 +56,7 @@ fn rust_and_cpp_give_the_same_answer_for_every_entry() {
         "__nvvm_atom_sub_gen_i atomic Some(Atomic { update: Sub, ordering: Relaxed, scope: Gpu })",
         "replacement Some(\"llvm.umin.i32\")",
     ] {
-        assert!(rust.lines().any(|it| it == line), "the tables lack `{line}`");
+        assert!(rust.lines().any(|answer| answer == line), "the tables lack `{line}`");
     }
 }
 

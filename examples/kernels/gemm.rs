@@ -5,16 +5,15 @@
 //! global memory, and have boxes of TILE_K × TILE_M and TILE_K × TILE_N with the 128-byte swizzle. It needs sm_90a,
 //! and `--maxrregcount=168` for ptxas, since Rust cannot state how many threads must fit.
 #![no_std]
-#![feature(abi_ptx, asm_experimental_arch)]
+#![feature(abi_ptx)]
 #![allow(unsafe_op_in_unsafe_fn)]
 
-use core::arch::{asm, global_asm};
 use core::ffi::c_void;
 
 use nvptx::sreg::{sreg_ctaid_x, sreg_nctaid_x, sreg_tid_x};
 use nvptx::tma::cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes as load_tile;
 use nvptx::wgmma::wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16 as multiply;
-use nvptx::{Bf16, Bf16x2, barrier, cvt, fence, mbarrier, mov, warp, wgmma};
+use nvptx::{Bf16, Bf16x2, Shared, barrier, cvt, fence, mbarrier, mov, shared, warp, wgmma};
 
 const TILE_M: u32 = 128;
 const TILE_N: u32 = 256;
@@ -37,25 +36,18 @@ struct Ring {
     empty: [u64; STAGES as usize],
 }
 
-// Rust has no way of its own to declare shared memory.
-global_asm!(".extern .shared .align 1024 .b8 ring[];");
-
-fn ring() -> *mut Ring {
-    let address;
-    unsafe { asm!("mov.u32 {}, ring;", out(reg32) address, options(pure, nomem, nostack)) };
-    nvptx::shared_pointer(address)
-}
+shared!(extern static RING: Shared<Ring>);
 
 unsafe fn stage(step: u32) -> *mut Stage {
-    &raw mut (*ring()).stages[(step % STAGES) as usize]
+    &raw mut (*RING.get()).stages[(step % STAGES) as usize]
 }
 
 unsafe fn full(step: u32) -> *mut u64 {
-    &raw mut (*ring()).full[(step % STAGES) as usize]
+    &raw mut (*RING.get()).full[(step % STAGES) as usize]
 }
 
 unsafe fn empty(step: u32) -> *mut u64 {
-    &raw mut (*ring()).empty[(step % STAGES) as usize]
+    &raw mut (*RING.get()).empty[(step % STAGES) as usize]
 }
 
 /// The first row and column of each of this block's tiles. Tiles are numbered down bands of 16 rows, so that those in
@@ -105,7 +97,8 @@ unsafe fn consume(c: *mut Bf16x2, m: u32, n: u32, k: u32) {
             mbarrier::mbarrier_arrive_shared_b64(empty(step));
         }
     };
-    let mut sums = [0.0; 128];
+    // rustc 1.96 fills `[0.0; 128]` in a loop, which would keep it out of registers.
+    let mut sums: [f32; 128] = core::mem::zeroed();
     let mut step = 0;
     for (row, column) in corners(m, n) {
         for depth in (0..k).step_by(TILE_K as usize) {

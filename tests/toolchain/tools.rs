@@ -96,13 +96,19 @@ impl Rust {
         command.arg(format!("-Ctarget-cpu={architecture}"));
         command
     }
+
+    /// It, set up as the docs say.
+    pub fn with_flags(self, architecture: &str) -> Command {
+        let mut command = self.without_flags(architecture);
+        command.args(["--cfg=nvptx_convergent", NO_JUMP_THREADING]);
+        command.args(matches!(self, Self::Oldest).then_some(ALL_CONVERGENT));
+        command
+    }
 }
 
-/// rustc, set up to compile for an architecture as the docs say.
+/// The rustc that most tests use, set up to compile for an architecture.
 pub fn rustc(architecture: &str) -> Command {
-    let mut command = Rust::Oldest.without_flags(architecture);
-    command.args(["--cfg=nvptx_convergent", NO_JUMP_THREADING, ALL_CONVERGENT]);
-    command
+    Rust::Oldest.with_flags(architecture)
 }
 
 /// The folder with a freshly rendered output, such as `headers`. All tests of a run share it.

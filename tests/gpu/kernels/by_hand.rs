@@ -27,6 +27,27 @@ pub mod ldg {
     }
 }
 
+core::arch::global_asm!(".extern .shared .align 1024 .b8 dynamic[];");
+
+pub struct Shared<T>(pub core::marker::PhantomData<T>);
+
+impl<T> Shared<T> {
+    /// Only instructions use these pointers, so they stay shared addresses and need no conversion.
+    #[inline(always)]
+    pub fn get(&self) -> *mut T {
+        let address: u32;
+        unsafe { asm!("mov.u32 {}, dynamic;", out(reg32) address, options(pure, nomem, nostack)) };
+        address as usize as *mut T
+    }
+}
+
+#[macro_export]
+macro_rules! shared {
+    (extern static $name:ident: $type:ty) => {
+        const $name: $type = Shared(core::marker::PhantomData);
+    };
+}
+
 macro_rules! inline {
     ($($function:item)*) => { $(#[inline(always)] $function)* };
 }
@@ -75,8 +96,6 @@ inline! {
         asm!("red.relaxed.gpu.global.add.u32 [{}], {};", in(reg64) total, in(reg32) value)
     }
 
-    /// Only instructions use these pointers, so they stay shared addresses and need no conversion.
-    pub fn shared_pointer<T>(address: u32) -> *mut T { address as usize as *mut T }
     pub fn cvta_to_shared_u64(pointer: *const c_void) -> u64 { pointer as u64 }
     fn shared<T>(pointer: *mut T) -> u32 { pointer as u32 }
 

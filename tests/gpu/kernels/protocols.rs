@@ -1,22 +1,19 @@
 //! The kernels of `protocols.cu`.
 #![no_std]
-#![feature(abi_ptx, asm_experimental_arch)]
+#![feature(abi_ptx)]
 #![allow(unsafe_op_in_unsafe_fn)]
 
-use core::arch::{asm, global_asm};
-
-use nvptx::{B128, barrier::*, bulk::*, cluster::*, cp_async::*, fence::*, ldg::*, mbarrier::*, sreg::*, st::*};
+use nvptx::{B128, Shared, shared};
+use nvptx::{barrier::*, bulk::*, cluster::*, cp_async::*, fence::*, ldg::*, mbarrier::*, sreg::*, st::*};
 
 const THREADS: usize = 128;
 const WORDS: usize = 8 * THREADS * 4;
 
-global_asm!(".extern .shared .align 16 .b8 shared[];");
+shared!(extern static DYNAMIC: Shared<B128>);
 
 /// The words in shared memory, and the barrier after them.
 unsafe fn shared() -> (*mut u32, *mut u64) {
-    let address;
-    asm!("mov.u32 {}, shared;", out(reg32) address, options(pure, nomem, nostack));
-    let words: *mut u32 = nvptx::shared_pointer(address);
+    let words = DYNAMIC.get().cast::<u32>();
     (words, words.add(WORDS).cast())
 }
 

@@ -8,8 +8,6 @@ use crate::tools::scratch;
 fn the_kernels_become_cubins() {
     let folder = scratch("wrappers-docs");
     let (cuda, rust) = (snippets("docs/c.md", "cuda").concat(), snippets("docs/rust.md", "rust").concat());
-    let rust = rust.replace("feature(abi_ptx)", "feature(abi_ptx, asm_experimental_arch)")
-        + "pub fn first() -> f32 { unsafe { (*tile())[0] } }";
     for (compiler, source, architecture) in
         [(Compiler::Nvcc, &cuda, "sm_75"), (Compiler::Nvcc, &cuda, "sm_80"), (Compiler::Rustc, &rust, "sm_80")]
     {

@@ -11,6 +11,7 @@ mod kernel;
 mod ldg;
 mod operands;
 mod rust_crate;
+mod rust_shared;
 
 use nvgen::model::Instruction;
 

@@ -8,13 +8,14 @@ use core::ffi::c_void;
 
 use nvptx::*;
 
-core::arch::global_asm!(".extern .shared .align 128 .b8 shared_bytes[];");
+#[repr(align(128))]
+struct Line(u8);
+
+shared!(extern static SHARED: Shared<Line>);
 
 #[inline(always)]
 unsafe fn shared(offset: *const u32) -> *mut u8 {
-    let start: u32;
-    core::arch::asm!("mov.u32 {}, shared_bytes;", out(reg32) start, options(pure, nomem, nostack));
-    shared_pointer::<u8>(start).add(*offset as usize)
+    SHARED.get().cast::<u8>().add(*offset as usize)
 }
 
 macro_rules! mark {
